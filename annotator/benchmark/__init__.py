@@ -1,0 +1,1 @@
+"""SemTab data sets: finding, fetching, scoring and generating them."""

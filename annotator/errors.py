@@ -1,0 +1,2 @@
+class AnnotatorError(Exception):
+    """A fault that the user can mend. Its message is one line that names the file and the cause."""

@@ -1,0 +1,1 @@
+"""Annotations, and the files written from them."""

@@ -1,0 +1,1 @@
+"""Files and DataFrames to tables: header, column kinds and parsed values."""

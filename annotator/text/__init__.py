@@ -1,0 +1,1 @@
+"""Cleaning, name keys, dates, numbers and units, all on whole Polars series."""

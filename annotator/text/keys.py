@@ -1,0 +1,40 @@
+"""Names reduced to keys, so that spellings which differ only in form compare equal."""
+
+import html
+
+import polars as pl
+from anyascii import anyascii
+
+_NOT_ASCII = r"[^\x00-\x7f]"
+# A UTF-8 lead byte and a continuation byte, as they look after being read as Windows-1252.
+_MOJIBAKE = r"[Â-ßà-ï][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
+_FOOTNOTE = r"\[(?:[^\[\]]{0,12}\d|[a-z]|citation needed)\]|[*†‡]+$"
+
+
+def clean(texts: pl.Series) -> pl.Series:
+    """Undo mojibake, HTML and footnote marks, and tidy the spacing. Letter case and accents stay."""
+    broken = texts.str.contains(_MOJIBAKE + r"|&#?\w+;").arg_true()
+    if len(broken):
+        import ftfy  # slow to import, and most tables do not need it
+
+        mended = [ftfy.fix_encoding(html.unescape(text)) for text in texts.gather(broken)]
+        texts = texts.clone().scatter(broken, mended)
+    return (
+        texts.str.normalize("NFC")
+        .str.replace_all(r"</?[a-zA-Z][^<>]*>|" + _FOOTNOTE, " ")
+        .str.replace_all(r"[\s\p{Cc}\p{Cf}]{2,}|[[\s\p{Cc}]--[ ]]", " ")
+        .str.strip_chars()
+    )
+
+
+def name_keys(texts: pl.Series) -> pl.Series:
+    """Lower-case ASCII words with single spaces between them."""
+    foreign = texts.str.contains(_NOT_ASCII).arg_true()
+    if len(foreign):
+        texts = texts.clone().scatter(foreign, [anyascii(text) for text in texts.gather(foreign)])
+    return (
+        texts.str.to_lowercase()
+        .str.replace_many(["'", "`", "&", "+"], ["", "", " and ", " plus "])
+        .str.replace_all(r"[^a-z0-9]{2,}|[^a-z0-9 ]", " ")
+        .str.strip_chars()
+    )
