@@ -1,0 +1,120 @@
+"""Marking each answer of a submission against the gold.
+
+Marks are a frame with a task's keys and the counts `asked`, `given` and `credit`, and for 2019 CTA also
+`perfect` and `highest`. Every score is a ratio of their sums, over whichever rows are of interest.
+"""
+
+from urllib.parse import unquote
+
+import polars as pl
+
+from annotator.benchmark.formats import KEYS
+from annotator.benchmark.gold import NIL, WIKIDATA, Gold
+from annotator.benchmark.rules import Rules
+from annotator.errors import AnnotatorError
+
+ANCESTOR_CREDIT, DESCENDANT_CREDIT, OKAY_CREDIT = 0.8, 0.7, 0.5
+_TOO_GENERAL = ["http://www.w3.org/2002/07/owl#Thing", "http://dbpedia.org/ontology/Agent"]
+
+
+def mark(task: str, answers: pl.DataFrame, gold: Gold, lenient: bool) -> pl.DataFrame:
+    """One row for each gold key, and for each stray answer that the rules count."""
+    keys, rules, truth = KEYS[task], gold.rules, getattr(gold, task)
+    answers = answers.select("table", pl.col(keys[1:]).cast(pl.Int64), pl.col("answer").fill_null(""))
+    on_target = answers.join(truth.select(keys), on=keys, how="semi")
+    _refuse_repeats(answers if task == "cta" else on_target, task)
+    if task == "cta" and rules.class_sets:
+        return _mark_class_sets(on_target, truth, rules, lenient)
+    counted = answers if task == "cta" and rules.counts_stray_columns else on_target
+    given = _as_read_officially(counted, task, truth, rules)
+    worth = _alternatives(truth, keys, "answers", 1.0)
+    if task == "cta":
+        worth = pl.concat(
+            [
+                worth,
+                worth.join(_relatives(gold), on="answer")
+                .select(*keys, "relative", "part")
+                .rename({"relative": "answer", "part": "credit"}),
+            ]
+        )
+    earned = _earned(given, worth, keys, rules, lenient)
+    return _per_key(truth, earned.select(*keys, "credit", given=1), keys)
+
+
+def comparable(iris: pl.Series, rules: Rules, lenient: bool) -> pl.Series:
+    """IRIs in the form in which the rules compare them."""
+    if lenient:
+        encoded = iris.filter(iris.str.contains("%", literal=True)).unique()
+        iris = iris.replace(encoded, pl.Series([unquote(iri) for iri in encoded], dtype=pl.String))
+    return iris if rules.case_sensitive else iris.str.to_lowercase()
+
+
+def _refuse_repeats(answers: pl.DataFrame, task: str) -> None:
+    keys = answers.select(KEYS[task])
+    if (repeated := keys.filter(keys.is_duplicated())).height:
+        where = ", ".join(f"{name} {value}" for name, value in repeated.row(0, named=True).items())
+        raise AnnotatorError(f"duplicate {task.upper()} answers for {where}")
+
+
+def _as_read_officially(answers: pl.DataFrame, task: str, truth: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    answer = pl.col("answer")
+    if task == "cta":
+        answers = answers.filter(answer.str.contains(rules.class_pattern))
+    if task == "cea" and rules.cuts_at_comma:
+        answer = answer.str.split(",").list.first()
+    if rules.completes_ids and truth["answers"].list.last().str.starts_with(WIKIDATA).any():
+        prefix = WIKIDATA + ("prop/direct/" if task == "cpa" else "entity/")
+        nil = (answer.str.to_uppercase() == NIL) & rules.accepts_nil
+        answer = pl.when(answer.str.starts_with(prefix) | nil).then(answer).otherwise(prefix + answer)
+    return answers.with_columns(answer=answer)
+
+
+def _alternatives(truth: pl.DataFrame, keys: list[str], column: str, credit: float) -> pl.DataFrame:
+    return truth.select(*keys, answer=column, credit=credit).explode("answer").drop_nulls("answer")
+
+
+def _relatives(gold: Gold) -> pl.DataFrame:
+    """The part of the credit for each gold class that goes to its ancestors and descendants."""
+    rows = [
+        (iri, relative, base**distance)
+        for relatives, base, depth in (
+            (gold.ancestors, ANCESTOR_CREDIT, gold.rules.ancestor_depth),
+            (gold.descendants, DESCENDANT_CREDIT, gold.rules.descendant_depth),
+        )
+        for iri, distances in relatives.items()
+        for relative, distance in distances.items()
+        # A class that is both, through a cycle in the hierarchy, counts as an ancestor.
+        if distance <= depth and (relatives is gold.ancestors or relative not in gold.ancestors.get(iri, ()))
+    ]
+    return pl.DataFrame(rows, {"answer": pl.String, "relative": pl.String, "part": pl.Float64}, orient="row")
+
+
+def _earned(
+    given: pl.DataFrame, worth: pl.DataFrame, keys: list[str], rules: Rules, lenient: bool
+) -> pl.DataFrame:
+    """Each distinct given answer with the most that it is worth, or null."""
+    given, worth = (
+        frame.with_columns(comparable(frame["answer"], rules, lenient)) for frame in (given, worth)
+    )
+    matched = given.join(worth, on=[*keys, "answer"], how="left")
+    return matched.group_by(*keys, "answer").agg(pl.col("credit").max())
+
+
+def _per_key(truth: pl.DataFrame, earned: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    counts = pl.concat([truth.select(*keys, asked=pl.lit(1)), earned], how="diagonal")
+    return counts.group_by(keys).agg(pl.all().sum().cast(pl.Float64)).sort(keys)
+
+
+def _mark_class_sets(answers: pl.DataFrame, truth: pl.DataFrame, rules: Rules, lenient: bool) -> pl.DataFrame:
+    keys = KEYS["cta"]
+    if lenient:
+        truth = truth.filter(~pl.col("answers").list.eval(pl.element().is_in(_TOO_GENERAL)).list.any())
+        answers = answers.join(truth, on=keys, how="semi")
+    given = answers.with_columns(pl.col("answer").str.extract_all(r"\S+")).explode("answer").drop_nulls()
+    worth = pl.concat(
+        [_alternatives(truth, keys, "answers", 1.0), _alternatives(truth, keys, "okay", OKAY_CREDIT)]
+    )
+    credit = pl.col("credit").fill_null(-1.0)
+    earned = _earned(given, worth, keys, rules, lenient).select(*keys, credit, given=1, perfect=credit == 1)
+    highest = _earned(worth.drop("credit"), worth, keys, rules, lenient).select(*keys, highest="credit")
+    return _per_key(truth, pl.concat([earned, highest], how="diagonal"), keys)
