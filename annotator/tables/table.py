@@ -1,6 +1,8 @@
 """A table as the rest of the program sees it."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 import numpy as np
 import polars as pl
@@ -30,6 +32,14 @@ class Table:
 
     def column(self, position: int) -> pl.Series:
         return self.cells.slice(position * self.height, self.height)
+
+
+def from_rows(name: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    """A table whose header is row 0. Short rows are padded."""
+    records = list(rows)
+    columns = list(zip_longest(header, *records, fillvalue=""))
+    cells = pl.Series([cell for column in columns for cell in column[1:]], dtype=pl.String)
+    return Table(name, [column[0] for column in columns], cells, np.arange(1, len(records) + 1))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,25 @@
+"""How large a table may be."""
+
+from annotator.errors import AnnotatorError
+
+MAX_BYTES = 2**30  # of a file, also once decompressed
+MAX_COLUMNS = 16_384  # as many as a spreadsheet has
+MAX_CELLS = 200_000_000
+MAX_CELL_LENGTH = 1_000_000
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise AnnotatorError(f"holds more than {MAX_BYTES >> 20:,} MB; split it into several files")
+
+
+def check_shape(height: int, width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise AnnotatorError(f"has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
+    if height * width > MAX_CELLS:
+        raise AnnotatorError(f"has more than {MAX_CELLS:,} cells; split it into several files")
+
+
+def check_cell(length: int) -> None:
+    if length > MAX_CELL_LENGTH:
+        raise AnnotatorError(f"has a cell of more than {MAX_CELL_LENGTH:,} characters")

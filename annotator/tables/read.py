@@ -1,0 +1,157 @@
+"""Files to tables, whatever their format."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import polars as pl
+
+from annotator.errors import AnnotatorError
+from annotator.tables import delimited, limits
+from annotator.tables.find import is_table_file, is_url, table_name, unique_names
+from annotator.tables.frames import from_frame, from_json_lines, from_parquet
+from annotator.tables.layout import from_records
+from annotator.tables.table import Table
+
+__all__ = ["from_frame", "read_bytes", "read_tables"]
+
+_DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_DAMAGE = (
+    OSError,
+    EOFError,
+    UnicodeError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    pl.exceptions.PolarsError,
+)
+
+
+def read_tables(source: str | Path, name: str | None = None, *, semtab: bool = False) -> list[Table]:
+    """The tables in a file or at an fsspec URL. Several sheets are named `name#sheet`.
+
+    With `semtab`, record 0 is the header whatever it looks like, and no record is left out.
+    """
+    try:
+        data = _load(str(source))
+    except (AnnotatorError, OSError, ImportError, ValueError) as error:
+        raise AnnotatorError(f"{source}: {getattr(error, 'strerror', None) or error}") from None
+    return _read(data, str(source), name or table_name(str(source)), semtab)
+
+
+def read_bytes(data: bytes, filename: str, *, semtab: bool = False) -> list[Table]:
+    """The tables in an uploaded file."""
+    return _read(data, filename, table_name(filename), semtab)
+
+
+def _load(location: str) -> bytes:
+    if is_url(location):
+        import fsspec
+
+        with fsspec.open(location, "rb", expand=False) as remote:
+            return _drain(remote)
+    path = Path(location)
+    limits.check_bytes(path.stat().st_size)
+    return path.read_bytes()
+
+
+def _drain(stream: Any) -> bytes:
+    data = io.BytesIO()
+    while block := stream.read(1 << 22):
+        data.write(block)
+        limits.check_bytes(data.tell())
+    return data.getvalue()
+
+
+def _read(data: bytes, filename: str, name: str, semtab: bool) -> list[Table]:
+    try:
+        limits.check_bytes(len(data))
+        tables = (
+            _archive(data, name, semtab) if data.startswith(_ZIP) else _file(data, filename, name, semtab)
+        )
+    except AnnotatorError as error:
+        raise AnnotatorError(f"{filename}: {error}") from None
+    except _DAMAGE as error:
+        raise AnnotatorError(f"{filename}: is damaged ({_first_line(error)})") from None
+    if not tables:
+        raise AnnotatorError(f"{filename}: is empty")
+    return tables
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]
+
+
+def _file(data: bytes, filename: str, name: str, semtab: bool) -> list[Table]:
+    for magic, decompress in _DECOMPRESSORS.items():
+        if data.startswith(magic):
+            data = _drain(decompress(io.BytesIO(data)))
+    if data.startswith((_ZIP, _OLD_EXCEL)):
+        return _workbook(data, name, semtab)
+    if data.startswith(_PARQUET) and b"\0" in data:
+        return [from_parquet(data, name)]
+    if data.startswith(b'{"') or {".jsonl", ".ndjson"} & set(PurePosixPath(filename.lower()).suffixes):
+        table: Table | None = from_json_lines(data, name)
+    else:
+        table = from_records(name, delimited.records(data), semtab=semtab)
+    return [table] if table and table.width else []
+
+
+def _archive(data: bytes, name: str, semtab: bool) -> list[Table]:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if _WORKBOOK_PARTS.intersection(archive.namelist()):
+            return _workbook(data, name, semtab)
+        _check_unpacked(archive)
+        members = sorted(filter(is_table_file, set(archive.namelist())))
+        if not members:
+            raise AnnotatorError("is an archive without tables")
+        names = [name] if len(members) == 1 else [f"{name}#{each}" for each in unique_names(members)]
+        return [
+            table
+            for member, each in zip(members, names, strict=True)
+            for table in _file(archive.read(member), member, each, semtab)
+        ]
+
+
+def _check_unpacked(archive: zipfile.ZipFile) -> None:
+    limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+    if any(member.flag_bits & 1 for member in archive.infolist()):
+        raise AnnotatorError("is protected by a password")
+
+
+def _workbook(data: bytes, name: str, semtab: bool) -> list[Table]:
+    import fastexcel
+
+    if data.startswith(_ZIP):
+        _check_unpacked(zipfile.ZipFile(io.BytesIO(data)))
+    try:
+        book = fastexcel.read_excel(data)
+        sheets = (
+            book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
+            for sheet in book.sheet_names
+        )
+        found = [from_records(sheet.name, _sheet_records(sheet), semtab=semtab) for sheet in sheets]
+    except fastexcel.FastExcelError as error:
+        raise AnnotatorError(f"is no readable workbook ({_first_line(error)})") from None
+    tables = [table for table in found if table]
+    return [
+        Table(f"{name}#{t.name}" if len(tables) > 1 else name, t.header, t.cells, t.rows, t.header_row)
+        for t in tables
+    ]
+
+
+def _sheet_records(sheet: Any) -> Iterator[tuple[str, ...]]:
+    frame = sheet.to_polars()
+    return frame.select(pl.all().cast(pl.String).fill_null("").str.strip_suffix(" 00:00:00")).iter_rows()
