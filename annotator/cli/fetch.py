@@ -1,0 +1,45 @@
+"""`annotator fetch`: download a public benchmark or the DBpedia dump."""
+
+import argparse
+import os
+from pathlib import Path
+
+from annotator.benchmark.data_sets import DATA_SETS, DBPEDIA, DBPEDIA_DOWNLOADS, ZENODO, default_destination
+from annotator.cli import Commands
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("fetch", help="download a SemTab data set or the DBpedia 2016-10 dump")
+    parser.add_argument("name", choices=[*DATA_SETS, DBPEDIA], metavar="NAME", help="one of %(choices)s")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="default: data/NAME; data/roundN for SemTab 2019; CACHE/downloads/NAME for the dump",
+    )
+    parser.add_argument("--cache", type=Path, metavar="DIR", help="keeps the archives, under downloads/")
+    for option, variable, default in (
+        ("--zenodo-url", "ANNOTATOR_ZENODO_URL", ZENODO),
+        ("--dump-url", "ANNOTATOR_DUMP_URL", DBPEDIA_DOWNLOADS),
+    ):
+        parser.add_argument(
+            option,
+            default=os.environ.get(variable) or default,
+            metavar="URL",
+            help=f"a mirror of {default} (or set {variable})",
+        )
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from annotator.benchmark.fetch import fetch_data_set, fetch_dbpedia
+    from annotator.files import default_cache
+
+    name, downloads = arguments.name, (arguments.cache or default_cache()) / "downloads"
+    if name == DBPEDIA:
+        destination = arguments.out or downloads / name
+        fetched = fetch_dbpedia(destination, arguments.dump_url)
+    else:
+        destination = arguments.out or default_destination(name)
+        fetched = fetch_data_set(name, destination, downloads, arguments.zenodo_url)
+    print(f"{name} is {'now' if fetched else 'already'} in {destination}")
