@@ -17,26 +17,20 @@ ANCESTOR_CREDIT, DESCENDANT_CREDIT, OKAY_CREDIT = 0.8, 0.7, 0.5
 _TOO_GENERAL = ["http://www.w3.org/2002/07/owl#Thing", "http://dbpedia.org/ontology/Agent"]
 
 
-def mark(task: str, answers: pl.DataFrame, gold: Gold, lenient: bool) -> pl.DataFrame:
+def mark(task: str, answers: pl.DataFrame, gold: Gold, lenient: bool, source: str) -> pl.DataFrame:
     """One row for each gold key, and for each stray answer that the rules count."""
     keys, rules, truth = KEYS[task], gold.rules, getattr(gold, task)
     answers = answers.select("table", pl.col(keys[1:]).cast(pl.Int64), pl.col("answer").fill_null(""))
     on_target = answers.join(truth.select(keys), on=keys, how="semi")
-    _refuse_repeats(answers if task == "cta" else on_target, task)
+    refuse_repeats(answers if task == "cta" else on_target, task, source)
     if task == "cta" and rules.class_sets:
         return _mark_class_sets(on_target, truth, rules, lenient)
     counted = answers if task == "cta" and rules.counts_stray_columns else on_target
     given = _as_read_officially(counted, task, truth, rules)
     worth = _alternatives(truth, keys, "answers", 1.0)
     if task == "cta":
-        worth = pl.concat(
-            [
-                worth,
-                worth.join(_relatives(gold), on="answer")
-                .select(*keys, "relative", "part")
-                .rename({"relative": "answer", "part": "credit"}),
-            ]
-        )
+        partial = worth.join(_relatives(gold), on="answer").select(*keys, answer="relative", credit="part")
+        worth = pl.concat([worth, partial])
     earned = _earned(given, worth, keys, rules, lenient)
     return _per_key(truth, earned.select(*keys, "credit", given=1), keys)
 
@@ -49,11 +43,15 @@ def comparable(iris: pl.Series, rules: Rules, lenient: bool) -> pl.Series:
     return iris if rules.case_sensitive else iris.str.to_lowercase()
 
 
-def _refuse_repeats(answers: pl.DataFrame, task: str) -> None:
+def wikidata_prefix(task: str) -> str:
+    return WIKIDATA + ("prop/direct/" if task == "cpa" else "entity/")
+
+
+def refuse_repeats(answers: pl.DataFrame, task: str, source: str) -> None:
     keys = answers.select(KEYS[task])
     if (repeated := keys.filter(keys.is_duplicated())).height:
         where = ", ".join(f"{name} {value}" for name, value in repeated.row(0, named=True).items())
-        raise AnnotatorError(f"duplicate {task.upper()} answers for {where}")
+        raise AnnotatorError(f"{source}: duplicate {task.upper()} answers for {where}")
 
 
 def _as_read_officially(answers: pl.DataFrame, task: str, truth: pl.DataFrame, rules: Rules) -> pl.DataFrame:
@@ -63,7 +61,7 @@ def _as_read_officially(answers: pl.DataFrame, task: str, truth: pl.DataFrame, r
     if task == "cea" and rules.cuts_at_comma:
         answer = answer.str.split(",").list.first()
     if rules.completes_ids and truth["answers"].list.last().str.starts_with(WIKIDATA).any():
-        prefix = WIKIDATA + ("prop/direct/" if task == "cpa" else "entity/")
+        prefix = wikidata_prefix(task)
         nil = (answer.str.to_uppercase() == NIL) & rules.accepts_nil
         answer = pl.when(answer.str.starts_with(prefix) | nil).then(answer).otherwise(prefix + answer)
     return answers.with_columns(answer=answer)
@@ -101,7 +99,7 @@ def _earned(
 
 
 def _per_key(truth: pl.DataFrame, earned: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    counts = pl.concat([truth.select(*keys, asked=pl.lit(1)), earned], how="diagonal")
+    counts = pl.concat([truth.select(*keys, asked=pl.lit(1)), earned], how="diagonal_relaxed")
     return counts.group_by(keys).agg(pl.all().sum().cast(pl.Float64)).sort(keys)
 
 

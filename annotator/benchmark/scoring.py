@@ -24,6 +24,10 @@ class Submission:
     cpa: pl.DataFrame | None = None  # table, subject, object, answer
     name: str = "submission"
 
+    @property
+    def tasks(self) -> dict[str, pl.DataFrame]:
+        return {task: answers for task in KEYS if (answers := getattr(self, task)) is not None}
+
 
 def read_submission(folder: Path, format: Format) -> Submission:
     """Read the task files of a folder, or one such file."""
@@ -42,13 +46,27 @@ def score(submission: Submission, gold: Gold, lenient: bool = False) -> dict[str
 
 
 def mark_tasks(submission: Submission, gold: Gold, lenient: bool) -> dict[str, pl.DataFrame]:
-    tasks = [
-        task for task in KEYS if getattr(submission, task) is not None and getattr(gold, task) is not None
-    ]
-    try:
-        return {task: mark(task, getattr(submission, task), gold, lenient) for task in tasks}
-    except AnnotatorError as error:
-        raise AnnotatorError(f"{submission.name}: {error}") from error
+    return {
+        task: mark(task, answers, gold, lenient, submission.name)
+        for task, answers in submission.tasks.items()
+        if getattr(gold, task) is not None
+    }
+
+
+def refuse_swapped_keys(submission: Submission, gold: Gold) -> None:
+    """A submission in the other format would get a score near zero that says nothing of its answers."""
+    if submission.cea is None or gold.cea is None:
+        return
+    cells, asked = submission.cea.select(KEYS["cea"]), gold.cea.select(KEYS["cea"])
+    as_read, swapped = (
+        keys.join(asked, on=KEYS["cea"], how="semi").height
+        for keys in (cells, cells.rename({"row": "column", "column": "row"}))
+    )
+    if as_read < 0.5 * cells.height and swapped > 0.9 * cells.height:
+        other = next(format for format in Format if format != gold.format)
+        raise AnnotatorError(
+            f"{submission.name}: rows and columns are swapped against the gold; pass --format {other}"
+        )
 
 
 def total(marks: pl.DataFrame) -> Scores:
