@@ -1,0 +1,1 @@
+"""Knowledge graphs, local or remote, as arrays over integer ids."""

@@ -1,0 +1,174 @@
+"""A graph as arrays over integer ids: all that the engine ever sees of one.
+
+Entities are numbered by falling popularity, and names by their most popular bearer, so that a list
+cut short keeps its likeliest members. Classes and properties have numbers of their own.
+"""
+
+import dataclasses
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from annotator.arrays import Bools, Floats, Hashes, Ints
+from annotator.graph.storage import Arrays, HashTable, Ragged, Strings
+from annotator.text.hashing import Letters
+
+QUALIFIER = 0  # the property that links "Paris, Texas" to Texas; evidence, never an answer
+
+
+class ValueKind(IntEnum):
+    ENTITY = 0
+    TEXT = 1
+    NUMBER = 2
+    DATE = 3
+
+
+@dataclass(frozen=True)
+class Bearers(Ragged):
+    """For each name, who bears it: those who spell it out first, then by popularity."""
+
+    entity: Ints
+    form: Ints
+
+
+@dataclass(frozen=True)
+class Names:
+    key: Strings
+    signature: Hashes
+    probes: HashTable  # see `probes.py`
+    bearers: Bearers
+
+
+@dataclass(frozen=True)
+class NamesOf(Ragged):
+    """For each entity, its names: by form, then by id."""
+
+    name: Ints
+    form: Ints
+
+
+@dataclass(frozen=True)
+class Words(Ragged):
+    word: Ints  # 32-bit hashes
+
+
+@dataclass(frozen=True)
+class Entities:
+    iri: Strings
+    by_iri: HashTable
+    label: Strings
+    description: Strings
+    popularity: Ints  # incoming links
+    typeset: Ints  # entities with the same classes share one; 0 is the empty set
+    names: NamesOf
+    qualifier: Words
+    ends: Ints  # two columns: hashes of the first and last word of a label of several words, else 0
+
+
+@dataclass(frozen=True)
+class Links(Ragged):
+    """For each entity, its links in one direction: by property, then by the other entity."""
+
+    property: Ints
+    entity: Ints
+
+
+@dataclass(frozen=True)
+class Literals(Ragged):
+    """For each entity, its values, by property."""
+
+    property: Ints
+    kind: Ints
+    value: Floats  # a number, or a date as yyyymmdd with 00 for what is unknown; NaN for most text
+    key: Ints  # 32-bit hash of the text's key
+    text: Strings
+    holders: HashTable  # from `probes.value_probes` to entities
+
+
+@dataclass(frozen=True)
+class ClassSets(Ragged):
+    """Classes with all their ancestors, and the fewest steps up to each."""
+
+    type: Ints
+    distance: Ints
+
+
+@dataclass(frozen=True)
+class Classes:
+    iri: Strings
+    label: Strings
+    entity: Ints  # the same thing as an entity, or -1
+    size: Ints  # instances, those of subclasses included
+    general: Bools  # too general, or too foreign to the graph, to be an answer
+    ancestors: ClassSets  # for each class, itself included
+    of_typeset: ClassSets
+
+
+@dataclass(frozen=True)
+class Usage(Ragged):
+    """For each class, how many of its instances stand at one end of each property."""
+
+    property: Ints
+    count: Ints
+
+
+@dataclass(frozen=True)
+class Properties:
+    iri: Strings
+    label: Strings
+    parent: Ints  # or -1
+    domain: Ints  # a class, or -1
+    range: Ints  # a class, or -1
+    kind: Ints  # of most of its values, or else the declared one
+    facts: Ints
+    subjects: Ints
+    magnitudes: Floats  # three columns: the 10th, 50th and 90th percentile of log10 of its numbers
+    by_subject: Usage
+    by_object: Usage
+
+
+@dataclass(frozen=True)
+class Index:
+    entities: Entities
+    names: Names
+    outgoing: Links
+    incoming: Links
+    literals: Literals
+    classes: Classes
+    properties: Properties
+    vocabulary: str  # the name of the profile that the graph follows
+    identity: str  # changes whenever the content does
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, vocabulary: str, identity: str) -> "Index":
+        """Arrays are named by their path in this class, such as `entities.label.offsets`."""
+        return _assemble(cls, "", {**arrays, "vocabulary": vocabulary, "identity": identity})
+
+    def __len__(self) -> int:
+        return len(self.entities.popularity)
+
+    def find_iris(self, iris: pl.Series) -> Ints:
+        """The entity with each IRI, or -1. An IRI that redirects is not found."""
+        place, entity = self.entities.by_iri.find(Letters.of(iris).hashes(), 16)
+        same = (self.entities.iri.take(entity) == iris.gather(place)).to_numpy()
+        found = np.full(len(iris), -1)
+        found[place[same]] = entity[same]
+        return found
+
+
+_Part = TypeVar("_Part")
+
+
+def _assemble(part: type[_Part], prefix: str, arrays: dict[str, Any]) -> _Part:
+    fields: Any = dataclasses.fields(part)  # type: ignore[arg-type]
+    return part(
+        **{
+            field.name: _assemble(field.type, f"{prefix}{field.name}.", arrays)
+            if isinstance(field.type, type) and dataclasses.is_dataclass(field.type)
+            else arrays[prefix + field.name]
+            for field in fields
+        }
+    )

@@ -1,0 +1,1 @@
+"""RDF dumps, and the index on disk that is built from them."""

@@ -1,0 +1,85 @@
+"""The three shapes of data in an index besides plain arrays: strings, hash tables and ragged arrays."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from annotator.arrays import Hashes, Ints, distinct, members, spread
+from annotator.text.hashing import Letters
+
+Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+
+_ID_BITS = np.uint64(0xFFFFFFFF)
+
+
+@dataclass(frozen=True)
+class Strings:
+    """UTF-8 strings, end to end."""
+
+    data: Ints
+    offsets: Ints
+
+    @staticmethod
+    def encode(name: str, texts: pl.Series) -> Arrays:
+        letters = Letters.of(texts.fill_null(""))
+        return {f"{name}.data": letters.data, f"{name}.offsets": letters.offsets}
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def take(self, ids: Ints) -> pl.Series:
+        """The strings with these ids; null for -1."""
+        present = pa.py_buffer(np.packbits(ids >= 0, bitorder="little"))
+        places = pa.Array.from_buffers(pa.int64(), len(ids), [present, pa.py_buffer(ids.astype(np.int64))])
+        stored = pa.LargeStringArray.from_buffers(
+            len(self), pa.py_buffer(self.offsets), pa.py_buffer(self.data)
+        )
+        return pl.Series(stored.take(places))
+
+
+@dataclass(frozen=True)
+class HashTable:
+    """Hashes to ids: sorted numbers with 32 bits of hash above the id. A hit may be false; callers verify."""
+
+    entries: Hashes
+
+    @staticmethod
+    def encode(hashes: Hashes, ids: Ints) -> Hashes:
+        return distinct((hashes & ~_ID_BITS) | ids.astype(np.uint64))
+
+    def ranges(self, hashes: Hashes) -> tuple[Ints, Ints]:
+        """Where each hash's entries start, and how many there are."""
+        order = np.argsort(hashes)  # probing in order keeps to few pages of the file
+        ordered = hashes[order]
+        starts, counts = np.empty((2, len(hashes)), np.int64)
+        starts[order] = first = np.searchsorted(self.entries, ordered & ~_ID_BITS)
+        counts[order] = np.searchsorted(self.entries, ordered | _ID_BITS) - first
+        return starts, counts
+
+    def read(self, starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
+        probe, places = spread(starts, counts)
+        return probe, (self.entries[places] & _ID_BITS).astype(np.int64)
+
+    def find(self, hashes: Hashes, limit: int) -> tuple[Ints, Ints]:
+        """Pairs of a hash's number and an id, with the `limit` lowest ids of each hash."""
+        starts, counts = self.ranges(hashes)
+        return self.read(starts, np.minimum(counts, limit))
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """A list of records for each owner. Subclasses add one array for each field of the records."""
+
+    offsets: Ints
+
+    def of(self, owners: Ints, limit: int | Ints | None = None) -> tuple[Ints, Ints]:
+        """Pairs of an owner's place in `owners` and the place of one of its records."""
+        return members(self.offsets, owners, limit)
+
+    def counts(self, owners: Ints) -> Ints:
+        return self.offsets[owners + 1] - self.offsets[owners]

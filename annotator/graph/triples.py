@@ -1,0 +1,56 @@
+"""The frame in which every source hands over its triples, and the meaning of its literals."""
+
+import polars as pl
+
+from annotator.graph.index import ValueKind
+
+# `tag` is null when the object is a node; for a literal it is "@language", a datatype IRI or "".
+# Blank nodes start with "_:".
+SCHEMA = pl.Schema({"subject": pl.String, "predicate": pl.String, "object": pl.String, "tag": pl.String})
+
+_DATE_TYPES = r"#(date|dateTime|dateTimeStamp|gYear|gYearMonth)$"
+_NUMBER_TYPES = r"(?i)#(double|float|decimal|\w*integer|\w*int|\w*long|\w*short)$|/datatype/"
+
+
+def kind_of(datatype: pl.Expr) -> pl.Expr:
+    return (
+        pl.when(datatype.str.contains(_DATE_TYPES))
+        .then(int(ValueKind.DATE))
+        .when(datatype.str.contains(_NUMBER_TYPES))
+        .then(int(ValueKind.NUMBER))
+        .otherwise(int(ValueKind.TEXT))
+        .cast(pl.UInt8)
+    )
+
+
+def with_values(literals: pl.DataFrame) -> pl.DataFrame:
+    """Add `kind` and `value` to literal triples. A point becomes two numbers."""
+    text = pl.col("object")
+    is_point = pl.col("tag").str.ends_with("#wktLiteral")
+    points = (
+        literals.filter(is_point)
+        .with_columns(text.str.extract_all(r"-?\d+(?:\.\d+)?").list.tail(2), tag=pl.lit("#double"))
+        .explode("object")
+        .drop_nulls("object")
+    )
+    parts = text.str.extract_groups(r"^([+-]?\d{1,4})(?:-(\d\d?)(?:-(\d\d?))?)?(?:$|[TZ +-])")
+    year, month, day = (parts.struct[part].cast(pl.Float64) for part in range(3))
+    date = year * 10_000 + month.fill_null(0) * 100 + day.fill_null(0)
+    # Plain graphs often leave dates untyped.
+    is_date = (kind_of(pl.col("tag")) == ValueKind.DATE) | text.str.contains(r"^\d{4}-\d\d-\d\d$")
+    number = text.cast(pl.Float64, strict=False)
+    return (
+        pl.concat([literals.filter(~is_point), points])
+        .with_columns(
+            value=pl.when(is_date).then(date).when(number.is_finite()).then(number), is_date=is_date
+        )
+        .with_columns(
+            kind=pl.when(pl.col("value").is_null())
+            .then(int(ValueKind.TEXT))
+            .when("is_date")
+            .then(int(ValueKind.DATE))
+            .otherwise(kind_of(pl.col("tag")))
+            .cast(pl.UInt8)
+        )
+        .drop("is_date")
+    )

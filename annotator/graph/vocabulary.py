@@ -1,0 +1,53 @@
+"""Which predicates and classes have a special meaning. The profiles are the files in `vocabularies/`."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+PLAIN = "rdf"
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    # Predicates. Of several for labels, an earlier one is preferred and the others give aliases.
+    label: tuple[str, ...] = ()
+    alias: tuple[str, ...] = ()
+    description: tuple[str, ...] = ()
+    type: tuple[str, ...] = ()
+    subclass: tuple[str, ...] = ()
+    subproperty: tuple[str, ...] = ()
+    domain: tuple[str, ...] = ()
+    range: tuple[str, ...] = ()
+    redirect: tuple[str, ...] = ()
+    redirect_within_namespace: tuple[str, ...] = ()
+    disambiguates: tuple[str, ...] = ()
+    also_facts: tuple[str, ...] = ()  # of the above, those that can also relate two columns
+    ignored: tuple[str, ...] = ()
+    # Classes.
+    general_classes: tuple[str, ...] = ()  # never a column's type
+    class_classes: tuple[str, ...] = ()  # their instances are classes
+    property_classes: tuple[str, ...] = ()  # their instances are properties
+    unanswerable_classes: tuple[str, ...] = ()  # their instances are never a cell's entity
+    # Namespaces.
+    class_namespace: str = ""  # where a graph that follows this profile keeps its own classes
+    named_namespaces: tuple[str, ...] = ()  # where an IRI spells its entity's name
+    property_prefixes: tuple[str, ...] = ()
+
+
+@cache
+def profiles() -> dict[str, Vocabulary]:
+    found = {}
+    for path in sorted((Path(__file__).parent / "vocabularies").glob("*.toml")):
+        settings = tomllib.loads(path.read_text(encoding="utf-8"))
+        found[path.stem] = Vocabulary(
+            **{k: v if isinstance(v, str) else tuple(v) for k, v in settings.items()}
+        )  # type: ignore[arg-type]
+    return {PLAIN: found.pop(PLAIN), **found}
+
+
+@cache
+def combined() -> Vocabulary:
+    """All profiles at once. They do not clash, and real graphs borrow from each other."""
+    lists = [name for name, value in vars(Vocabulary()).items() if isinstance(value, tuple)]
+    return Vocabulary(**{name: sum((getattr(p, name) for p in profiles().values()), ()) for name in lists})  # type: ignore[arg-type]

@@ -1,0 +1,113 @@
+"""Hashes of many ASCII keys, and of their parts, at once.
+
+Indexes store these hashes, so any change here is a new index format. That is also why they are not
+Polars' own, which may differ between its versions.
+"""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from annotator.arrays import Bools, Hashes, Ints, offsets_of
+
+_BASE = 0x9E3779B97F4A7C15
+_SPACE = ord(" ")
+
+
+def mix(values: Ints, salt: int | Ints = 0) -> Hashes:
+    """Scramble numbers, so that their top 32 bits serve as a hash."""
+    mixed = values.astype(np.uint64) + np.asarray(salt, np.uint64) * np.array([0xD6E8FEB86659FD93], np.uint64)
+    mixed *= np.uint64(0xBF58476D1CE4E5B9)
+    mixed ^= mixed >> np.uint64(31)
+    mixed *= np.uint64(0x94D049BB133111EB)
+    return mixed
+
+
+def short(hashes: Hashes) -> Ints:
+    return (hashes >> np.uint64(32)).astype(np.uint32)
+
+
+def _powers(base: int, count: int) -> Hashes:
+    return np.cumprod(np.full(count, base, np.uint64))
+
+
+class Letters:
+    """The bytes of many strings, end to end."""
+
+    def __init__(self, data: Ints, offsets: Ints) -> None:
+        self.data = data
+        self.offsets = offsets
+
+    @classmethod
+    def of(cls, texts: pl.Series) -> "Letters":
+        offsets = np.concatenate([[0], np.cumsum(texts.str.len_bytes().to_numpy(), dtype=np.int64)])
+        return cls(np.frombuffer(texts.str.join("").cast(pl.Binary).item(), np.uint8), offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def _owner(self) -> Ints:
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+
+    @cached_property
+    def _starts_string(self) -> Bools:
+        marks = np.zeros(len(self.data) + 1, bool)
+        marks[self.offsets] = True
+        return marks[:-1]
+
+    @cached_property
+    def _running(self) -> tuple[Hashes, Hashes]:
+        # Running sums of a polynomial hash give the hash of any span in constant time.
+        running = np.zeros(len(self.data) + 1, np.uint64)
+        np.cumsum(self.data * _powers(_BASE, len(self.data)), out=running[1:])
+        return running, _powers(pow(_BASE, -1, 2**64), len(running))
+
+    def spans(self, starts: Ints, ends: Ints) -> Hashes:
+        running, inverse = self._running
+        return (running[ends] - running[starts]) * inverse[starts]
+
+    def hashes(self) -> Hashes:
+        return mix(self.spans(self.offsets[:-1], self.offsets[1:]))
+
+    def words(self) -> tuple[Ints, Hashes]:
+        """For every word, the number of its string and its hash."""
+        letter = self.data != _SPACE
+        starts = np.flatnonzero(letter & (self._starts_string | ~np.roll(letter, 1)))
+        ends = np.flatnonzero(letter & (np.roll(self._starts_string, -1) | ~np.roll(letter, -1))) + 1
+        return self._owner[starts], mix(self.spans(starts, ends))
+
+    def anagrams(self) -> Hashes:
+        """Hashes that ignore the order of the letters."""
+        running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(_LETTER_HASHES[self.data])])
+        return running[self.offsets[1:]] - running[self.offsets[:-1]]
+
+    def signatures(self) -> Hashes:
+        """64 bits for each string, one set for each pair of neighbouring letters: a cheap likeness test."""
+        before = np.where(self._starts_string, 0, np.roll(self.data, 1)).astype(np.uint16)
+        bits = np.append(_PAIR_BITS[(before << 8) | self.data], np.uint64(0))
+        return np.where(self.lengths > 0, np.bitwise_or.reduceat(bits, self.offsets[:-1]), np.uint64(0))
+
+    def keep(self, marks: Bools) -> "Letters":
+        return Letters(self.data[marks], offsets_of(self._owner[marks], len(self)))
+
+    def squeezed(self) -> "Letters":
+        """Without spaces and doubled letters, the commonest slips of all."""
+        tight = self.keep(self.data != _SPACE)
+        repeated = (tight.data == np.roll(tight.data, 1)) & (tight.data >= ord("a"))
+        return tight.keep(tight._starts_string | ~repeated)
+
+    def skeletons(self) -> "Letters":
+        """Roughly the sound: the first letter and the consonants, like ones merged."""
+        sounds = _SOUNDS[self.data]
+        return Letters(sounds, self.offsets).keep(self._starts_string | (sounds != ord("a"))).squeezed()
+
+
+_LETTER_HASHES = mix(mix(np.arange(256), 1) >> np.uint64(7))
+_PAIR_BITS = np.uint64(1) << (mix(np.arange(1 << 16), 2) >> np.uint64(58))
+_SOUNDS = np.frombuffer(bytes.maketrans(b"eiouyhwjcqzx", b"aaaaaaaakkss"), np.uint8)
