@@ -19,20 +19,31 @@ _TOO_GENERAL = ["http://www.w3.org/2002/07/owl#Thing", "http://dbpedia.org/ontol
 
 def mark(task: str, answers: pl.DataFrame, gold: Gold, lenient: bool, source: str) -> pl.DataFrame:
     """One row for each gold key, and for each stray answer that the rules count."""
-    keys, rules, truth = KEYS[task], gold.rules, getattr(gold, task)
+    keys, rules, truth = KEYS[task], gold.rules, with_cases(getattr(gold, task))
     answers = answers.select("table", pl.col(keys[1:]).cast(pl.Int64), pl.col("answer").fill_null(""))
-    on_target = answers.join(truth.select(keys), on=keys, how="semi")
+    answers = answers.join(truth.select(*keys, "case"), on=keys, how="left")
+    on_target = answers.drop_nulls("case")
     refuse_repeats(answers if task == "cta" else on_target, task, source)
     if task == "cta" and rules.class_sets:
         return _mark_class_sets(on_target, truth, rules, lenient)
     counted = answers if task == "cta" and rules.counts_stray_columns else on_target
     given = _as_read_officially(counted, task, truth, rules)
-    worth = _alternatives(truth, keys, "answers", 1.0)
+    worth = alternatives(truth)
     if task == "cta":
-        partial = worth.join(_relatives(gold), on="answer").select(*keys, answer="relative", credit="part")
+        partial = worth.join(_relatives(gold), on="answer").select("case", answer="relative", credit="part")
         worth = pl.concat([worth, partial])
-    earned = _earned(given, worth, keys, rules, lenient)
-    return _per_key(truth, earned.select(*keys, "credit", given=1), keys)
+    return _per_key(truth, _earned(given, worth, rules, lenient).select(*keys, "credit", given=1), keys)
+
+
+def with_cases(truth: pl.DataFrame) -> pl.DataFrame:
+    """Give keys with equal gold one `case`: a cell may list hundreds of redirects, and recur as often."""
+    lists = pl.col(pl.List(pl.String)).list.join(" ")
+    return truth.with_columns(case=pl.concat_str(lists, separator="\n").hash())
+
+
+def alternatives(truth: pl.DataFrame, column: str = "answers", credit: float = 1.0) -> pl.DataFrame:
+    cases = truth.unique("case").select("case", answer=column, credit=credit)
+    return cases.explode("answer").drop_nulls("answer")
 
 
 def comparable(iris: pl.Series, rules: Rules, lenient: bool) -> pl.Series:
@@ -67,10 +78,6 @@ def _as_read_officially(answers: pl.DataFrame, task: str, truth: pl.DataFrame, r
     return answers.with_columns(answer=answer)
 
 
-def _alternatives(truth: pl.DataFrame, keys: list[str], column: str, credit: float) -> pl.DataFrame:
-    return truth.select(*keys, answer=column, credit=credit).explode("answer").drop_nulls("answer")
-
-
 def _relatives(gold: Gold) -> pl.DataFrame:
     """The part of the credit for each gold class that goes to its ancestors and descendants."""
     rows = [
@@ -87,15 +94,12 @@ def _relatives(gold: Gold) -> pl.DataFrame:
     return pl.DataFrame(rows, {"answer": pl.String, "relative": pl.String, "part": pl.Float64}, orient="row")
 
 
-def _earned(
-    given: pl.DataFrame, worth: pl.DataFrame, keys: list[str], rules: Rules, lenient: bool
-) -> pl.DataFrame:
+def _earned(given: pl.DataFrame, worth: pl.DataFrame, rules: Rules, lenient: bool) -> pl.DataFrame:
     """Each distinct given answer with the most that it is worth, or null."""
-    given, worth = (
-        frame.with_columns(comparable(frame["answer"], rules, lenient)) for frame in (given, worth)
-    )
-    matched = given.join(worth, on=[*keys, "answer"], how="left")
-    return matched.group_by(*keys, "answer").agg(pl.col("credit").max())
+    given = given.with_columns(comparable(given["answer"], rules, lenient)).unique()
+    worth = worth.with_columns(comparable(worth["answer"], rules, lenient))
+    best = worth.group_by("case", "answer").agg(pl.col("credit").max())
+    return given.join(best, on=["case", "answer"], how="left")
 
 
 def _per_key(truth: pl.DataFrame, earned: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
@@ -109,10 +113,9 @@ def _mark_class_sets(answers: pl.DataFrame, truth: pl.DataFrame, rules: Rules, l
         truth = truth.filter(~pl.col("answers").list.eval(pl.element().is_in(_TOO_GENERAL)).list.any())
         answers = answers.join(truth, on=keys, how="semi")
     given = answers.with_columns(pl.col("answer").str.extract_all(r"\S+")).explode("answer").drop_nulls()
-    worth = pl.concat(
-        [_alternatives(truth, keys, "answers", 1.0), _alternatives(truth, keys, "okay", OKAY_CREDIT)]
-    )
+    worth = pl.concat([alternatives(truth), alternatives(truth, "okay", OKAY_CREDIT)])
     credit = pl.col("credit").fill_null(-1.0)
-    earned = _earned(given, worth, keys, rules, lenient).select(*keys, credit, given=1, perfect=credit == 1)
-    highest = _earned(worth.drop("credit"), worth, keys, rules, lenient).select(*keys, highest="credit")
+    earned = _earned(given, worth, rules, lenient).select(*keys, credit, given=1, perfect=credit == 1)
+    flawless = truth.join(worth, on="case").select(given.columns)
+    highest = _earned(flawless, worth, rules, lenient).select(*keys, highest="credit")
     return _per_key(truth, pl.concat([earned, highest], how="diagonal"), keys)
