@@ -2,25 +2,27 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, repeat, zip_longest
 
 import numpy as np
 import polars as pl
 
 from annotator.tables.limits import check_shape
 from annotator.tables.table import Table
+from annotator.text.units import UNITS
 
 Record = Sequence[str]
 
 _HEAD = 60  # records looked at to find the header
 _CHUNK = 500  # records held as Python objects at once
 _VALUE = re.compile(r"[-+$€£( ]*\d[-\d.,:/' %$€£)T]*|https?://\S+")
+_UNIT = re.compile(r"[(\[]\D+[23]?[)\]]|[%$€£]|°[CF]?|USD|EUR|GBP|years?|\w{1,2}/\w{1,3}")
 _YEAR = re.compile(r"(?:1[5-9]|20)\d\d")
 
 
 def from_records(name: str, records: Iterable[Record], *, semtab: bool) -> Table | None:
     """The table in the records, or None if they are all blank."""
-    numbered = enumerate(records)
+    numbered: Iterator[tuple[int, Record]] = enumerate(records)
     head = list(islice(numbered, _HEAD))
     if not semtab:
         numbered = (each for each in chain(head, numbered) if "".join(each[1]).strip())
@@ -31,10 +33,26 @@ def from_records(name: str, records: Iterable[Record], *, semtab: bool) -> Table
     if not semtab and _is_data(head[0][1], [record for _, record in head[1:]]):
         return assemble(name, [], None, chain(head, numbered))
     header_row, header = head[0]
-    body: Iterator[tuple[int, Record]] = chain(head[1:], numbered)
+    has_units = not semtab and len(head) > 2 and _is_units(head[1][1], head[2][1])
+    body: Iterator[tuple[int, Record]] = chain(head[1 + has_units :], numbered)
     if not semtab and len(header) > 1:  # joined exports and printed pages repeat their header
         body = (each for each in body if each[1] != header)
-    return assemble(name, header, header_row, body)
+    names = map(_with_unit, header, chain(head[1][1], repeat(""))) if has_units else header
+    return assemble(name, list(names), header_row, body)
+
+
+def _is_units(record: Record, below: Record) -> bool:
+    """Whether the record holds nothing but units and dashes, each above a value."""
+    return all(
+        not cell
+        or cell == "-"
+        or (_VALUE.fullmatch(value) and (cell.lower() in UNITS or _UNIT.fullmatch(cell)))
+        for cell, value in zip_longest(record, below, fillvalue="")
+    )
+
+
+def _with_unit(name: str, unit: str) -> str:
+    return name if unit in ("", "-") else f"{name} ({unit.strip('()[]')})"
 
 
 def _title_rows(head: list[tuple[int, Record]]) -> int:

@@ -6,6 +6,7 @@ MAX_BYTES = 2**30  # of a file, also once decompressed
 MAX_COLUMNS = 16_384  # as many as a spreadsheet has
 MAX_CELLS = 200_000_000
 MAX_CELL_LENGTH = 1_000_000
+LONG_CELL = f"has a cell of more than {MAX_CELL_LENGTH:,} characters"
 
 
 def check_bytes(size: int) -> None:
@@ -22,4 +23,4 @@ def check_shape(height: int, width: int) -> None:
 
 def check_cell(length: int) -> None:
     if length > MAX_CELL_LENGTH:
-        raise AnnotatorError(f"has a cell of more than {MAX_CELL_LENGTH:,} characters")
+        raise AnnotatorError(LONG_CELL)

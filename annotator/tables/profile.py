@@ -13,15 +13,16 @@ from numpy.typing import NDArray
 
 from annotator.tables.headers import read_headers
 from annotator.tables.table import Table
-from annotator.text.dates import read_dates
+from annotator.text.dates import from_serial, read_dates
 from annotator.text.keys import clean
 from annotator.text.numbers import read_numbers
-from annotator.text.values import is_code, is_missing, is_prose
+from annotator.text.values import is_code, is_missing, is_prose, plain_digits
 
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
 _RANK_HEADER = r"(?:^| )(?:rank|ranking)$|^(?:no|nr|pos|position|place|index|row|rk)$"
+_DATE_HEADER = r"(?:^| )(?:date|datum|fecha|dob|born|died|released|founded|opened|published)(?: |$)"
 _CODE_HEADER = r"(?:^| )(?:id|code|isbn|issn|zip|postcode|phone|telephone|fax|sku|ean|gtin)$"
 
 
@@ -83,7 +84,8 @@ def profile(tables: Sequence[Table]) -> Profile:
     texts = clean(texts)
     filled = _filled(texts, ids, columns)
 
-    numbers = read_numbers(texts)
+    digits = plain_digits(texts)
+    numbers = read_numbers(digits)
     point, comma = ~np.isnan(numbers.value)
     reading, doubt = columns.choose(point[ids], comma[ids])
     number = numbers.value[reading.view(np.int8), ids]
@@ -94,7 +96,10 @@ def profile(tables: Sequence[Table]) -> Profile:
     unit = numbers.unit_factor[ids]
     unit = np.where(np.isnan(unit) & ~np.isnan(number), columns.spread(header_units), unit)
 
-    date, other_date, is_date = _dates(texts, ids, columns)
+    date, other_date, is_date = _dates(digits, ids, columns)
+    if (serial := _serial_dates(number, filled, headers, columns)).any():
+        date[serial], is_date[serial] = from_serial(number[serial]), True
+    filled &= ~_footers(texts, ids, number, columns)
     measured = ~np.isnan(unit) & ~np.isnan(number)
     shapes = _Shapes(
         filled, number, is_date & ~measured, is_code(texts)[ids] & ~is_date, is_prose(texts)[ids]
@@ -138,6 +143,29 @@ def _dates(
     offset = dates.other.astype(np.int32)[ids]
     other = np.where(doubt & (day_first != month_first), month_first, (date + offset) * (offset != 0))
     return date, other * (date > 0), dates.is_date[ids]
+
+
+def _serial_dates(number: Floats, filled: Flags, headers: pl.Series, columns: _Columns) -> Flags:
+    """Dates that lost their format in a spreadsheet: day counts from 1908 to 2064 under a date's header."""
+    serial = (number > 3000) & (number < 60_000)
+    dated = headers.str.contains(_DATE_HEADER).to_numpy() & (columns.count(serial) == columns.count(filled))
+    return serial & columns.spread(dated)
+
+
+def _footers(texts: pl.Series, ids: NDArray[np.int64], number: Floats, columns: _Columns) -> Flags:
+    """Words in a table's last row that name nothing: a note, or "Total" beside a column's sum."""
+    footer = np.zeros(len(ids), np.bool_)
+    tall = np.flatnonzero(columns.heights > 2)
+    last = (columns.starts + columns.heights - 1)[tall]
+    words = texts.gather(ids[last]).str
+    footer[last] = words.contains(r"^(?i-u:sources?|notes?): ").to_numpy()
+    total = words.contains(r"^(?i-u:(?:grand )?totals?|sum|summe|gesamt):?$").to_numpy()
+    if total.any():
+        column = columns.spread(np.arange(len(columns.table)))
+        sums = np.bincount(column, np.nan_to_num(number))[tall]
+        adds_up = np.isclose(sums, 2 * number[last], rtol=0.005)
+        footer[last] |= total & np.isin(columns.table[tall], columns.table[tall][adds_up])
+    return footer
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import polars as pl
 
 from annotator.errors import AnnotatorError
-from annotator.tables import delimited, limits
+from annotator.tables import delimited, limits, workbooks
 from annotator.tables.find import is_table_file, is_url, table_name, unique_names
 from annotator.tables.frames import from_frame, from_json_lines, from_parquet
 from annotator.tables.layout import from_records
@@ -23,14 +23,15 @@ __all__ = ["from_frame", "read_bytes", "read_tables"]
 
 _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_DOCUMENTS = (b"%pdf-", b"<!doctype", b"<html", b"<?xml", b'[{"', b"[\n", b"{\n")
 _DAMAGE = (
     OSError,
     EOFError,
+    NotImplementedError,
     UnicodeError,
     zlib.error,
     lzma.LZMAError,
@@ -84,14 +85,11 @@ def _read(data: bytes, filename: str, name: str, semtab: bool) -> list[Table]:
     except AnnotatorError as error:
         raise AnnotatorError(f"{filename}: {error}") from None
     except _DAMAGE as error:
-        raise AnnotatorError(f"{filename}: is damaged ({_first_line(error)})") from None
+        cause = str(error).partition("\n")[0]
+        raise AnnotatorError(f"{filename}: is damaged ({cause})") from None
     if not tables:
         raise AnnotatorError(f"{filename}: is empty")
     return tables
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0]
 
 
 def _file(data: bytes, filename: str, name: str, semtab: bool) -> list[Table]:
@@ -100,6 +98,8 @@ def _file(data: bytes, filename: str, name: str, semtab: bool) -> list[Table]:
             data = _drain(decompress(io.BytesIO(data)))
     if data.startswith((_ZIP, _OLD_EXCEL)):
         return _workbook(data, name, semtab)
+    if data[:100].lstrip().lower().startswith(_DOCUMENTS):
+        raise AnnotatorError("is a PDF, HTML, XML or JSON document; save its table as CSV or xlsx")
     if data.startswith(_PARQUET) and b"\0" in data:
         return [from_parquet(data, name)]
     if data.startswith(b'{"') or {".jsonl", ".ndjson"} & set(PurePosixPath(filename.lower()).suffixes):
@@ -111,7 +111,7 @@ def _file(data: bytes, filename: str, name: str, semtab: bool) -> list[Table]:
 
 def _archive(data: bytes, name: str, semtab: bool) -> list[Table]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if _WORKBOOK_PARTS.intersection(archive.namelist()):
+        if workbooks.is_workbook(archive):
             return _workbook(data, name, semtab)
         _check_unpacked(archive)
         members = sorted(filter(is_table_file, set(archive.namelist())))
@@ -132,26 +132,8 @@ def _check_unpacked(archive: zipfile.ZipFile) -> None:
 
 
 def _workbook(data: bytes, name: str, semtab: bool) -> list[Table]:
-    import fastexcel
-
     if data.startswith(_ZIP):
-        _check_unpacked(zipfile.ZipFile(io.BytesIO(data)))
-    try:
-        book = fastexcel.read_excel(data)
-        sheets = (
-            book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
-            for sheet in book.sheet_names
-        )
-        found = [from_records(sheet.name, _sheet_records(sheet), semtab=semtab) for sheet in sheets]
-    except fastexcel.FastExcelError as error:
-        raise AnnotatorError(f"is no readable workbook ({_first_line(error)})") from None
-    tables = [table for table in found if table]
-    return [
-        Table(f"{name}#{t.name}" if len(tables) > 1 else name, t.header, t.cells, t.rows, t.header_row)
-        for t in tables
-    ]
-
-
-def _sheet_records(sheet: Any) -> Iterator[tuple[str, ...]]:
-    frame = sheet.to_polars()
-    return frame.select(pl.all().cast(pl.String).fill_null("").str.strip_suffix(" 00:00:00")).iter_rows()
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            _check_unpacked(archive)
+            workbooks.check_extent(archive)
+    return workbooks.from_workbook(data, name, semtab=semtab)

@@ -62,10 +62,17 @@ def read_dates(texts: pl.Series) -> Dates:
     return dates
 
 
+def from_serial(days: NDArray[np.float64]) -> Integers:
+    """Spreadsheets count days from the end of 1899."""
+    dates = pl.Series(days.astype(np.int32) - 25_569).cast(pl.Date)
+    return dates.dt.strftime("%Y%m%d").cast(pl.Int64).to_numpy()
+
+
 def _read(texts: pl.Series) -> Dates:
     tidy = (
         pl.first()
         .str.to_lowercase()
+        .str.replace(r"^0?([0-9]{4}-[0-9]{2}-[0-9]{2}) ?[a-z]{3}.*", "$1")  # a sort key before the date
         .str.replace(_LEAD, "")
         .str.replace(_TAIL, "")
         .str.replace(r"^([0-9]{4})\.0$", "$1")

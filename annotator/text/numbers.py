@@ -14,7 +14,7 @@ _NUMBER = (
     rf"(?<before>[-−–+(]? ?(?:{_CURRENCY} ?[-−(]?)?)"
     r"(?<digits>[0-9]+(?:[.,'’][0-9]+| [0-9]{3})*|[.,][0-9]+)"
     r"(?:(?:[eE]| ?[×x] ?10\^)(?<exponent>[-+−]?[0-9]{1,3}))?"
-    r"(?<after>[^0-9(]*[23]?(?:/s)?)(?: ?\(.*\))?$"
+    r"(?<after>[^0-9(]*[23]?(?:/s)?)(?: ?\(.*\)\.?)?$"
 )
 _MAGNITUDE = rf"^(?i-u:{'|'.join(MAGNITUDES)})(?-u:\b)"
 # What may follow a number besides a unit. A capitalised word may not: "2177 Oliver" is a name.

@@ -46,6 +46,9 @@ _OTHERS = _spellings(
         "kw|khz": 1e3,
         "mw|mhz": 1e6,
         "gw|ghz": 1e9,
+        "kb": 1e3,
+        "mb": 1e6,
+        "gb": 1e9,
         "hp": 745.69987,
     }
 )

@@ -6,16 +6,18 @@ from numpy.typing import NDArray
 
 _UNKNOWN_THING = "genus|species|family|order|taxon|sp|name|author|date|year|place|location|country|value"
 _MISSING = (
-    r"^(?:[-–—−?._/ ]*|NA|na|NaN|nan|NaT|<NA>|\\N|null|NULL|nil|None|none|NONE|#[A-Z/0]+[!?]|#NV"
+    r"^(?:[-–—−?._/` ]*|NA|na|NaN|nan|NaT|<NA>|\\N|null|NULL|nil|None|none|NONE|#[A-Z/0]+[!?]|#NV"
     r"|\(?(?i-u:#?n/a|n\.a\.?|n\.d\.|k\.a\.|tb[ad]|no data|missing value|undefined|unspecified"
-    rf"|not (?:available|applicable|known|specified|recorded)|(?:unknown|unidentified)(?: (?:{_UNKNOWN_THING}))?"
+    r"|not (?:available|applicable|known|specified|recorded)"
+    rf"|(?:unknown|unidentified)(?: (?:{_UNKNOWN_THING}))?"
     r")\.?\)?|missing|\((?:blank|empty|null|none)\))$"
 )
 _CODES = (
     r"(?:https?|ftp)://[^ ]+|www\.[^ ]+|[^ @]+@[^ @]+\.[a-z]+",  # addresses
     r"[^ ]+\.(?i-u:jpe?g|png|gif|svg|pdf|tiff?)|(?:doi:)?10\.[0-9]{4,}/[^ ]+",
     r"0[0-9]+|[0-9]{16,}|[0-9a-f]{8}-[-0-9a-f]{27}|[0-9a-f]{24,}",
-    r"(?:\+[0-9]|\([0-9]{2,5}\))[-0-9 ()./]{7,}|[0-9]+(?:[-/:][0-9]+)+[xX]?",  # phones, ISBNs, times
+    # Phone numbers, ISBNs and times.
+    r"(?:\+[0-9]|\([0-9]{2,5}\))[-0-9 ()./]{7,}|[0-9]+(?:[-/:][0-9]+)+(?:[xX]|\.[0-9]+)?",
     r"0[0-9]+(?: [0-9]+)+",
     r"[A-Z]{1,5}[-_]?(?:0[0-9]{2,}|[0-9]{4,})(?:[-_][A-Z0-9]+)*|[A-Za-z]*[0-9]+(?:_[A-Za-z0-9]+)+",
     r"(?i-u:yes|no|true|false|y|n)|[✓✔✗✘]",
@@ -23,6 +25,12 @@ _CODES = (
     r"[0-9.]+ ?°[0-9 .′″'\x22]*[NSEW](?:[ ,;/].*)?|(?i-u:point) ?\(.*\)",
 )
 _PROSE_WORDS = 20
+_WIDE, _NARROW = "０１２３４５６７８９．，－／％", "0123456789.,-/%"
+
+
+def plain_digits(texts: pl.Series) -> pl.Series:
+    """Full-width digits, as East Asian keyboards type them, in ASCII."""
+    return texts.str.replace_many(list(_WIDE), list(_NARROW))
 
 
 def is_missing(texts: pl.Series) -> NDArray[np.bool_]:
