@@ -1,96 +1,137 @@
-"""RDF files as a stream of frames of triples."""
+"""RDF files and Wikidata's JSON dump as a stream of frames of triples."""
 
-import bz2
-import gzip
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+import codecs
+import json
+import re
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import polars as pl
 import pyoxigraph
+from pyoxigraph import RdfFormat
 
 from annotator.errors import AnnotatorError
+from annotator.graph.local.ntriples import Parsed, parse_lines, row_of
+from annotator.graph.local.sources import decompressed, syntax_of
+from annotator.graph.threads import map_ahead
 from annotator.graph.triples import SCHEMA
+from annotator.graph.wikibase import Row, entity_triples
 
-_OPENERS: dict[str, Any] = {".bz2": bz2.open, ".gz": gzip.open}
-_SUFFIXES = {".nt", ".ttl"}
-_CHUNK_BYTES = 32 << 20
-_TRIPLE = r"^(?<subject><[^<> ]+>|_:[^ ]+) <(?<predicate>[^<> ]+)> "
+_CHUNK_BYTES = 8 << 20
+_CHUNK_TRIPLES = 50_000
+_LONGEST_LINE = 64 << 20
+_STATEMENT_LINES = 1000  # how far to look for the end of a Turtle statement
+_DIRECTIVE = re.compile(rb"(?:\xef\xbb\xbf)?\s*@?(?:prefix\s+\S*:|base)\s*<", re.IGNORECASE)
 
 
 @dataclass
-class Dumps:
-    paths: Sequence[Path]
-    malformed: dict[Path, int] = field(default_factory=dict)
+class Dump:
+    """One file, and what reading it has found so far."""
 
-    def __iter__(self) -> Iterator[pl.DataFrame]:
-        for path in self.paths:
-            with _OPENERS.get(path.suffix, open)(path, "rb") as stream:
-                head = pl.Series(
-                    stream.read(1 << 16).decode(errors="replace").split("\n")[:-1], dtype=pl.String
-                )
-                stream.seek(0)
-                by_line = ".nt" in path.suffixes or _statements(head).str.contains(_TRIPLE).all()
-                yield from self._lines(path, stream) if by_line else _turtle(path, stream)
+    path: Path
+    triples: int = 0
+    malformed: int = 0
+    first_malformed: int = 0  # a line, counted from 1
+    _lines: int = 0
 
-    def _lines(self, path: Path, stream: IO[bytes]) -> Iterator[pl.DataFrame]:
-        while chunk := stream.read(_CHUNK_BYTES) + stream.readline():
-            lines = _statements(pl.Series(chunk.decode(errors="replace").split("\n")))
-            parts = (
-                lines.str.splitn(" ", 3)
-                .struct.rename_fields(["subject", "predicate", "rest"])
-                .struct.unnest()
+    def read(
+        self, languages: Sequence[str], threads: int, on_bytes: Callable[[int], object]
+    ) -> Iterator[pl.DataFrame]:
+        position = 0
+        with decompressed(self.path, threads) as (stream, file):
+            for frame in self._frames(stream, languages, threads):
+                self.triples += len(frame)
+                before, position = position, file.tell()
+                on_bytes(position - before)
+                yield frame
+        if self.malformed and not self.triples:
+            raise AnnotatorError(f"{self.path}: not RDF: none of its lines is a triple")
+
+    def _frames(self, stream: IO[bytes], languages: Sequence[str], threads: int) -> Iterator[pl.DataFrame]:
+        syntax = syntax_of(self.path)
+        if syntax == ".json":
+            yield from (self._counted(_parse_entities(chunk, languages)) for chunk in self._chunks(stream))
+        elif syntax in (".rdf", ".owl") and re.match(rb"\s*<(\?xml|!|rdf:)", _rewind(stream).read(4096)):
+            yield from self._document(_rewind(stream), RdfFormat.RDF_XML)
+        elif (yield from self._by_line(_rewind(stream), threads)):
+            yield from self._document(_rewind(stream), RdfFormat.TURTLE)
+
+    def _by_line(self, stream: IO[bytes], threads: int) -> Generator[pl.DataFrame, None, bool]:
+        """Read N-Triples, as DBpedia's `.ttl` files are. Stop, and return True, where full Turtle shows."""
+        for chunk, parsed in map_ahead(lambda c: (c, parse_lines(c)), self._chunks(stream), threads):
+            lines = chunk.split(b"\n") if parsed.malformed else []
+            if any(_DIRECTIVE.match(lines[at]) for at in parsed.malformed) or (
+                syntax_of(self.path) != ".nt"
+                and any(_opens_turtle(lines, at) for at in parsed.malformed[:100])
+            ):
+                return True
+            yield self._counted(parsed)
+        return False
+
+    def _chunks(self, stream: IO[bytes]) -> Iterator[bytes]:
+        """Whole lines, and in Turtle whole statements."""
+        ends = b"." if syntax_of(self.path) != ".json" else b""
+        while chunk := stream.read(_CHUNK_BYTES):
+            rest = [stream.readline(_LONGEST_LINE)]
+            while len(rest[-1]) < _LONGEST_LINE and len(rest) < _STATEMENT_LINES:
+                if not rest[-1] or rest[-1].rstrip().endswith(ends):
+                    break
+                rest.append(stream.readline(_LONGEST_LINE))
+            if len(rest[-1]) == _LONGEST_LINE:
+                raise AnnotatorError(f"{self.path}: has a line of over {_LONGEST_LINE >> 20} MB")
+            yield b"".join([chunk, *rest])
+
+    def _counted(self, parsed: Parsed) -> pl.DataFrame:
+        if parsed.malformed and not self.malformed:
+            self.first_malformed = self._lines + parsed.malformed[0] + 1
+        self.malformed += len(parsed.malformed)
+        self._lines += parsed.lines
+        return parsed.triples
+
+    def _document(self, stream: IO[bytes], format: RdfFormat) -> Iterator[pl.DataFrame]:
+        """The triples not yet read. Here a fault is fatal, since what follows it could be misread."""
+        triples = islice(pyoxigraph.parse(stream, format, lenient=True), self.triples, None)
+        try:
+            while rows := [row_of(triple) for triple in islice(triples, _CHUNK_TRIPLES)]:
+                yield pl.DataFrame(rows, SCHEMA, orient="row")
+        except (SyntaxError, UnicodeDecodeError) as error:
+            cause = " ".join(str(getattr(error, "msg", error)).split())
+            raise AnnotatorError(f"{self.path}: not valid {format.name}: {cause}") from error
+
+
+def _rewind(stream: IO[bytes]) -> IO[bytes]:
+    stream.seek(0)
+    if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+        stream.seek(0)
+    return stream
+
+
+def _opens_turtle(lines: list[bytes], start: int) -> bool:
+    """Whether a line that is no N-Triples starts a sound Turtle statement."""
+    window = lines[start : start + _STATEMENT_LINES]
+    ends = (at for at, line in enumerate(window, 1) if re.search(rb"\.\s*(#.*)?$", line))
+    for end in islice(ends, 20):  # a full stop may also end a line of a long string
+        try:
+            return bool(
+                list(pyoxigraph.parse(b"\n".join(window[:end]).decode(), RdfFormat.TURTLE, lenient=True))
             )
-            rest = pl.col("rest").str.strip_chars_end(" .\r")
-            literal = rest.str.starts_with('"')
-            parts = parts.select(
-                pl.col("subject", "predicate").str.strip_chars("<>"),
-                object=pl.when(literal)
-                .then(rest.str.replace(r'"[^"]*$', "").str.slice(1))
-                .otherwise(rest.str.strip_chars("<>")),
-                tag=pl.when(literal).then(rest.str.split('"').list.last().str.strip_chars("^<>")),
-            ).drop_nulls("object")
-            text = parts["object"]
-            escaped = text.str.contains("\\", literal=True).arg_true()
-            mended = [
-                s.encode("latin-1", "backslashreplace")
-                .decode("unicode_escape")
-                .encode("utf-16", "surrogatepass")
-                .decode("utf-16")
-                for s in text.gather(escaped)
-            ]
-            yield parts.with_columns(text.scatter(escaped, mended) if mended else text)
+        except (SyntaxError, UnicodeDecodeError):
+            continue
+    return False
 
 
-def find_dumps(sources: Iterable[Path]) -> list[Path]:
-    found = []
-    for source in sources:
-        found += (
-            sorted(p for p in source.rglob("*") if _SUFFIXES & set(p.suffixes))
-            if source.is_dir()
-            else [source]
-        )
-    return found
-
-
-def _statements(lines: pl.Series) -> pl.Series:
-    return lines.filter(~lines.str.contains(r"^\s*(#|$)"))
-
-
-def _turtle(path: Path, stream: IO[bytes]) -> Iterator[pl.DataFrame]:
-    triples = pyoxigraph.parse(stream, pyoxigraph.RdfFormat.TURTLE, lenient=True)
-    try:
-        while rows := [_row(triple) for triple in islice(triples, 200_000)]:
-            yield pl.DataFrame(rows, SCHEMA, orient="row")
-    except SyntaxError as error:
-        raise AnnotatorError(f"{path}: not valid Turtle: {error.msg}") from error
-
-
-def _row(triple: Any) -> tuple[str, str, str, str | None]:
-    target = triple.object
-    tag = None
-    if isinstance(target, pyoxigraph.Literal):
-        tag = f"@{target.language}" if target.language else target.datatype.value
-    return triple.subject.value, triple.predicate.value, target.value, tag
+def _parse_entities(chunk: bytes, languages: Sequence[str]) -> Parsed:
+    """The dump is one JSON array with an entity on each line."""
+    rows: list[Row] = []
+    malformed = []
+    lines = chunk.split(b"\n")
+    for number, line in enumerate(lines):
+        try:
+            for entity in json.loads(b"[%b]" % line.strip(b"[], \t\r")):
+                rows += entity_triples(entity, languages)
+        except (ValueError, KeyError, TypeError, AttributeError):
+            malformed.append(number)
+    return Parsed(pl.DataFrame(rows, SCHEMA, orient="row"), len(lines) - 1, malformed)
