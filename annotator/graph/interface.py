@@ -1,6 +1,6 @@
 """What the rest of the program asks of a graph, local or remote."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -31,6 +31,12 @@ class Graph(Protocol):
     def index_for(self, sought: Sought) -> Index:
         """An index that holds at least what bears on these names."""
 
+    def index_around(self, iris: Iterable[str]) -> Index:
+        """An index with at least these entities, their facts, and their objects' names and classes."""
+
+    def sample_index(self, rows_per_class: int, seed: int) -> Index:
+        """An index that holds at least so many instances of each common class, as `index_around` does."""
+
 
 @dataclass(frozen=True)
 class LocalGraph:
@@ -45,4 +51,10 @@ class LocalGraph:
         return self.whole.identity
 
     def index_for(self, sought: Sought) -> Index:
+        return self.whole
+
+    def index_around(self, iris: Iterable[str]) -> Index:
+        return self.whole
+
+    def sample_index(self, rows_per_class: int, seed: int) -> Index:
         return self.whole

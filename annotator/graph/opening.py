@@ -44,16 +44,19 @@ class GraphSpec:
 
     def open(self) -> "Graph":
         if self.is_remote:
-            raise AnnotatorError(f"{self.name}: remote graphs are not available")
+            from annotator.graph.remote.graph import RemoteGraph
+
+            return RemoteGraph(self)
+        from annotator.files import default_cache
         from annotator.graph.interface import LocalGraph
-        from annotator.graph.local.folder import open_index
+        from annotator.graph.local.folder import open_local
 
         path = Path(self.name).expanduser()
         if not path.exists():
             raise AnnotatorError(
                 f"{self.name}: no such index or RDF file, and not dbpedia, wikidata or an http(s):// URL"
             )
-        return LocalGraph(open_index(path))
+        return LocalGraph(open_local(path, Path(self.cache or default_cache()).expanduser(), self.languages))
 
 
 def open_graph(name: str | Path, **settings: Any) -> "Graph":

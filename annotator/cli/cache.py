@@ -1,0 +1,32 @@
+"""`annotator cache`: show or clear the replies of remote graphs."""
+
+import argparse
+import shutil
+from datetime import date
+
+from annotator.cli import Commands
+from annotator.cli._graph_options import add_cache_option
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("cache", help="show or clear the stored replies of remote graphs")
+    parser.add_argument("action", nargs="?", choices=["show", "clear"], default="show")
+    add_cache_option(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from annotator.graph.remote.cache import Answers, folders, root
+
+    found = folders(arguments.cache)
+    if not found:
+        print(f"No replies are stored in {root(arguments.cache)}")
+    elif arguments.action == "clear":
+        for folder in found:
+            shutil.rmtree(folder)
+        print(f"Removed the replies stored in {root(arguments.cache)}")
+    else:
+        print(root(arguments.cache))
+        for kept in sorted(filter(None, (Answers(folder).summary() for folder in found))):
+            since = date.fromtimestamp(kept.since)
+            print(f"{kept.answers:>10,} answers {kept.size / 1e6:8.1f} MB  since {since}  {kept.service}")

@@ -1,0 +1,27 @@
+"""`annotator check`: whether a graph, and each service behind it, works."""
+
+import argparse
+
+from annotator.cli import Commands
+from annotator.cli._graph_options import add_graph_options, graph_spec
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("check", help="test that a graph and its services answer as expected")
+    add_graph_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    spec = graph_spec(arguments)
+    if not spec.is_remote:
+        graph = spec.open()
+        print(f"ok      {spec.name}: {len(graph.whole or ()):,} entities, {graph.vocabulary} vocabulary")
+        return 0
+    from annotator.graph.remote.check import check_services
+
+    passed = True
+    for works, finding in check_services(spec):
+        print(f"{'ok' if works else 'FAILED':8}{finding}", flush=True)
+        passed &= works
+    return 0 if passed else 1

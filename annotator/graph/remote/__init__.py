@@ -1,0 +1,1 @@
+"""Graphs behind web services. Each table gets a small index of what bears on it."""

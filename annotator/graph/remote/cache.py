@@ -1,0 +1,84 @@
+"""Replies on disk: one diskcache for each service, under `CACHE/remote/`."""
+
+import hashlib
+import json
+import sqlite3
+import time
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import diskcache
+
+from annotator.errors import AnnotatorError
+from annotator.files import default_cache
+
+FORMAT = 1  # part of each folder's name; raise it when the meaning of a stored answer changes
+
+
+class Summary(NamedTuple):
+    service: str
+    answers: int
+    size: int
+    since: float
+
+
+def folder_for(cache: Path | None, url: str) -> Path:
+    return root(cache) / f"v{FORMAT}-{hashlib.sha256(url.encode()).hexdigest()[:16]}"
+
+
+def folders(cache: Path | None) -> list[Path]:
+    return sorted(path.parent for path in root(cache).glob("v*-*/cache.db"))
+
+
+def root(cache: Path | None) -> Path:
+    return Path(cache or default_cache()).expanduser() / "remote"
+
+
+class Answers:
+    """What one service has said, by the kind of question and the thing asked about."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        with self._guarded():
+            # No eviction, since a second run must send nothing.
+            self._disk = diskcache.Cache(folder, disk=diskcache.JSONDisk, eviction_policy="none")
+
+    def read(self, kind: str, keys: Iterable[str]) -> dict[str, Any]:
+        with self._guarded():
+            found = {key: self._disk.get(json.dumps([kind, key]), retry=True) for key in keys}
+        return {key: answer for key, answer in found.items() if answer is not None}
+
+    def write(self, kind: str, answers: Mapping[str, Any]) -> None:
+        with self._guarded(), self._disk.transact(retry=True):
+            for key, answer in answers.items():
+                self._disk[json.dumps([kind, key])] = answer
+
+    def edition(self, service: str) -> str:
+        """A token that lasts until the cache is cleared."""
+        with self._guarded():
+            about = {"service": service, "since": time.time(), "edition": uuid.uuid4().hex}
+            self._disk.add("about", about, retry=True)
+            return str(self._disk["about"]["edition"])
+
+    def new_edition(self) -> None:
+        with self._guarded():
+            self._disk["about"] = self._disk["about"] | {"edition": uuid.uuid4().hex}
+
+    def summary(self) -> Summary | None:
+        with self._guarded():
+            about = self._disk.get("about", retry=True)
+            return about and Summary(
+                about["service"], len(self._disk) - 1, self._disk.volume(), about["since"]
+            )
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise AnnotatorError(
+                f"{self._folder}: cannot use this cache ({error}); `annotator cache clear` removes it"
+            ) from error

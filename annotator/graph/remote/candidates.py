@@ -1,0 +1,147 @@
+"""Which entities to fetch for a table: by name, and then by the links of the row's other cells."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from annotator.graph.interface import Sought
+from annotator.graph.remote.harvest import Harvest
+from annotator.graph.remote.resemblance import FOUND, Match, Resemblance, best, keep_best
+from annotator.graph.remote.sources import Search, Source
+from annotator.graph.remote.store import Hit
+
+_BY_NAME = 20  # candidates for a mention; a name with more bearers is crowded
+_BY_LINK = 4  # further candidates for a mention from each neighbour
+_ANCHORS = 3  # of a cell's candidates, those whose incoming links are followed
+_MOST_INCOMING = 2000
+_MARGIN = 20
+_ROUNDS = 2  # an entity found through a link may lead to another
+
+
+def harvest_for(source: Source, sought: Sought) -> Harvest:
+    gathering = _Gathering(source, sought)
+    for search in source.searches:
+        gathering.search(search)
+    gathering.choose_by_name()
+    for _ in range(_ROUNDS):
+        gathering.follow_outgoing()
+        gathering.follow_incoming()
+    return gathering.harvest
+
+
+class _Gathering:
+    def __init__(self, source: Source, sought: Sought) -> None:
+        self.harvest = Harvest(source)
+        self._store, self._spellings = source.store, sought.spellings
+        self._mentions = [mention for mention, spellings in enumerate(sought.spellings) if spellings]
+        self._beside: dict[int, set[int]] = defaultdict(set)
+        for row in sought.rows:
+            for mention in set(row).intersection(range(len(sought.spellings))):
+                self._beside[mention].update(other for other in row if other != mention)
+        self._resemblance = Resemblance()
+        self._resemblance.learn(text for spellings in sought.spellings for text in spellings)
+        self._matches: dict[int, dict[str, Match]] = defaultdict(dict)
+        self._chosen: dict[int, dict[str, float]] = defaultdict(dict)
+        self._followed: set[tuple[str, int, str]] = set()
+
+    def search(self, search: Search) -> None:
+        texts = {
+            mention: [
+                text
+                for text in dict.fromkeys(map(search.form, search.texts(self._spellings[mention])))
+                if text
+            ]
+            for mention in self._mentions
+            if search.always or not self._bearers(mention)
+        }
+        found = search.find([text for tried in texts.values() for text in tried])
+        self.harvest.outline(iri for hits in found.values() for iri, name in hits if not name)
+        named = {
+            text: [known for hit in hits for known in ([hit] if hit[1] else self.harvest.names([hit[0]]))]
+            for text, hits in found.items()
+        }
+        self._resemblance.learn(name for hits in named.values() for _, name in hits)
+        for mention, tried in texts.items():
+            hits = [hit for text in tried for hit in named.get(text, ())]
+            for iri, match in self._resemblance.matches([self._spellings[mention]], hits)[0].items():
+                keep_best(self._matches[mention], iri, match)
+
+    def choose_by_name(self) -> None:
+        self._choose([(mention, self._matches[mention]) for mention in self._mentions], _BY_NAME)
+
+    def follow_outgoing(self) -> None:
+        askers = self._askers("outgoing", self._mentions, self._chosen)
+        self.harvest.outline(target for iri in askers for target in self.harvest.objects(iri))
+        self._choose_among({iri: self.harvest.names(self.harvest.objects(iri)) for iri in askers}, askers)
+
+    def follow_incoming(self) -> None:
+        """For the names that search did not find, or found too often."""
+        unsure = [mention for mention in self._mentions if not 0 < len(self._bearers(mention)) < _BY_NAME]
+        askers = self._askers(
+            "incoming", unsure, {mention: self._anchors(mention) for mention in self._mentions}
+        )
+        links = self.harvest.popularity
+        self._choose_among(
+            self._store.linking_to(iri for iri in askers if 0 < links.get(iri, 0) <= _MOST_INCOMING), askers
+        )
+        # Too much links to a hub to list it all, but the endpoint can pick out the bearers of a name.
+        pairs = {
+            (mention, (self._matches[mention][bearers[0]].name, iri))
+            for iri, mentions in askers.items()
+            for mention in mentions
+            if links.get(iri, 0) > _MOST_INCOMING and (bearers := self._bearers(mention))
+        }
+        found = self._store.named_beside(sorted(pair for _, pair in pairs))
+        offers = [
+            (mention, {iri: Match(100, name) for iri, name in found[pair]}) for mention, pair in sorted(pairs)
+        ]
+        self._choose(offers, _BY_NAME)
+
+    def _bearers(self, mention: int) -> list[str]:
+        return [iri for iri, match in self._matches[mention].items() if match.score >= FOUND]
+
+    def _anchors(self, mention: int) -> list[str]:
+        scores = self._chosen[mention]
+        return sorted(scores, key=lambda iri: (-scores[iri], -self.harvest.popularity.get(iri, 0), iri))[
+            :_ANCHORS
+        ]
+
+    def _askers(
+        self, way: str, mentions: Iterable[int], entities: Mapping[int, Collection[str]]
+    ) -> dict[str, list[int]]:
+        """For each entity, the mentions in its rows that have not yet been sought among its neighbours."""
+        steps = {
+            (way, mention, iri)
+            for mention in mentions
+            for other in self._beside[mention]
+            for iri in entities.get(other, ())
+        }
+        askers = defaultdict(list)
+        for _, mention, iri in sorted(steps - self._followed):
+            askers[iri].append(mention)
+        self._followed |= steps
+        return askers
+
+    def _choose_among(self, neighbours: Mapping[str, Sequence[Hit]], askers: Mapping[str, list[int]]) -> None:
+        self._resemblance.learn(name for hits in neighbours.values() for _, name in hits)
+        offers: list[tuple[int, dict[str, Match]]] = []
+        for iri, hits in neighbours.items():
+            matches = self._resemblance.matches([self._spellings[mention] for mention in askers[iri]], hits)
+            offers += zip(askers[iri], matches, strict=True)
+        self._choose(offers, _BY_LINK)
+
+    def _choose(self, offers: Sequence[tuple[int, dict[str, Match]]], limit: int) -> None:
+        floor = {
+            mention: max(scores.values(), default=0) - _MARGIN for mention, scores in self._chosen.items()
+        }
+        taken = [
+            (mention, iri, matches[iri])
+            for mention, matches in offers
+            for iri in best(matches, limit, _MARGIN)
+            if matches[iri].score >= floor.get(mention, 0)
+        ]
+        self.harvest.describe(iri for _, iri, _ in taken)
+        for mention, iri, match in taken:
+            self.harvest.add_alias(iri, match.name)
+            for entity in self.harvest.meant_by(iri):
+                self._chosen[mention][entity] = max(match.score, self._chosen[mention].get(entity, 0))
+        self.harvest.count_links(entity for scores in self._chosen.values() for entity in scores)

@@ -1,0 +1,71 @@
+"""Putting each kind of question to the services behind a graph, about a name that the graph should have."""
+
+import dataclasses
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from annotator.errors import ServiceError
+from annotator.graph.opening import LIVE_GRAPHS, GraphSpec
+from annotator.graph.remote.lookup import Lookup
+from annotator.graph.remote.service import Service
+from annotator.graph.remote.sources import open_source
+from annotator.graph.remote.store import Store
+from annotator.graph.remote.wikidata import WikibaseApi
+
+Probe: TypeAlias = tuple[Service, str, Callable[[], Mapping[Any, Any]]]
+
+_WELL_KNOWN = "Berlin"
+
+
+def check_services(spec: GraphSpec) -> Iterator[tuple[bool, str]]:
+    """Whether each question got a useful answer, and a line that says so. No stored reply is used."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
+        for probes in (_endpoint_probes, _lookup_probes, _api_probes):
+            try:
+                for service, question, ask in probes(dataclasses.replace(spec, cache=Path(cache))):
+                    answered = any(ask().values())
+                    yield answered, f"{service.name}: {question}{'' if answered else ': nothing found'}"
+            except ServiceError as error:
+                yield False, str(error)
+
+
+def _endpoint_probes(spec: GraphSpec) -> Iterator[Probe]:
+    store = open_source(spec).store
+    name = _WELL_KNOWN if spec.name in LIVE_GRAPHS else _some_name(store)
+    yield store.endpoint, f"what is named {name!r}", lambda: store.named([name])
+    iris = [iri for iri, _ in store.named([name])[name]][:20]
+    yield store.endpoint, "its names and classes", lambda: store.outlines(iris)
+    yield store.endpoint, "its facts", lambda: store.facts(iris)
+    # Nothing need link to it, so for these two any well-formed answer will do.
+    yield store.endpoint, "how much links to it", lambda: {"": store.popularity(iris)}
+    fewest = sorted(iris, key=store.popularity(iris).__getitem__)[:1]
+    yield store.endpoint, "what links to it", lambda: {"": store.linking_to(fewest)}
+
+
+def _some_name(store: Store) -> str:
+    names = store.column(f"SELECT (STR(?o) AS ?x) {{ {store.any_name} }} LIMIT 1")
+    if not names:
+        raise ServiceError(
+            f"{store.endpoint.name}: holds no names, such as rdfs:label, in the chosen language"
+        )
+    return names[0]
+
+
+def _lookup_probes(spec: GraphSpec) -> Iterator[Probe]:
+    if spec.name == "dbpedia":
+        lookup = Lookup(Service(spec.lookup_url, spec))
+        yield lookup.service, f"search for {_WELL_KNOWN!r}", lambda: lookup.search([_WELL_KNOWN])
+
+
+def _api_probes(spec: GraphSpec) -> Iterator[Probe]:
+    if spec.name in LIVE_GRAPHS:
+        api = WikibaseApi(Service(spec.wikidata_api_url, spec), ("en", "mul"))
+        yield api.service, f"prefix search for {_WELL_KNOWN!r}", lambda: api.by_prefix([_WELL_KNOWN])
+        items = [iri for iri, _ in api.by_prefix([_WELL_KNOWN])[_WELL_KNOWN]][:5]
+        if spec.name == "dbpedia":
+            yield api.service, "its Wikipedia article", lambda: api.english_articles(items)
+        else:
+            yield api.service, "full-text search", lambda: api.by_words([_WELL_KNOWN])
+            yield api.service, "its statements", lambda: api.facts(items)

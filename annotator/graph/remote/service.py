@@ -1,0 +1,181 @@
+"""Asking a web service: in turns, at its pace, with bounded retries, and never twice for the same thing."""
+
+import email.utils
+import http.client
+import json
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+from urllib.parse import quote, urlsplit
+
+import requests
+from filelock import FileLock
+
+from annotator import __version__
+from annotator.errors import AnnotatorError, ServiceError
+from annotator.files import whole
+from annotator.graph.opening import GraphSpec
+from annotator.graph.remote.cache import Answers, folder_for
+
+TIMEOUT = 130  # seconds of silence; public endpoints give up on a query after 60 or 120
+PAUSES = (0.5, 1, 2, 4, 8)  # seconds before each retry
+_LONGEST_WAIT = 600
+
+Ask: TypeAlias = Callable[[list[str]], Mapping[str, Any]]
+_Reply = TypeVar("_Reply")
+
+
+@dataclass
+class Fault(Exception):
+    """One request failed, and may succeed if repeated."""
+
+    cause: str
+    wait: float = 0
+
+
+class Refusal(Fault):
+    """Repeating the request would not help."""
+
+
+class TooMuch(Fault):
+    """The service gave up halfway. Asking for less may help."""
+
+
+class Service:
+    def __init__(self, url: str, spec: GraphSpec) -> None:
+        self.url, self.name = url, _without_secrets(url)
+        contact = quote(spec.contact or "", safe="@:/+=?&~#%, ")
+        self.agent = f"annotator/{__version__}" + (f" ({contact})" if contact else "")
+        self.interval = _interval(url, spec)
+        folder = folder_for(spec.cache, url)
+        self.answers = Answers(folder)
+        self.edition = self.answers.edition(self.name)
+        # Beside the answers, so that clearing those does not cut short a wait that the service asked for.
+        self._turn, self._next_request = FileLock(folder.with_suffix(".lock")), folder.with_suffix(".next")
+        self._session = requests.Session()
+        self.sent = 0
+
+    def remembered(self, kind: str, keys: Iterable[str], ask: Ask, batch: int = 1) -> dict[str, Any]:
+        """The answer for each key. `ask` gives each its own answer, whichever others share the batch."""
+        keys = list(dict.fromkeys(keys))
+        known = self.answers.read(kind, keys)
+        missing = [key for key in keys if key not in known]
+        for start in range(0, len(missing), batch):
+            part = missing[start : start + batch]
+            with self._turn:  # another worker may have asked while this one waited
+                known |= self.answers.read(kind, part)
+                known |= self._learn(kind, [key for key in part if key not in known], ask)
+        return {key: known[key] for key in keys}
+
+    def _learn(self, kind: str, keys: list[str], ask: Ask) -> dict[str, Any]:
+        if not keys:
+            return {}
+        try:
+            answers = self._persist(lambda: ask(keys), divisible=len(keys) > 1)
+        except TooMuch:
+            half = len(keys) // 2
+            return self._learn(kind, keys[:half], ask) | self._learn(kind, keys[half:], ask)
+        self.answers.write(kind, answers)
+        return dict(answers)
+
+    def _persist(self, ask: Callable[[], _Reply], divisible: bool) -> _Reply:
+        pauses = iter(PAUSES)
+        while True:
+            try:
+                return ask()
+            except Fault as fault:
+                if divisible and isinstance(fault, TooMuch):
+                    raise
+                pause = None if isinstance(fault, Refusal) else next(pauses, None)
+                self._hold(max(fault.wait, pause or 0, self.interval))
+                if pause is None:
+                    raise ServiceError(f"{self.name}: {fault.cause}") from fault
+
+    def send(self, request: Callable[[], _Reply]) -> _Reply:
+        """Make one request, when its time has come. For use inside an `ask`."""
+        wait = float(self._next_request.read_text()) - time.time() if self._next_request.exists() else 0
+        if wait > max(_LONGEST_WAIT, self.interval):
+            raise ServiceError(f"{self.name}: asks for no requests in the next {wait / 60:.0f} minutes")
+        time.sleep(max(wait, 0))
+        if self.interval:
+            self._hold(self.interval)
+        self.sent += 1
+        try:
+            return request()
+        except (http.client.IncompleteRead, requests.exceptions.ChunkedEncodingError) as error:
+            raise TooMuch("the reply was cut off") from error
+        except (OSError, http.client.HTTPException) as error:
+            raise Fault(_network_cause(error)) from error
+
+    def _hold(self, seconds: float) -> None:
+        with whole(self._next_request) as scratch:
+            scratch.write_text(repr(time.time() + seconds))
+
+    def get(self, parameters: Mapping[str, str | int], read: Callable[[Any], _Reply]) -> _Reply:
+        """What `read` makes of the JSON reply."""
+        headers = {"User-Agent": self.agent, "Accept": "application/json"}
+        reply = self.send(
+            lambda: self._session.get(self.url, params=parameters, headers=headers, timeout=TIMEOUT)
+        )
+        if reply.status_code != 200:
+            raise fault_of(reply.status_code, reply.headers.get("Retry-After"))
+        return parsed(reply.content, read, reply.headers.get("Retry-After"))
+
+
+def parsed(body: bytes, read: Callable[[Any], _Reply], retry_after: str | None = None) -> _Reply:
+    """Services report errors under status 200 too, so whatever `read` cannot read is a fault."""
+    try:
+        reply = json.loads(body, strict=False)
+    except ValueError as error:
+        if body.lstrip().startswith(b"{"):
+            raise TooMuch("the reply was cut off") from error
+        raise Fault("the reply is not JSON; is this the service's address?") from error
+    try:
+        if "error" in reply:
+            raise Fault(f"reports the error {json.dumps(reply['error'])[:160]}", _seconds(retry_after))
+        return read(reply)
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        raise Fault(f"the reply is not of the expected form ({error!r})") from error
+
+
+def fault_of(status: int, retry_after: str | None) -> Fault:
+    kind = Fault if status >= 500 or status in (408, 429) else Refusal
+    return kind(f"answers {status} {http.client.responses.get(status, '')}".strip(), _seconds(retry_after))
+
+
+def _seconds(retry_after: str | None) -> float:
+    if date := email.utils.parsedate_tz(retry_after):
+        return email.utils.mktime_tz(date) - time.time()
+    return int(retry_after) if retry_after and retry_after.strip().isdecimal() else 0
+
+
+def _network_cause(error: BaseException) -> str:
+    while inner := error.__cause__ or error.__context__:  # the outer ones repeat the URL, cell text and all
+        error = inner
+    return "does not answer in time" if isinstance(error, TimeoutError) else f"cannot be reached ({error})"
+
+
+def _without_secrets(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("it needs http:// or https:// and a host")
+        parts.hostname.encode("idna")
+    except ValueError as error:
+        raise AnnotatorError(f"{url.rpartition('@')[2]}: not the address of a service: {error}") from error
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def _interval(url: str, spec: GraphSpec) -> float:
+    """Seconds from one request to the next."""
+    if spec.rate is not None:
+        if not spec.rate > 0:
+            raise AnnotatorError(f"the rate must be above 0 requests a minute, not {spec.rate:g}")
+        return 60 / spec.rate
+    host = urlsplit(url).hostname or ""
+    if host in ("localhost", "127.0.0.1", "::1"):
+        return 0
+    if host.endswith(".wikidata.org"):
+        return 60 / (60 if host.startswith("query") else 200 if spec.contact else 10)
+    return 60 / 600

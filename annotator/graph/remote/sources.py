@@ -1,0 +1,168 @@
+"""The three kinds of remote graph: which services each asks, and in what order it searches them."""
+
+import dataclasses
+import logging
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+from urllib.parse import quote
+
+from annotator.errors import ServiceError
+from annotator.graph.opening import GraphSpec
+from annotator.graph.remote import variants
+from annotator.graph.remote.lookup import Lookup
+from annotator.graph.remote.service import Service
+from annotator.graph.remote.store import Fact, Hit, Store
+from annotator.graph.remote.wikidata import WikibaseApi
+from annotator.graph.vocabulary import PLAIN, Vocabulary, combined, profiles
+from annotator.graph.wikibase import ENTITY
+
+Find: TypeAlias = Callable[[list[str]], Mapping[str, Sequence[Hit]]]
+
+_RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+_ALIAS = "http://www.w3.org/2004/02/skos/core#altLabel"
+_REST = 600  # seconds for which a search service that is down is left alone
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Search:
+    texts: Callable[[Sequence[str]], list[str]]  # what to try for a mention's spellings
+    find: Find
+    form: Callable[[str], str] = str  # how this service wants a text written
+    always: bool = False  # else only for names that earlier searches did not find
+
+
+@dataclass(frozen=True)
+class Source:
+    store: Store
+    searches: Sequence[Search]
+    facts: Callable[[Iterable[str]], dict[str, list[Fact]]]
+    services: Sequence[Service]  # the first is the one whose pace sets that of a run
+    vocabulary: str | None = None  # None if the data must tell
+    index_words: Vocabulary | None = None
+
+
+def open_source(spec: GraphSpec) -> Source:
+    return {"dbpedia": _dbpedia, "wikidata": _wikidata}.get(str(spec.name), _endpoint)(spec)
+
+
+def _endpoint(spec: GraphSpec) -> Source:
+    languages = (*spec.languages, "mul") if spec.languages else ()
+    store = Store(Service(str(spec.name), spec), combined(), languages)
+    searches = [Search(variants.titles, store.named), Search(variants.fragments, store.containing)]
+    return Source(store, searches, store.facts, [store.endpoint])
+
+
+def _wikidata(spec: GraphSpec) -> Source:
+    languages = (*(spec.languages or ["en"]), "mul")
+    api = WikibaseApi(Service(spec.wikidata_api_url, spec), languages)
+    endpoint = Service(spec.wikidata_sparql_url, spec)
+    direct = api.namespace.removesuffix("entity/") + "prop/direct/"
+    words = dataclasses.replace(profiles()["wikidata"], label=(_RDFS + "label",))
+    words = dataclasses.replace(words, alias=(_ALIAS, *words.alias))
+    store = Store(endpoint, words, languages, direct)
+    facts, index_words = api.facts, None
+    if api.namespace != ENTITY:
+        index_words = _wikibase_words(store, api.namespace)
+        store = dataclasses.replace(store, words=index_words)
+        facts = store.facts
+    searches = [
+        Search(variants.as_written, api.by_prefix, str.lower),
+        Search(variants.readings, api.by_prefix, str.lower),
+        Search(variants.unstuttered, api.by_prefix, str.lower),
+        Search(variants.as_written, api.by_words, variants.plain),
+        Search(variants.beginnings, api.by_prefix, str.lower),
+        Search(variants.long_words, api.by_words, variants.plain),
+    ]
+    return Source(store, searches, facts, [api.service, endpoint], "wikidata", index_words)
+
+
+def _wikibase_words(store: Store, namespace: str) -> Vocabulary:
+    """Another Wikibase numbers its properties as it likes, but by custom names these two as Wikidata does."""
+
+    def called(name: str) -> tuple[str, ...]:
+        claim = "<http://wikiba.se/ontology#directClaim>"
+        return tuple(store.column(f'?property <{_RDFS}label> "{name}"@en ; {claim} ?x'))
+
+    typing, subclassing = called("instance of"), called("subclass of")
+    return dataclasses.replace(
+        profiles()[PLAIN],
+        type=typing,
+        subclass=subclassing,
+        also_facts=typing + subclassing,
+        property_prefixes=(namespace + "P", store.property_namespace + "P"),
+    )
+
+
+def _dbpedia(spec: GraphSpec) -> Source:
+    profile, plain = profiles()["dbpedia"], profiles()[PLAIN]
+    words = dataclasses.replace(
+        plain,
+        label=(_RDFS + "label", "http://xmlns.com/foaf/0.1/name"),
+        alias=(_ALIAS, "http://xmlns.com/foaf/0.1/nick"),
+        type=plain.type[:1],
+        redirect=profile.redirect,
+        disambiguates=profile.disambiguates,
+        ignored=profile.ignored,
+    )
+    languages = tuple(dict.fromkeys([*spec.languages, "en"]))
+    endpoint = Service(spec.dbpedia_sparql_url, spec)
+    store = Store(endpoint, words, languages, profile.class_namespace, profile.class_namespace)
+    either = _EitherSearch(
+        Lookup(Service(spec.lookup_url, spec)), WikibaseApi(Service(spec.wikidata_api_url, spec), languages)
+    )
+    searches = [
+        Search(variants.as_written, either.in_lookup, variants.plain),
+        Search(variants.titles, store.named, always=True),
+        Search(variants.readings, either.in_lookup, variants.plain),
+        Search(variants.as_written, either.in_wikidata, str.lower),
+    ]
+    return Source(
+        store, searches, store.facts, [either.lookup.service, endpoint, either.api.service], "dbpedia"
+    )
+
+
+class _EitherSearch:
+    """DBpedia's two sources of candidates. A run goes on while one of them is up, and says so."""
+
+    def __init__(self, lookup: Lookup, api: WikibaseApi) -> None:
+        self.lookup, self.api = lookup, api
+        self._outages: dict[Service, tuple[float, ServiceError]] = {}
+
+    def in_lookup(self, texts: list[str]) -> Mapping[str, Sequence[Hit]]:
+        return self._unless_down(self.lookup.service, self.lookup.search, texts)
+
+    def in_wikidata(self, texts: list[str]) -> Mapping[str, Sequence[Hit]]:
+        return self._unless_down(self.api.service, self._articles, texts)
+
+    def _articles(self, texts: list[str]) -> dict[str, list[Hit]]:
+        found = {text: hits[:10] for text, hits in self.api.by_prefix(texts).items()}
+        titles = self.api.english_articles(item for hits in found.values() for item, _ in hits)
+        return {
+            text: [(_resource(titles[item]), name) for item, name in hits if titles.get(item)]
+            for text, hits in found.items()
+        }
+
+    def _unless_down(self, service: Service, find: Find, texts: list[str]) -> Mapping[str, Sequence[Hit]]:
+        self._outages = {down: outage for down, outage in self._outages.items() if time.time() < outage[0]}
+        if service not in self._outages:
+            try:
+                return find(texts)
+            except ServiceError as error:
+                self._outages[service] = time.time() + _REST, error
+                if len(self._outages) == 1:
+                    _log.warning(
+                        f"{error}. Going on without it: some links may be missed until you run again."
+                    )
+        if len(self._outages) > 1:
+            raise ServiceError("; ".join(str(error) for _, error in self._outages.values()))
+        service.answers.new_edition()  # so that a later run does not take these tables for finished
+        return {}
+
+
+def _resource(title: str) -> str:
+    name = "".join(quote(letter) if letter in '"%?\\^`' else letter for letter in title.replace(" ", "_"))
+    return profiles()["dbpedia"].named_namespaces[0] + name

@@ -1,0 +1,112 @@
+"""SELECT queries whose results are known to be complete."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+from urllib.error import HTTPError
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from requests.utils import requote_uri
+from SPARQLWrapper import JSON, POST, SPARQLWrapper
+from SPARQLWrapper.SPARQLExceptions import EndPointInternalError, SPARQLWrapperException
+
+from annotator.graph.remote import service
+from annotator.graph.remote.service import Fault, Refusal, Service, TooMuch, fault_of, parsed
+
+Term: TypeAlias = tuple[str, str | None]  # a value and its tag, as in `triples.SCHEMA`
+Row: TypeAlias = dict[str, Term]
+
+_IRI = re.compile(r'[A-Za-z][\w+.-]*:[^\x00-\x20<>"{}|^`\\]*')
+_HASHES = 1 << 12
+
+
+class _Capped(TooMuch):
+    pass
+
+
+def is_iri(text: str) -> bool:
+    """Whether this can stand between angle brackets. SPARQL has no way to escape the rest."""
+    return _IRI.fullmatch(text) is not None
+
+
+def nodes(iris: Iterable[str], separator: str = " ") -> str:
+    return separator.join(f"<{iri}>" for iri in iris if is_iri(iri))
+
+
+def string(text: str) -> str:
+    # Some parsers undo \u escapes before reading strings, so a backslash must never stand before a "u".
+    escapes = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"}
+    return (
+        '"' + re.sub(r'[\\"\n\r]', lambda found: escapes[found[0]], re.sub(r"\\+(?=[uU])", " ", text)) + '"'
+    )
+
+
+def commonest(pattern: str, limit: int) -> str:
+    """A query for the commonest values of `?x`."""
+    return f"SELECT ?x (COUNT(*) AS ?n) {{ {pattern} }} GROUP BY ?x ORDER BY DESC(?n) ?x LIMIT {limit}"
+
+
+def select_all(endpoint: Service, variables: Sequence[str], pattern: str, extra: str = "") -> list[Row]:
+    """Every solution. Past the endpoint's row limit, they are fetched by ranges of their hash."""
+    digest = f"SUBSTR(MD5(CONCAT({', '.join(f'ENCODE_FOR_URI(STR({name}))' for name in variables)})), 1, 3)"
+
+    def between(low: int, high: int) -> list[Row]:
+        part = f'FILTER({digest} >= "{low:03x}" && {digest} <= "{high - 1:03x}")' * (high - low < _HASHES)
+        try:
+            return select(endpoint, f"SELECT DISTINCT {' '.join(variables)} {extra} {{ {pattern} {part} }}")
+        except _Capped:
+            if high - low == 1:
+                raise
+            middle = (low + high) // 2
+            return between(low, middle) + between(middle, high)
+
+    return between(0, _HASHES)
+
+
+def select(endpoint: Service, query: str) -> list[Row]:
+    body, headers = endpoint.send(lambda: _post(endpoint, query))
+    if headers.get("X-SQL-State"):  # Virtuoso returns what it has found so far, under status 200
+        raise TooMuch("ran out of time and gave part of an answer")
+    if headers.get("X-SPARQL-MaxRows"):
+        raise _Capped("cuts its answers short")
+    return parsed(body, lambda reply: [_row(solution) for solution in reply["results"]["bindings"]])
+
+
+def _post(endpoint: Service, query: str) -> tuple[bytes, Any]:
+    address = urlsplit(endpoint.url)
+    client = SPARQLWrapper(requote_uri(endpoint.name), returnFormat=JSON, agent=endpoint.agent)
+    client.setMethod(POST)
+    client.setOnlyConneg(True)
+    client.setTimeout(service.TIMEOUT)
+    client.setQuery(query)
+    for name, value in parse_qsl(address.query):
+        client.addParameter(name, value)
+    if address.username:
+        client.setCredentials(unquote(address.username), unquote(address.password or ""))
+    try:
+        with client.query().response as reply:
+            if reply.url != client.endpoint:  # a redirected POST arrives without its query
+                raise Refusal(f"has moved to {reply.url}; use that address")
+            return reply.read(), reply.headers
+    except (HTTPError, SPARQLWrapperException) as error:
+        raise _fault(error) from error
+
+
+def _fault(error: Exception) -> Fault:
+    if isinstance(error, EndPointInternalError):
+        if re.search(r"TimeoutException|timed out|S1T00|estimated execution time", str(error)):
+            return TooMuch("ran out of time")
+        if "SR353" in str(error):
+            return Refusal("refuses to sort so many rows")
+    refused: Any = error if isinstance(error, HTTPError) else error.__context__
+    return fault_of(refused.code, refused.headers.get("Retry-After"))
+
+
+def _row(solution: dict[str, Any]) -> Row:
+    return {name: _term(term) for name, term in solution.items()}
+
+
+def _term(term: dict[str, str]) -> Term:
+    if term["type"] in ("uri", "bnode"):
+        return ("_:" if term["type"] == "bnode" else "") + term["value"], None
+    return term["value"], f"@{term['xml:lang']}" if term.get("xml:lang") else term.get("datatype", "")

@@ -1,0 +1,184 @@
+"""The questions that a harvest puts to an endpoint, in plain SPARQL 1.1. Each answer is about one thing."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from annotator.graph.remote.service import Ask, Service
+from annotator.graph.remote.sparql import Row, commonest, is_iri, nodes, select, select_all, string
+from annotator.graph.vocabulary import Vocabulary
+
+Fact: TypeAlias = Sequence[Any]  # predicate, object and tag, as in `triples.SCHEMA`
+Hit: TypeAlias = Sequence[str]  # an IRI, and one of its names or ""
+
+_MOST_LINKS = 5000  # counting stops here: an endpoint may take minutes to count the links to a country
+_MOST_SCANNED = 2000
+
+
+@dataclass(frozen=True)
+class Store:
+    endpoint: Service
+    words: Vocabulary
+    languages: tuple[str, ...]
+    property_namespace: str = ""  # facts under other predicates are left out
+    class_namespace: str = ""
+
+    def facts(self, iris: Iterable[str]) -> dict[str, list[Fact]]:
+        """All that each subject has."""
+        special = nodes(dict.fromkeys(self._outlining + self._no_facts + self.words.description), ", ")
+        wanted = f"{self._is_fact} || ?p IN ({special})"
+        return self._triples(iris, f"?key ?p ?o FILTER({wanted})", 100)
+
+    def outlines(self, iris: Iterable[str]) -> dict[str, list[Fact]]:
+        """The names of each entity, class or property, and its place in the hierarchy."""
+        return self._triples(iris, f"VALUES ?p {{ {nodes(self._outlining)} }} ?key ?p ?o", 300)
+
+    def popularity(self, iris: Iterable[str]) -> dict[str, int]:
+        """How many links lead to each."""
+
+        def ask(keys: list[str]) -> dict[str, int]:
+            is_fact = self._is_fact
+            branches = " UNION ".join(
+                f"{{ SELECT ({place} AS ?place) {{ ?s ?p <{iri}> FILTER({is_fact}) }} LIMIT {_MOST_LINKS} }}"
+                for place, iri in enumerate(keys)
+            )
+            rows = select(self.endpoint, f"SELECT ?place (COUNT(*) AS ?n) {{ {branches} }} GROUP BY ?place")
+            counts = {keys[int(row["place"][0])]: int(row["n"][0]) for row in rows if "place" in row}
+            return dict.fromkeys(keys, 0) | counts
+
+        return self._remembered("popularity", filter(is_iri, iris), ask, 50)
+
+    def linking_to(self, iris: Iterable[str]) -> dict[str, list[Hit]]:
+        """What links to each, with its names."""
+
+        def ask(keys: list[str]) -> dict[str, list[Hit]]:
+            where = f"VALUES ?key {{ {nodes(keys)} }} ?s ?p ?key FILTER({self._is_fact}) {self.any_name}"
+            found: dict[str, list[Hit]] = {key: [] for key in keys}
+            for row in sorted(select_all(self.endpoint, ["?key", "?s", "?o"], where), key=_hit):
+                found.get(row["key"][0], []).append(_hit(row))
+            return found
+
+        return self._remembered("linking", filter(is_iri, iris), ask, 25)
+
+    def named(self, texts: Iterable[str]) -> dict[str, list[Hit]]:
+        """What bears exactly each name."""
+        found = self._bearers("named", [json.dumps([text]) for text in texts], "", "")
+        return {json.loads(key)[0]: hits for key, hits in found.items()}
+
+    def named_beside(self, pairs: Iterable[tuple[str, str]]) -> dict[tuple[str, str], list[Hit]]:
+        """For each pair of a name and an IRI, the bearers of the name that link to the IRI."""
+        keys = [json.dumps(pair) for pair in pairs if is_iri(pair[1])]
+        found = self._bearers("beside", keys, "?other", "?s ?p ?other .")
+        return {tuple(json.loads(key)): hits for key, hits in found.items()}
+
+    def containing(self, words: Iterable[str]) -> dict[str, list[Hit]]:
+        """What has each lower-case word within a name. One pass over all names serves a whole batch."""
+
+        def ask(keys: list[str]) -> dict[str, list[Hit]]:
+            anywhere = string("|".join(re.sub(r"[\\|.?*+(){}\[\]^$-]", ".", key) for key in keys))
+            pattern = f'{self.any_name} FILTER(REGEX(STR(?o), {anywhere}, "i"))'
+            hits: list[Hit] = [_hit(row) for row in select_all(self.endpoint, ["?s", "?o"], pattern)]
+            hits.sort(key=lambda hit: (len(hit[1]), hit))
+            return {key: [hit for hit in hits if key in hit[1].lower()][:_MOST_SCANNED] for key in keys}
+
+        return self._remembered("containing", words, ask, 50)
+
+    def column(self, pattern: str) -> list[str]:
+        """The distinct values of `?x` in a pattern or a subquery."""
+
+        def ask(_: list[str]) -> dict[str, list[str]]:
+            rows = select_all(self.endpoint, ["?x"], f"{{ {pattern} }}")
+            return {pattern: sorted(row["x"][0] for row in rows if "x" in row)}
+
+        return list(self.endpoint.remembered("column", [pattern], ask)[pattern])
+
+    def _remembered(self, kind: str, keys: Iterable[str], ask: Ask, batch: int) -> dict[str, Any]:
+        return self.endpoint.remembered(f"{kind} {self._settings}", keys, ask, batch)
+
+    def _triples(self, iris: Iterable[str], pattern: str, batch: int) -> dict[str, list[Fact]]:
+        def ask(keys: list[str]) -> dict[str, list[Fact]]:
+            where = f"VALUES ?key {{ {nodes(keys)} }} {pattern} FILTER(!isBlank(?o)) {self._in_language}"
+            found: dict[str, list[Fact]] = {key: [] for key in keys}
+            # Virtuoso rounds numbers to six digits, except as text.
+            for row in select_all(
+                self.endpoint, ["?key", "?p", "?o"], where + self._own_classes, "(STR(?o) AS ?text)"
+            ):
+                found.get(row["key"][0], []).append([row["p"][0], row.get("text", row["o"])[0], row["o"][1]])
+            return {key: sorted(facts, key=str) for key, facts in found.items()}
+
+        return self._remembered(_digest(pattern), filter(is_iri, iris), ask, batch)
+
+    def _bearers(self, kind: str, keys: list[str], other: str, link: str) -> dict[str, list[Hit]]:
+        def ask(keys: list[str]) -> dict[str, list[Hit]]:
+            values = " ".join(
+                f"({string(text)}{tag} {nodes(iris)})"
+                for text, *iris in map(json.loads, keys)
+                for tag in tags
+            )
+            where = f"VALUES (?o {other}) {{ {values} }} {self._naming_pattern} {link} FILTER(isIRI(?s))"
+            found: dict[str, list[Hit]] = {key: [] for key in keys}
+            for row in sorted(select_all(self.endpoint, ["?s", "?o", *other.split()], where), key=_hit):
+                key = json.dumps([row[name][0] for name in ("o", "other") if name in row])
+                found.get(key, []).append(_hit(row))
+            return found
+
+        tags = self._tags if keys else []
+        return self._remembered(kind, keys, ask, max(300 // (len(tags) or 1), 1))
+
+    @cached_property
+    def _settings(self) -> str:
+        return _digest(repr((self.words, self.languages, self.property_namespace, self.class_namespace)))
+
+    @cached_property
+    def _tags(self) -> list[str]:
+        """The forms in which a name is sought: a literal equals another only if their tags do."""
+        sample = f"SELECT ?o {{ {self._naming_pattern} }} LIMIT 10000"
+        languages = self.languages or self.column(commonest(f"{{ {sample} }} BIND(LANG(?o) AS ?x)", 6))
+        return ["", *(f"@{language}" for language in languages if re.fullmatch(r"[a-zA-Z0-9-]+", language))]
+
+    @property
+    def _outlining(self) -> tuple[str, ...]:
+        roles = ("label", "alias", "type", "subclass", "subproperty", "domain", "range", "redirect")
+        return sum((getattr(self.words, role) for role in roles), ())
+
+    @property
+    def _no_facts(self) -> tuple[str, ...]:
+        words = self.words
+        return words.type + words.redirect + words.redirect_within_namespace + words.disambiguates
+
+    @property
+    def _is_fact(self) -> str:
+        own = f"STRSTARTS(STR(?p), {string(self.property_namespace)}) && " * bool(self.property_namespace)
+        return f"({own}?p NOT IN ({nodes(self.words.ignored + self._no_facts, ', ')}))"
+
+    @property
+    def _naming_pattern(self) -> str:
+        return f"VALUES ?naming {{ {nodes(self.words.label + self.words.alias)} }} ?s ?naming ?o ."
+
+    @property
+    def any_name(self) -> str:
+        """A pattern for a thing `?s` with a name `?o`."""
+        return f"{self._naming_pattern} FILTER(isIRI(?s) && isLiteral(?o)) {self._in_language}"
+
+    @property
+    def _in_language(self) -> str:
+        wanted = "".join(f" || LANGMATCHES(LANG(?o), {string(language)})" for language in self.languages)
+        return f'FILTER(!isLiteral(?o) || LANG(?o) = ""{wanted})' if wanted else ""
+
+    @property
+    def _own_classes(self) -> str:
+        typing = nodes(self.words.type + self.words.subclass, ", ")
+        own = f" FILTER(?p NOT IN ({typing}) || STRSTARTS(STR(?o), {string(self.class_namespace)}))"
+        return own if self.class_namespace else ""
+
+
+def _hit(row: Row) -> list[str]:
+    return [row["s"][0], row["o"][0]]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]

@@ -1,0 +1,159 @@
+"""What is sent, how often, and how fast."""
+
+import base64
+import json
+import multiprocessing
+import pickle
+import time
+from pathlib import Path
+
+import pyoxigraph
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from annotator.graph.remote import variants
+from annotator.graph.remote.service import Service
+from annotator.graph.remote.sparql import string
+from annotator.graph.remote.wikidata import WikibaseApi
+from annotator.graph.wikibase import ENTITY
+from tests.remote.stand_ins import WikidataApi, serving, sparql_endpoint
+from tests.remote.world import NAMESAKES, World, has, portrait, sought
+
+GRAPHS = ["dbpedia", "wikidata", "endpoint"]
+TABLE = sought(["Millford", "Varnland"], ["Quilhaven", "Varnland"], ["Nowhere at all"])
+RECORDED = Path(__file__).parents[3] / "shared/services/recorded"
+HOSTILE = [
+    'a" } ?s ?p ?o { "',
+    "back\\slash\\",
+    "\\u0022 } #",
+    "100% + 5%2",
+    "two\nlines\r\n\tand\x00more",
+    'haswbstatement:P31=Q5 -town OR "x"~2 *',
+    "a&action=edit|b#c",
+    "(unclosed [regex{ ^$",
+    "long " * 500,
+]
+
+
+def questions(services):
+    return [json.dumps(parameters) for server in services.servers for parameters, _ in server.requests]
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+def test_a_warm_cache_sends_nothing_and_changes_nothing(services, searched, tmp_path, name):
+    cold = services.spec(name, cache=tmp_path / "cold").open().index_for(TABLE)
+    graph = services.spec(name).open()
+    graph.index_for(sought(["Varnland", "Zoë Brændel"], ["Millford", "Ostmoor"]))
+    assert graph.index_for(TABLE).identity == cold.identity
+    sent = services.sent()
+    again = pickle.loads(pickle.dumps(services.spec(name))).open()
+    assert (again.index_for(TABLE).identity, again.identity) == (cold.identity, graph.identity)
+    assert services.sent() == sent
+
+
+def _harvest(spec):
+    return spec.open().index_for(TABLE).identity
+
+
+def test_workers_share_one_cache_and_one_pace(services):
+    arrivals = []
+    services.wikidata_api.fault = lambda reply: arrivals.append(time.monotonic())
+    with multiprocessing.get_context("spawn").Pool(2) as workers:
+        assert len(set(workers.map(_harvest, [services.spec("wikidata", rate=600)] * 2, 1))) == 1
+    assert len(set(questions(services))) == services.sent()
+    assert arrivals[-1] - arrivals[0] >= 0.1 * (len(arrivals) - 1) * 0.8
+
+
+@pytest.mark.parametrize("name", [*GRAPHS, "virtuoso"])
+def test_cell_text_stays_text(services, searched, request, name):
+    """The stand-ins and stores answer 400 to a broken query or an operator, which would fail the run."""
+    name = request.getfixturevalue("real_endpoints")["dbpedia"] if name == "virtuoso" else name
+    index = services.spec(name).open().index_for(sought(*([text] for text in HOSTILE)))
+    assert not any(has(index, World(world).iri("Varnland")) for world in ("dbpedia", "wikidata"))
+    for parameters, _ in services.lookup.requests:
+        assert not {"%", "+"} & set(parameters["query"])
+    for parameters, _ in services.wikidata_api.requests:
+        assert parameters["action"] != "edit"
+        assert len(parameters.get("search", "") + parameters.get("srsearch", "")) <= 300
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.text("\"'\\\n\r\t{}<>#%@^ux0é ", max_size=20))
+def test_a_literal_reads_back_as_its_text(text):
+    for sent in variants.titles([text]):
+        assert [
+            row["x"].value for row in pyoxigraph.Store().query(f"SELECT ?x {{ BIND({string(sent)} AS ?x) }}")
+        ] == [sent]
+
+
+def test_the_contact_is_the_users_own(services):
+    services.spec("wikidata", contact="zoë@example.org\r\nX-Evil: 1").open().index_for(TABLE)
+    agents = {headers["User-Agent"] for server in services.servers for _, headers in server.requests}
+    assert [agent.partition(" ")[2] for agent in agents] == ["(zo%C3%AB@example.org%0D%0AX-Evil: 1)"]
+    services.spec("endpoint").open().index_for(TABLE)
+    assert " " not in services.dbpedia_sparql.requests[0][1]["User-Agent"]
+
+
+def test_a_password_is_sent_but_not_stored(services, tmp_path):
+    url = services.dbpedia_sparql.url.replace("//", "//me:sesame@") + "?key=abracadabra"
+    services.spec(url).open().index_for(TABLE)
+    parameters, headers = services.dbpedia_sparql.requests[0]
+    assert (parameters["key"], headers["Authorization"]) == (
+        "abracadabra",
+        "Basic " + base64.b64encode(b"me:sesame").decode(),
+    )
+    assert Service(url, services.spec(url)).answers.summary().service == services.dbpedia_sparql.url
+
+
+def test_a_crowded_name_is_found_beside_a_hub(services, monkeypatch):
+    monkeypatch.setattr("annotator.graph.remote.candidates._MOST_INCOMING", 1)
+    graph, wanted = services.spec("wikidata").open(), World("wikidata").iri(NAMESAKES[-1])
+    assert not has(graph.index_for(sought(["Millford"])), wanted)
+    assert has(graph.index_for(sought(["Millford", "Varnland"])), wanted)
+
+
+def test_another_wikibase_keeps_its_own_iris_and_properties(services, files, answerers, tmp_path):
+    own = "https://wiki.example.org/"
+    text = (
+        files["wikidata"].read_text("utf-8").replace("http://www.wikidata.org/", own).replace("/P31>", "/P1>")
+    )
+    text += f"""<{own}entity/P1> <http://www.w3.org/2000/01/rdf-schema#label> "instance of"@en ;
+        <http://wikiba.se/ontology#directClaim> <{own}prop/direct/P1> ."""
+    (tmp_path / "own.ttl").write_text(text, "utf-8")
+    triples = answerers["wikidata_api"].triples
+    triples = triples.with_columns(triples["subject"].str.replace(ENTITY, own + "entity/"))
+    with (
+        serving(WikidataApi(triples, namespace=own + "entity/")) as api,
+        serving(sparql_endpoint(tmp_path / "own.ttl")) as endpoint,
+    ):
+        graph = services.spec("wikidata", wikidata_api_url=api.url, wikidata_sparql_url=endpoint.url).open()
+        index = graph.index_for(sought(["Quillhaven"]))
+    town = portrait(index, World("wikidata").iri("Quillhaven").replace("http://www.wikidata.org/", own))
+    assert (town["classes"], town["links"]["its region"]) == ({"town"}, "Varnland")
+
+
+@pytest.mark.skipif(not RECORDED.is_dir(), reason="the recorded replies are absent")
+def test_recorded_replies_are_understood(services):
+    replies = {
+        "abc": "wbsearchentities-abc",
+        "nothing": "wbsearchentities-empty",
+        "universe": "list-search",
+        "Q6|Q42": "wbgetentities-missing-item-property",
+        "Q32063953": "wbgetentities-redirect",
+    }
+
+    def answer(parameters):
+        name = next((replies[value] for value in parameters.values() if value in replies), None)
+        return json.loads((RECORDED / f"{name}.json").read_bytes()) if name else {"query": {"general": {}}}
+
+    with serving(answer) as server:
+        api = WikibaseApi(Service(server.url, services.spec("wikidata")), ("en", "mul"))
+        hits = api.by_prefix(["abc", "nothing"])
+        assert (hits["abc"][0], hits["nothing"]) == ((ENTITY + "Q169889", "ABC"), [])
+        assert api.by_words(["universe"]) == {"universe": [(ENTITY + "Q1", "")]}
+        facts = api.facts([ENTITY + "Q6", ENTITY + "Q42"])
+        assert facts[ENTITY + "Q6"] == []
+        assert ["http://www.wikidata.org/prop/direct/P31", ENTITY + "Q5", None] in facts[ENTITY + "Q42"]
+        [[predicate, _, _]] = api.facts([ENTITY + "Q32063953"])[ENTITY + "Q32063953"]
+        assert predicate.endswith("#sameAs")
