@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from annotator.tables.table import Table, Targets
 
 
@@ -21,6 +23,17 @@ class Task:
     table: Table
     targets: Targets | None = None
     hints: Hints = field(default_factory=Hints)
+    is_header: bool = False  # the table is another table's header, written as one column
+
+    def named_columns(self) -> set[int]:
+        """The columns that are said to hold entities, whatever they look like."""
+        named = (
+            {column for _, column in self.hints.cells} | set(self.hints.types) | set(self.hints.link or ())
+        )
+        if self.targets:
+            rows, columns = self.targets.cells.T
+            named.update(np.flatnonzero(np.bincount(columns[rows != self.table.header_row])).tolist())
+        return named & set(range(self.table.width))
 
 
 @dataclass(frozen=True)

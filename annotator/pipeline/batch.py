@@ -1,0 +1,177 @@
+"""Stage 1: many tables as one set of arrays over columns, cells and mentions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from annotator.arrays import Bools, Floats, Ints, factorize, pack, spread, unpack
+from annotator.pipeline.task import Task
+from annotator.tables.profile import ColumnKind, profile
+from annotator.text.hashing import Letters, short
+from annotator.text.names import value_keys
+
+_ASIDE = r"\S ?\( ?([^()]{2,40}?) ?\)? *$|\S ?, ([^,()]{2,40})$"
+_YEAR = r"^(?:b\. |born )?([12]\d{3})\b"
+_LONGEST_MENTION = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """The tables' own columns, then hidden ones for asides such as the year in 'Psycho (1960)'."""
+
+    table: Ints
+    position: Ints  # in its table; a hidden column has that of its source
+    hidden: Bools
+    start: Ints  # its first cell
+    height: Ints
+    kind: Ints  # `ColumnKind` values
+    header: pl.Series  # plain words
+    searched: Bools  # its cells are looked up
+    first_of_table: Ints
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def cells(self, columns: Ints) -> tuple[Ints, Ints]:
+        """Pairs of a place in `columns` and one of that column's cells."""
+        return spread(self.start[columns], self.height[columns])
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    column: Ints
+    row: Ints  # numbered through the batch
+    filled: Bools
+    text: Ints  # a place in `Batch.texts`
+    mention: Ints  # -1 outside the searched columns
+    key: Ints  # hash of the text's key
+    number: Floats
+    other_number: Floats
+    step: Floats
+    unit_factor: Floats
+    date: Ints
+    other_date: Ints
+
+    def __len__(self) -> int:
+        return len(self.column)
+
+
+@dataclass(frozen=True, eq=False)
+class Mentions:
+    """The distinct texts of each searched column, by column."""
+
+    column: Ints
+    text: pl.Series
+    count: Ints
+
+    def __len__(self) -> int:
+        return len(self.column)
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    tasks: Sequence[Task]
+    columns: Columns
+    cells: Cells
+    mentions: Mentions
+    texts: pl.Series  # distinct and cleaned
+    row_count: int
+
+    def beside(self, cells: Ints, columns: Ints) -> Ints:
+        """The cells of these columns in the same rows."""
+        return cells - self.columns.start[self.cells.column[cells]] + self.columns.start[columns]
+
+    def column_of(self, table: int, position: int) -> int:
+        return int(self.columns.first_of_table[table]) + position
+
+
+def make_batch(tasks: Sequence[Task]) -> Batch:
+    tables = [task.table for task in tasks]
+    parsed = profile(tables)
+    widths, heights = (
+        np.array(sizes, np.int64) for sizes in zip(*((t.width, t.height) for t in tables), strict=True)
+    )
+    table, position = spread(np.zeros_like(widths), widths)
+    first_of_table = np.cumsum(widths) - widths
+    kind = np.array(parsed.kinds, dtype="U8")
+    searched = kind == ColumnKind.NAME
+    for first, task in zip(first_of_table, tasks, strict=True):
+        searched[[first + place for place in task.named_columns()]] = True
+
+    text_id, texts = _distinct(parsed.text)
+    own_column = np.repeat(np.arange(len(table)), heights[table])
+    source, source_cell, aside_id, asides = _asides(texts, text_id, own_column, searched)
+    text_id, texts = (
+        np.concatenate([text_id, aside_id + len(texts)]),
+        pl.concat([texts, asides], rechunk=True),
+    )
+    years = asides.str.extract(_YEAR).cast(pl.Int32).fill_null(0).to_numpy()[aside_id] * 10_000
+
+    table = np.concatenate([table, table[source]])
+    height = heights[table]
+    columns = Columns(
+        table=table,
+        position=np.concatenate([position, position[source]]),
+        hidden=np.arange(len(table)) >= len(kind),
+        start=np.cumsum(height) - height,
+        height=height,
+        kind=np.concatenate([kind, kind[source]]),
+        header=pl.Series(parsed.headers + [""] * len(source), dtype=pl.String),
+        searched=np.concatenate([searched, searched[source]]),
+        first_of_table=first_of_table,
+    )
+    column, row = spread((np.cumsum(heights) - heights)[table], height)
+    named = columns.searched[column]
+    named[len(own_column) :] = (years == 0) & (asides != "").to_numpy()[aside_id]
+    mention, mentions = _mentions(texts, text_id, column, named)
+
+    def padded(values: Floats, filler: float) -> Floats:
+        return np.concatenate([values, np.full(len(source_cell), filler, values.dtype)])
+
+    cells = Cells(
+        column=column,
+        row=row,
+        filled=(texts != "").to_numpy()[text_id],
+        text=text_id,
+        mention=mention,
+        key=short(Letters.of(value_keys(texts.str.head(2 * _LONGEST_MENTION))).hashes())[text_id],
+        number=padded(parsed.number, np.nan),
+        other_number=padded(parsed.other_number, np.nan),
+        step=padded(parsed.step, 1),
+        unit_factor=padded(parsed.unit_factor, 1),
+        date=np.concatenate([parsed.date, years]),
+        other_date=padded(parsed.other_date, 0),
+    )
+    return Batch(tasks, columns, cells, mentions, texts, int(heights.sum()))
+
+
+def _distinct(texts: pl.Series) -> tuple[Ints, pl.Series]:
+    """Ids in the order of the texts themselves, so that no table's order depends on its batch."""
+    ids = texts.rank("dense").to_numpy().astype(np.int64) - 1
+    example = np.zeros(ids.max(initial=-1) + 1, np.int64)
+    example[ids] = np.arange(len(ids))
+    return ids, texts.gather(example)
+
+
+def _asides(
+    texts: pl.Series, text_id: Ints, column: Ints, searched: Bools
+) -> tuple[Ints, Ints, Ints, pl.Series]:
+    """The columns with asides, all their cells, each cell's aside, and the distinct asides."""
+    parts = texts.str.extract_groups(_ASIDE).struct.unnest()
+    aside_id, asides = _distinct(parts["1"].fill_null(parts["2"]).fill_null(""))
+    present = (asides != "").to_numpy()[aside_id[text_id]]
+    counts, heights = (np.bincount(column, weights, len(searched)) for weights in (present, None))
+    chosen = searched & (counts > 0.15 * heights)
+    cells = np.flatnonzero(chosen[column])
+    return np.flatnonzero(chosen), cells, aside_id[text_id[cells]], asides
+
+
+def _mentions(texts: pl.Series, text_id: Ints, column: Ints, named: Bools) -> tuple[Ints, Mentions]:
+    keys, places = factorize(pack(column[named], text_id[named]))
+    mention = np.full(len(column), -1)
+    mention[named] = places
+    own_column, own_text = unpack(keys)
+    text = texts.gather(own_text).str.head(_LONGEST_MENTION)
+    return mention, Mentions(own_column, text, np.bincount(places, minlength=len(keys)))

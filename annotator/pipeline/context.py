@@ -1,0 +1,55 @@
+"""Evidence from the words around a cell: its header and the rest of its row."""
+
+import numpy as np
+
+from annotator.arrays import Ints, distinct, factorize, locate, maxima, members, offsets_of, pack, sums
+from annotator.graph.index import Index
+from annotator.pipeline.batch import Batch
+from annotator.pipeline.labels import stems
+from annotator.pipeline.model import Features
+from annotator.pipeline.pool import Pool
+from annotator.pipeline.readings import Readings
+from annotator.pipeline.traits import classes_of
+from annotator.text.hashing import Letters, short
+
+
+def header_features(batch: Batch, index: Index, pool: Pool) -> Features:
+    """Features of the hits."""
+    hits, entities = pool.hits, index.entities
+    column = batch.mentions.column[hits.mention]
+    owner, word = stems(batch.columns.header)
+    in_header = distinct(pack(owner, word))
+
+    def named(hit: Ints, words: Ints) -> Ints:
+        return maxima(hit, locate(in_header, pack(column[hit], words)) >= 0, len(hits))
+
+    hit, classes, _ = classes_of(index, hits.entity)
+    classes, place = factorize(classes)
+    owner, word = stems(index.classes.label.take(classes))
+    last_word = np.zeros(len(classes), np.int64)
+    last_word[owner] = word
+    qualified, at = entities.qualifier.of(hits.entity)
+    every = np.arange(len(hits))
+    words = np.concatenate([entities.qualifier.word[at], *entities.ends[hits.entity].T])
+    is_header = np.array([task.is_header for task in batch.tasks])
+    return {
+        "header.class": named(hit, last_word[place]),
+        "header.word": named(np.concatenate([qualified, every, every]), words),
+        "header.itself": is_header[batch.columns.table[column]],
+        "column.hidden": batch.columns.hidden[column],
+    }
+
+
+def qualifier_in_row(batch: Batch, index: Index, readings: Readings, pool: Pool) -> Features:
+    """The share of each candidate's qualifier that other cells of its row spell out."""
+    cells = batch.cells
+    mention, hashes = Letters.of(readings.key.head(len(batch.mentions))).words()
+    named = np.flatnonzero(cells.mention >= 0)
+    owner, place = members(offsets_of(mention, len(batch.mentions)), cells.mention[named])
+    in_row = distinct(
+        np.concatenate([pack(cells.row[named[owner]], short(hashes)[place]), pack(cells.row, cells.key)])
+    )
+    candidate, place = index.entities.qualifier.of(pool.entity)
+    found = locate(in_row, pack(cells.row[pool.cell[candidate]], index.entities.qualifier.word[place])) >= 0
+    counts = index.entities.qualifier.counts(pool.entity)
+    return {"qualifier.in_row": sums(candidate, found, len(pool)) / np.maximum(counts, 1)}

@@ -1,0 +1,118 @@
+"""Which facts of each candidate the rest of its row repeats."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotator.arrays import Bools, Floats, Ints, join, members, offsets_of, pack
+from annotator.graph.index import Index, ValueKind
+from annotator.pipeline.batch import Batch
+from annotator.pipeline.compare import compare_dates, compare_numbers
+from annotator.pipeline.pool import Pool
+from annotator.pipeline.records import Records
+
+FACTS_PER_ENTITY = 300
+_FILTER_BITS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Matches(Records):
+    candidate: Ints
+    column: Ints  # of the cell that repeats the fact
+    relation: Ints  # twice the property; one more if the candidate is the fact's object
+    strength: Floats
+    partner: Ints  # the candidate at the other end, or -1 for a value
+
+    def among(self, kept: Ints, count: int) -> "Matches":
+        """The matches of the candidates that `Pool.keep` keeps, renumbered as it does."""
+        place = np.full(count + 1, -2)
+        place[kept], place[-1] = np.arange(len(kept)), -1
+        renumbered = Matches(
+            place[self.candidate], self.column, self.relation, self.strength, place[self.partner]
+        )
+        return renumbered[(renumbered.candidate >= 0) & (renumbered.partner >= -1)]
+
+
+def same_property(index: Index) -> int:
+    """A stand-in property for two cells that name one entity."""
+    return len(index.properties.kind)
+
+
+def find_matches(batch: Batch, index: Index, pool: Pool) -> Matches:
+    return _links(batch, index, pool) + _values(batch, index, pool)
+
+
+def _links(batch: Batch, index: Index, pool: Pool) -> Matches:
+    links, hits = index.outgoing, pool.hits
+    hit, place = links.of(hits.entity, FACTS_PER_ENTITY)
+    wanted = _among(pack(batch.columns.table[batch.mentions.column[hits.mention]], hits.entity))
+    table = batch.columns.table[batch.mentions.column[hits.mention[hit]]]
+    keep = wanted[_slots(pack(table, links.entity[place]))]
+    hit, place = hit[keep], place[keep]
+    candidate, link = members(offsets_of(hit, len(hits)), pool.hit)
+    target = np.concatenate([links.entity[place][link], pool.entity])
+    relation = 2 * np.concatenate([links.property[place][link], np.full(len(pool), same_property(index))])
+    candidate = np.concatenate([candidate, np.arange(len(pool))])
+
+    row = batch.cells.row[pool.cell]
+    present, sought = pack(row, pool.entity), pack(row[candidate], target)
+    likely = np.flatnonzero(_among(present)[_slots(sought)])
+    order = np.argsort(present, kind="stable")
+    link, place = join(present[order], sought[likely])
+    subject, partner, relation = candidate[likely[link]], order[place], relation[likely[link]]
+    keep = pool.cell[subject] != pool.cell[partner]
+    subject, partner, relation = subject[keep], partner[keep], relation[keep]
+    column, strength = batch.cells.column[pool.cell], np.ones(len(subject), np.float32)
+    backward = Matches(partner, column[subject], relation + 1, strength, subject)
+    return (
+        Matches(subject, column[partner], relation, strength, partner)
+        + backward[relation != 2 * same_property(index)]
+    )
+
+
+def _slots(keys: Ints) -> Ints:
+    return (keys * 0x2545F4914F6CDD1D) >> (64 - _FILTER_BITS)  # negative slots count from the end
+
+
+def _among(keys: Ints) -> Bools:
+    """A filter that spares most keys the binary search."""
+    marks = np.zeros(1 << _FILTER_BITS, bool)
+    marks[_slots(keys)] = True
+    return marks
+
+
+def _values(batch: Batch, index: Index, pool: Pool) -> Matches:
+    cells, literals = batch.cells, index.literals
+    candidate, literal = literals.of(pool.entity, FACTS_PER_ENTITY)
+    kind = literals.kind[literal]
+
+    def pairs(of_literals: Bools, of_cells: Bools) -> tuple[Ints, Ints]:
+        """Every such literal with every such cell in its candidate's row."""
+        chosen, others = np.flatnonzero(of_literals), np.flatnonzero(of_cells)
+        others = others[np.argsort(cells.row[others], kind="stable")]
+        rows = cells.row[pool.cell[candidate[chosen]]]
+        owner, place = members(offsets_of(cells.row[others], batch.row_count), rows)
+        return chosen[owner], others[place]
+
+    def matches(fact: Ints, cell: Ints, strength: Floats) -> Matches:
+        keep = np.flatnonzero(strength > 0.1)
+        keep = keep[cell[keep] != pool.cell[candidate[fact[keep]]]]
+        relation = 2 * literals.property[literal[fact[keep]]].astype(np.int64)
+        strength = strength[keep].astype(np.float32)
+        return Matches(
+            candidate[fact[keep]], cells.column[cell[keep]], relation, strength, np.full(len(keep), -1)
+        )
+
+    is_text, value = kind == ValueKind.TEXT, literals.value[literal]
+    numeric = ~np.isnan(cells.number)
+    fact, cell = pairs(is_text, cells.filled)
+    # An identifier that lost its leading zeros still matches, but less than one that kept them.
+    found = matches(
+        fact,
+        cell,
+        np.maximum(literals.key[literal[fact]] == cells.key[cell], 0.5 * (value[fact] == cells.number[cell])),
+    )
+    fact, cell = pairs(kind == ValueKind.NUMBER, numeric)
+    found += matches(fact, cell, compare_numbers(value[fact], cells, cell))
+    fact, cell = pairs(kind == ValueKind.DATE, cells.date != 0)
+    return found + matches(fact, cell, compare_dates(value[fact].astype(np.int64), cells, cell))

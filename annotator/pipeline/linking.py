@@ -1,0 +1,160 @@
+"""Cells to entities: search, sift, weigh, search again where in doubt, and weigh until stable."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotator.arrays import Floats, Ints, distinct, maxima, pack, pick, sums, top, unpack
+from annotator.graph.index import Index
+from annotator.pipeline.batch import Batch
+from annotator.pipeline.context import header_features, qualifier_in_row
+from annotator.pipeline.facts import find_matches
+from annotator.pipeline.lookup import Hits, Lookup, first_search, is_instance, loose_search
+from annotator.pipeline.model import Choice, Features, Model, softmax
+from annotator.pipeline.pool import Pool, offer
+from annotator.pipeline.readings import Readings
+from annotator.pipeline.rows import Clashes, Rows
+from annotator.pipeline.settled import Settled
+from annotator.pipeline.spelling import popularity, spelling_features
+from annotator.pipeline.traits import Traits
+from annotator.pipeline.widen import Leaders, completions, holders, neighbours, usual_classes
+
+_CANDIDATES = 8
+_SURE = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Linked:
+    """One round's verdict on every candidate, with what it rests on."""
+
+    evidence: "Evidence"
+    probability: Floats
+    features: Features
+    support: Floats  # of each match
+    clashes: Clashes
+
+    @property
+    def pool(self) -> Pool:
+        return self.evidence.pool
+
+
+class Evidence:
+    """A sifted pool, with everything about it that stays the same from round to round."""
+
+    def __init__(
+        self, batch: Batch, lookup: Lookup, settled: Settled, wide: Pool, bonus: Floats | float = 0
+    ) -> None:
+        index = lookup.index
+        self.batch, self.lookup, self.settled = batch, lookup, settled
+        matches = find_matches(batch, index, wide)
+        score = 12 * wide.hits.quality[wide.hit] + 2 * popularity(index, wide.entity) + bonus
+        score += 2.5 * Rows(batch, index, wide, matches, {}).matched() + 99 * (
+            settled.entity[wide.cell] == wide.entity
+        )
+        close = np.flatnonzero(score > np.minimum(wide.highest(score), 99) - 6)
+        kept = np.sort(close[top(wide.cell[close], score[close], _CANDIDATES)])
+        self.pool = pool = wide.keep(kept)
+        self.first_guess = softmax(pool.group, np.minimum(score[kept], 40).astype(np.float32) - 10)
+        self.rows = Rows(batch, index, pool, matches.among(kept, len(wide)), settled.properties)
+        self.traits = Traits(batch, index, pool)
+        self._of_hits = spelling_features(batch, lookup, pool.hits) | header_features(batch, index, pool)
+        self._fixed = {name: values[pool.hit] for name, values in self._of_hits.items()}
+        self._fixed |= qualifier_in_row(batch, index, lookup.readings, pool)
+        for name in ("name.quality", "popularity.links", "popularity.names", "name.same_accents"):
+            values = self._fixed[name].astype(np.float32).clip(0)
+            self._fixed[f"{name}.lead"] = values - pool.best_rival(values)
+        self._fixed["name.rivals"] = np.log(np.bincount(wide.cell)[pool.cell]) / 3
+
+    def weigh(self, step: str, model: Model, probability: Floats) -> Linked:
+        pool, traits = self.pool, self.traits
+        votes = traits.votes(probability)
+        of_hits = traits.weigh(votes)
+        voters = traits.others(votes)
+        mentions = np.bincount(self.batch.mentions.column)[traits.column]
+        of_hits["column.size"] = np.log(np.minimum(mentions, 30)) / 3
+        of_hits["column.linked"] = voters / mentions
+        for name in ("name.exact", "name.label", "name.similarity", "popularity.links", "qualifier.present"):
+            of_hits[f"{name}.usual"] = traits.others(votes * self._of_hits[name]) / (voters + 0.5)
+        of_hits["popularity.gap"] = np.abs(
+            self._of_hits["popularity.links"] - of_hits["popularity.links.usual"]
+        )
+        features = self._fixed | {name: values[pool.hit] for name, values in of_hits.items()}
+        features["class.fit.lead"] = features["class.fit"] - pool.best_rival(features["class.fit"])
+        repeats = self.batch.mentions.count[traits.mention][pool.hit]
+        features["repeat.same_text"] = (votes[pool.hit] * repeats - probability).clip(0) / repeats
+        features["repeat.count"] = np.log(np.minimum(repeats, 20)) / 3
+        along_row, support, clashes = self.rows.weigh(probability)
+        features |= along_row
+        probability = model.probabilities(
+            step, Choice(self.batch, pool.cell, pool.group, pool.entity, features)
+        )
+        # A blank cell is linked only when the values of its row point at one entity alone.
+        alone = np.bincount(pool.group)[pool.group] == 1
+        pointed = alone * (features["agreement.values"] > 0) * 0.9 * (1 - features["clash.all"].clip(0, 1))
+        probability = np.where(self.batch.cells.filled[pool.cell], probability, pointed)
+        return Linked(self, self.settled.overrule(pool, probability), features, support, clashes)
+
+
+def link(batch: Batch, index: Index, readings: Readings, settled: Settled, model: Model) -> Linked:
+    lookup = Lookup(index, readings)
+    hits, searched = first_search(lookup, len(batch.mentions))
+    named = np.flatnonzero(batch.cells.mention >= 0)
+    chosen = np.flatnonzero(settled.entity >= 0)
+    pool = _gather(
+        batch, lookup, settled, hits, [offer(batch, hits, named)], [(chosen, settled.entity[chosen])]
+    )
+    evidence = Evidence(batch, lookup, settled, pool)
+    first = evidence.weigh("first", model, settled.overrule(evidence.pool, evidence.first_guess))
+
+    evidence = _widen(first, hits, searched)
+    carried = pick(first.probability, evidence.pool.places_in(first.pool))
+    unclaimed = 1 - sums(evidence.pool.group, carried, len(carried))[evidence.pool.group]
+    second = evidence.weigh("second", model, carried + 0.5 * unclaimed.clip(0) * evidence.first_guess)
+    return evidence.weigh("third", model, second.probability)
+
+
+def _widen(first: Linked, hits: Hits, searched: Ints) -> Evidence:
+    evidence, pool = first.evidence, first.pool
+    batch, settled, index = evidence.batch, evidence.settled, evidence.lookup.index
+    cells = batch.cells
+    leaders = Leaders.of(batch, pool, first.probability)
+    doubtful = np.flatnonzero((cells.mention >= 0) & (leaders.probability < _SURE))
+    written = doubtful[cells.filled[doubtful]]
+    in_doubt = maxima(cells.mention[written], np.ones(len(written)), len(batch.mentions)) > 0
+    usual = usual_classes(batch, index, pool, evidence.traits.votes(first.probability))
+    usual = np.where(settled.type >= 0, settled.type, usual)
+
+    readings = evidence.lookup.readings
+    lookup = Lookup(index, readings + completions(batch, index, readings, usual, np.flatnonzero(in_doubt)))
+    mention, reading = readings.main_ones(np.flatnonzero(in_doubt & (usual[batch.mentions.column] >= 0)))
+    found = hits[in_doubt[hits.mention]] + lookup.exact(np.arange(len(readings), len(lookup.readings)))
+    found += loose_search(evidence.lookup, in_doubt & ~searched)
+    found += lookup.by_words_and_class(reading, usual[batch.mentions.column[readings.mention[reading]]])
+    found = found.best()
+    relations = evidence.rows.relations(first.probability)
+    through_graph = [
+        neighbours(batch, lookup, leaders, relations, written),
+        holders(batch, index, relations, doubtful),
+    ]
+    plausible = (first.probability > 0.002) | (leaders.probability[pool.cell] < _SURE)
+    by_name = [(pool.cell[plausible], pool.entity[plausible]), offer(batch, found, written, 0.4)]
+    wide = _gather(batch, lookup, settled, pool.hits + found, by_name, through_graph)
+    fits = is_instance(index, wide.hits.entity, usual[batch.mentions.column[wide.hits.mention]])
+    bonus = 2.5 * fits[wide.hit] + 3 * np.sqrt(pick(first.probability, wide.places_in(pool)))
+    return Evidence(batch, lookup, settled, wide, bonus)
+
+
+def _gather(
+    batch: Batch,
+    lookup: Lookup,
+    settled: Settled,
+    hits: Hits,
+    by_name: list[tuple[Ints, Ints]],
+    others: list[tuple[Ints, Ints]],
+) -> Pool:
+    """A pool of pairs of a cell and an entity. Those found by name have their hits already."""
+    cell, entity = (np.concatenate(parts) for parts in zip(*others, strict=True))
+    hits = (hits + lookup.given(*unpack(distinct(pack(batch.cells.mention[cell], entity))))).best()
+    cell, entity = (np.concatenate(parts) for parts in zip(*by_name, *others, strict=True))
+    allowed = settled.allows(batch, lookup.index, cell, entity)
+    return Pool.of(batch, hits, cell[allowed], entity[allowed])

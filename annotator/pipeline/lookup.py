@@ -1,0 +1,190 @@
+"""Stage 2: from readings to the names like them, and on to the entities that bear those names."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import cpdist
+
+from annotator.arrays import Bools, Floats, Hashes, Ints, distinct, firsts, maxima, pack, pick, top, unpack
+from annotator.graph.index import Index
+from annotator.graph.probes import near_probes, word_probes
+from annotator.pipeline.readings import Readings, Way
+from annotator.pipeline.records import Records
+from annotator.text.hashing import Letters
+
+# These only order the candidates before the fitted weights see them. Indexed by `Way` and `Form`.
+_WAY_COST = np.array([0, 0.03, 0.02, 0.07, 0.16, 0.24, 0.03, 0.02], np.float32)
+_FORM_COST = np.array([0, 0.02, 0.04, 0.1, 0.04, 0.1], np.float32)
+_BEARERS = 400
+_NAMES_PER_PROBE = 60
+_NAMES_PER_READING = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Hits(Records):
+    """An entity found for a mention, by one of the mention's readings and one of the entity's names."""
+
+    mention: Ints
+    entity: Ints
+    reading: Ints
+    name: Ints
+    form: Ints
+    edits: Ints
+    similarity: Floats
+    quality: Floats
+
+    def best(self) -> "Hits":
+        """One hit for each mention and entity, in that order."""
+        keys = pack(self.mention, self.entity)
+        order = np.argsort(-self.quality, kind="stable")
+        order = order[np.argsort(keys[order], kind="stable")]
+        return self[order[firsts(keys[order])]]
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    index: Index
+    readings: Readings
+
+    def exact(self, which: Ints) -> Hits:
+        place, name = self.index.names.probes.find(self.readings.hash[which], 8)
+        real = self.index.names.signature[name] == self.readings.signature[which[place]]
+        return self.bearers(which[place[real]], name[real])
+
+    def near(self, which: Ints) -> Hits:
+        """Names within about two edits, or that sound the same."""
+        place, hashes = near_probes(Letters.of(self.readings.key.gather(which)).squeezed(), seeking=True)
+        probe, name = self.index.names.probes.find(hashes, _NAMES_PER_PROBE)
+        return self._likeliest(which[place[probe]], name, 0.5)
+
+    def by_words(self, which: Ints) -> Hits:
+        return self._likeliest(*self._sharing_words(which, 150), 0.5)
+
+    def by_words_and_class(self, which: Ints, wanted: Ints) -> Hits:
+        """A deeper search by words, among the instances of one class for each reading."""
+        names = self.index.names
+        reading, name = self._sharing_words(which, 1500)
+        keep = self._likeness(reading, name) > 0.5
+        reading, name = reading[keep], name[keep]
+        of_reading = np.full(len(self.readings), -1)
+        of_reading[which] = wanted
+        keep = is_instance(self.index, names.bearers.entity[names.bearers.offsets[name]], of_reading[reading])
+        return self._likeliest(reading[keep], name[keep], 0.5)
+
+    def _sharing_words(self, which: Ints, limit: int) -> tuple[Ints, Ints]:
+        """The names that hold one of a reading's two rarest words."""
+        probes = self.index.names.probes
+        place, hashes = word_probes(Letters.of(self.readings.key.gather(which)))
+        starts, counts = probes.ranges(hashes)
+        known = np.flatnonzero(counts)
+        rarest = known[top(place[known], -counts[known], 2)]
+        word, name = probes.read(starts[rarest], np.minimum(counts[rarest], limit))
+        return which[place[rarest]][word], name
+
+    def _likeness(self, reading: Ints, name: Ints) -> Floats:
+        return likeness(self.readings.signature[reading], self.index.names.signature[name])
+
+    def _likeliest(self, reading: Ints, name: Ints, least: float) -> Hits:
+        score = self._likeness(reading, name)
+        keep = score >= np.maximum(least, maxima(reading, score, len(self.readings)) - 0.3)[reading]
+        reading, name = unpack(distinct(pack(reading[keep], name[keep])))
+        best = top(reading, self._likeness(reading, name), _NAMES_PER_READING)
+        return self.bearers(reading[best], name[best])
+
+    def compare(self, reading: Ints, name: Ints) -> tuple[Ints, Floats, Floats]:
+        """Edits, similarity and quality of pairs of a reading and a name."""
+        names = self.index.names.key
+        edits = cpdist(
+            self.readings.key.gather(reading).to_list(), names.take(name).to_list(), scorer=OSA.distance
+        ).astype(np.int32)
+        longer = np.maximum(self.readings.length[reading], names.offsets[name + 1] - names.offsets[name])
+        similarity = (1 - edits / np.maximum(longer, 1)).astype(np.float32)
+        whole = self.readings.length[self.readings.mention[reading]]
+        way = self.readings.way[reading]
+        left_out = np.where(way == Way.TRIMMED, 1 - self.readings.length[reading] / np.maximum(whole, 1), 0)
+        # A name that holds the reading's words is many edits away, yet a fair candidate.
+        quality = (
+            np.maximum(similarity, 0.88 * self._likeness(reading, name)) - _WAY_COST[way] - 0.2 * left_out
+        )
+        return edits, similarity, quality.astype(np.float32)
+
+    def bearers(self, reading: Ints, name: Ints) -> Hits:
+        edits, similarity, quality = self.compare(reading, name)
+        mention = self.readings.mention[reading]
+        behind = maxima(mention, quality, len(self.readings))[mention] - quality
+        limit = np.select([behind < 0.1, behind < 0.2, behind < 0.35], [_BEARERS, 20, 3], 0)
+        bearers = self.index.names.bearers
+        match, place = bearers.of(name, limit)
+        form = bearers.form[place]
+        return Hits(
+            mention[match],
+            bearers.entity[place],
+            reading[match],
+            name[match],
+            form,
+            edits[match],
+            similarity[match],
+            quality[match] - _FORM_COST[form],
+        )
+
+    def closest_names(self, mention: Ints, entity: Ints, limit: int) -> tuple[Ints, Ints, Floats]:
+        """For each pair, the likest reading, the place of the likest of the entity's names, and their likeness.
+
+        The place is -1 for an entity without a name.
+        """
+        names = self.index.entities.names
+        pair, reading = self.readings.main_ones(mention)
+        tried, place = names.of(entity[pair], limit)
+        pair, reading = pair[tried], reading[tried]
+        score = self._likeness(reading, names.name[place]) - _FORM_COST[names.form[place]]
+        best = np.flatnonzero(score >= maxima(pair, score + 1, len(mention))[pair] - np.float32(1.00001))
+        best = best[firsts(pair[best])]
+        found = np.full(len(mention), -1)
+        found[pair[best]] = best
+        return np.where(found < 0, mention, pick(reading, found)), pick(place, found, -1), pick(score, found)
+
+    def given(self, mention: Ints, entity: Ints) -> Hits:
+        """Hits for entities that were found some other way than by name."""
+        reading, place, _ = self.closest_names(mention, entity, 40)
+        named = place >= 0
+        names = self.index.entities.names
+        name, form = np.full(len(place), -1), np.zeros(len(place), np.uint8)
+        name[named], form[named] = names.name[place[named]], names.form[place[named]]
+        edits, similarity, quality = np.full(len(place), 99), *np.zeros((2, len(place)), np.float32)
+        edits[named], similarity[named], quality[named] = self.compare(reading[named], name[named])
+        return Hits(mention, entity, reading, name, form, edits, similarity, quality - _FORM_COST[form])
+
+
+def likeness(sought: Hashes, found: Hashes) -> Floats:
+    """From 0 to 1, by signatures. What the sought name holds counts for more than what the found one adds."""
+    shared = np.bitwise_count(sought & found).astype(np.float32)
+    return shared / np.maximum(
+        np.float32(0.65) * np.bitwise_count(sought) + np.float32(0.35) * np.bitwise_count(found), 1
+    )
+
+
+def is_instance(index: Index, entity: Ints, wanted: Ints) -> Bools:
+    sets = index.classes.of_typeset
+    owner, place = sets.of(index.entities.typeset[entity])
+    found = np.zeros(len(entity), bool)
+    found[owner[sets.type[place] == wanted[owner]]] = True
+    return found
+
+
+def first_search(lookup: Lookup, mention_count: int) -> tuple[Hits, Bools]:
+    """Exact names for all; the dearer searches only for mentions without one. Also says which those are."""
+    readings = lookup.readings
+    hits = lookup.exact(np.flatnonzero(readings.length > 0))
+    lost = maxima(hits.mention, hits.quality, mention_count) < 0.92
+    return (hits + loose_search(lookup, lost)).best(), lost
+
+
+def loose_search(lookup: Lookup, mentions: Bools) -> Hits:
+    readings = lookup.readings
+    chosen = mentions[readings.mention] & (readings.length > 2)
+    near = lookup.near(np.flatnonzero(chosen & (readings.way != Way.TRIMMED)))
+    misspelt = maxima(near.mention, near.similarity * (near.edits <= 1), len(mentions)) > 0.88
+    return near + lookup.by_words(
+        np.flatnonzero(chosen & (readings.way <= Way.HEAD) & ~misspelt[readings.mention])
+    )

@@ -1,0 +1,114 @@
+"""The ways to read a mention as a name: whole, without its brackets, turned round, or in parts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import polars as pl
+
+from annotator.arrays import Hashes, Ints, members, offsets_of
+from annotator.text.hashing import Letters
+from annotator.text.keys import name_keys
+
+
+class Way(IntEnum):
+    WHOLE = 0
+    BARE = 1  # without brackets
+    TURNED = 2  # "Curie, Marie"
+    HEAD = 3  # the first of several parts
+    PART = 4  # a later part, or what brackets hold
+    TRIMMED = 5  # without some words at the start or end
+    INITIAL = 6  # "Ca. glauca" and "J. R. Smith" as the index files them
+    COMPLETED = 7  # with a word that the column leaves out, or with the next cell
+
+
+_BRACKETS = r"\s*[(\[][^()\[\]]*(?:[)\]]|$)"
+_SEPARATOR = r'[,;/|()\[\]"“”]|: |\s[-–—]\s|\b(?:or|aka|a\.k\.a\.)\s'
+_FIELD_NAME = r"\b[a-z]+:([\pL])"
+_MOST_PARTS = 5
+_MOST_TRIMMED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """The first readings are the whole mentions, in order."""
+
+    mention: Ints
+    way: Ints
+    key: pl.Series
+    length: Ints
+    hash: Hashes
+    signature: Hashes
+
+    @classmethod
+    def of(cls, mention: Ints, way: Ints, key: pl.Series) -> "Readings":
+        letters = Letters.of(key)
+        squeezed = letters.squeezed()
+        return cls(mention, way, key, letters.lengths, squeezed.hashes(), squeezed.signatures())
+
+    def __len__(self) -> int:
+        return len(self.mention)
+
+    def __add__(self, other: "Readings") -> "Readings":
+        arrays = {
+            name: np.concatenate([a, vars(other)[name]]) for name, a in vars(self).items() if name != "key"
+        }
+        return Readings(key=pl.concat([self.key, other.key], rechunk=True), **arrays)
+
+    def main_ones(self, mentions: Ints) -> tuple[Ints, Ints]:
+        """Pairs of a place in `mentions` and one of its readings that is likely to be the name."""
+        main = np.flatnonzero(self.way <= Way.HEAD)
+        main = main[np.argsort(self.mention[main], kind="stable")]
+        owner, places = members(offsets_of(self.mention[main], len(self)), mentions)
+        return owner, main[places]
+
+
+def read(texts: pl.Series) -> Readings:
+    mentions = pl.DataFrame({"text": texts, "key": name_keys(texts)}).with_row_index("mention")
+    others = pl.concat(_rewritten(mentions))
+    others = pl.concat(
+        [
+            mentions.select("mention", _way(Way.WHOLE), "key"),
+            others.select("mention", "way", key=name_keys(others["text"])).filter(pl.col("key") != ""),
+        ]
+    )
+    found = pl.concat([others, *_shortened(others.filter(pl.col("way").is_in([0, 1, 3])))])
+    found = found.unique(["mention", "key"], keep="first", maintain_order=True)
+    return Readings.of(found["mention"].to_numpy().astype(np.int64), found["way"].to_numpy(), found["key"])
+
+
+def _way(way: Way) -> pl.Expr:
+    return pl.lit(int(way), pl.UInt8).alias("way")
+
+
+def _rewritten(mentions: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    text = pl.col("text")
+    marked = mentions.filter(text.str.contains(f"{_SEPARATOR}|{_FIELD_NAME}"))
+    bare = marked.with_columns(text.str.replace_all(_BRACKETS, "").str.replace_all(_FIELD_NAME, "$1"))
+    yield bare.select("mention", _way(Way.BARE), text)
+    turned = text.str.replace(r"^([^,]+),([^,]+)(?:,.*)?$", "$2 $1")
+    yield bare.filter(text.str.contains(",", literal=True)).select("mention", _way(Way.TURNED), turned)
+    parts = text.str.replace_all(_SEPARATOR, "\n").str.extract_all(r"[^\n]*\w[^\n]*")
+    parted = marked.with_columns(parts)
+    yield parted.select("mention", _way(Way.HEAD), text.list.first()).drop_nulls()
+    later = parted.select("mention", _way(Way.PART), text.list.slice(1, _MOST_PARTS))
+    yield later.explode("text").drop_nulls()
+    # "Changi, East Region, Singapore" may be filed under its first and last parts.
+    outer = text.list.first() + " " + text.list.last()
+    yield parted.filter(text.list.len() > 2).select("mention", _way(Way.HEAD), outer)
+    initial = r"^(\p{Lu})\pL{0,3}\. ?(?:\p{Lu}\. ?)*(\pL{3,})$"
+    yield mentions.filter(text.str.contains(initial)).select(
+        "mention", _way(Way.INITIAL), text.str.replace(initial, "$1 $2")
+    )
+
+
+def _shortened(readings: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    words = pl.col("key")
+    split = readings.with_columns(words.str.split(" "))
+    for cut in range(1, _MOST_TRIMMED + 1):
+        split = split.filter(words.list.len() > cut)
+        for rest in (words.list.head(words.list.len() - cut), words.list.slice(cut)):
+            yield split.select("mention", _way(Way.TRIMMED), rest.list.join(" ")).filter(
+                words.str.len_bytes() > 2
+            )

@@ -1,0 +1,21 @@
+"""Tables of equally long arrays."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """Subclasses declare one array for each field."""
+
+    def __len__(self) -> int:
+        return len(next(iter(vars(self).values())))
+
+    def __getitem__(self, which: Any) -> Self:
+        places = np.flatnonzero(which) if which.dtype == bool else which
+        return type(self)(**{name: array[places] for name, array in vars(self).items()})
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(**{name: np.concatenate([a, vars(other)[name]]) for name, a in vars(self).items()})

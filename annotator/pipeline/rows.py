@@ -1,0 +1,212 @@
+"""Evidence along the row: which relation each column pair shows, and who agrees with it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from annotator.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    distinct,
+    factorize,
+    join,
+    locate,
+    maxima,
+    pack,
+    pick,
+    sums,
+    top,
+    unpack,
+)
+from annotator.graph.index import QUALIFIER, Index, ValueKind
+from annotator.pipeline.batch import Batch
+from annotator.pipeline.facts import FACTS_PER_ENTITY, Matches
+from annotator.pipeline.model import Features
+from annotator.pipeline.pool import Pool
+from annotator.pipeline.records import Records
+
+
+@dataclass(frozen=True, eq=False)
+class Relations(Records):
+    """What links one column to another in some rows; by column, other column and relation."""
+
+    column: Ints
+    other: Ints
+    relation: Ints
+    literal: Bools
+    agreeing: Floats  # rows, weighted by how sure we are of their entities
+    rows: Floats  # with both cells filled
+
+    @property
+    def coverage(self) -> Floats:
+        return self.agreeing / np.maximum(self.rows, 1)
+
+    def strongest(self, limit: int) -> Ints:
+        return np.sort(top(factorize(pack(self.column, self.other))[1], self.agreeing, limit))
+
+
+@dataclass(frozen=True, eq=False)
+class Clashes(Records):
+    """Candidates that have the column pair's property, with another value than the row's."""
+
+    candidate: Ints
+    relation: Ints  # a place in `Relations`
+    weight: Floats  # how reliably the other rows agree
+
+
+class Rows:
+    def __init__(
+        self, batch: Batch, index: Index, pool: Pool, matches: Matches, settled: Mapping[tuple[int, int], int]
+    ) -> None:
+        self._settled = settled
+        self.batch, self.index, self.pool, self.matches = batch, index, pool, matches
+        cell = pool.cell[matches.candidate]
+        self._pairs, pair = factorize(pack(batch.cells.column[cell], matches.column))
+        keys, self.relation_of = factorize(pack(pair, matches.relation))
+        self._pair_of_relation, self._relations = unpack(keys)
+        keys, self._row_of = factorize(pack(cell, self.relation_of))
+        self._row_keys, self._relation_of_row = keys, unpack(keys)[1]
+        self._sides, self._side_of = factorize(pack(matches.candidate, matches.column))
+        quality = pool.hits.quality[pool.hit]
+        # How plausible each partner is by name alone, which no earlier round can have biased.
+        self._by_name = pick(
+            np.exp(6 * (quality - pool.highest(quality))) * np.clip(quality, 0, 1), matches.partner, 1
+        )
+
+    def _over_columns(self, values: Floats) -> tuple[Floats, Floats]:
+        """For each candidate, the sum and the maximum of its best match with each other column."""
+        best = maxima(self._side_of, values, len(self._sides))
+        candidate = unpack(self._sides)[0]
+        return sums(candidate, best, len(self.pool)), maxima(candidate, best, len(self.pool))
+
+    def matched(self) -> Floats:
+        """How many of its row's cells each candidate matches, by any property."""
+        return self._over_columns(self.matches.strength * self._by_name)[0]
+
+    @cached_property
+    def _filled_rows(self) -> Floats:
+        column, other = unpack(self._pairs)
+        columns, filled = self.batch.columns, self.batch.cells.filled
+        pair, cell = columns.cells(column)
+        both = filled[cell] & filled[cell + (columns.start[other] - columns.start[column])[pair]]
+        return sums(pair, both, len(column))
+
+    @cached_property
+    def held(self) -> Ints:
+        """Sorted pairs of a hit and a property that its entity has."""
+        entity, held = self.pool.hits.entity, []
+        for facts in (self.index.outgoing, self.index.literals):
+            hit, place = facts.of(entity, FACTS_PER_ENTITY)
+            held.append(pack(hit, facts.property[place]))
+        return distinct(np.concatenate(held))
+
+    def has(self, candidate: Ints, property: Ints) -> Bools:
+        return locate(self.held, pack(self.pool.hit[candidate], property)) >= 0
+
+    def _votes(self, probability: Floats) -> Floats:
+        """For each cell and relation, how far the row supports it."""
+        matches = self.matches
+        # The two ends of a link are likely together, so their product would undercount.
+        joint = np.minimum(probability[matches.candidate], pick(probability, matches.partner, 1))
+        best = maxima(self._claim_of, joint * matches.strength, len(self._row_of_claim))
+        return np.minimum(sums(self._row_of_claim, best, len(self._row_keys)), 1)
+
+    @cached_property
+    def _claims(self) -> tuple[Ints, Ints]:
+        return factorize(pack(self._row_of, self.matches.candidate))
+
+    @property
+    def _claim_of(self) -> Ints:
+        return self._claims[1]
+
+    @cached_property
+    def _row_of_claim(self) -> Ints:
+        return unpack(self._claims[0])[0]
+
+    def relations(self, probability: Floats) -> Relations:
+        return self._summed(self._votes(probability))
+
+    def _summed(self, votes: Floats) -> Relations:
+        count = len(self._relations)
+        column, other = unpack(self._pairs[self._pair_of_relation])
+        rows = self._filled_rows[self._pair_of_relation]
+        agreeing = sums(self._relation_of_row, votes, count)
+        for (subject, target), property in self._settled.items():
+            for near, far, relation in ((subject, target, 2 * property), (target, subject, 2 * property + 1)):
+                pair = (column == near) & (other == far)
+                agreeing[pair] = np.where(self._relations[pair] == relation, rows[pair] + 1, 0)
+        literal = maxima(self.relation_of, self.matches.partner < 0, count) > 0
+        return Relations(column, other, self._relations, literal, agreeing, rows)
+
+    def _expected(self, relations: Relations) -> tuple[Ints, Ints]:
+        """Pairs of a candidate and the main relation of its column to each filled cell of its row."""
+        main = relations.strongest(1)
+        main = main[relations.coverage[main] > 0.03]
+        cells, pool = self.batch.cells, self.pool
+        candidate, place = join(relations.column[main], cells.column[pool.cell])
+        keep = cells.filled[self.batch.beside(pool.cell[candidate], relations.other[main[place]])]
+        return candidate[keep], main[place[keep]]
+
+    def weigh(self, probability: Floats) -> tuple[Features, Floats, Clashes]:
+        """Features of the candidates; the support of each match; the clashes. No row votes for itself."""
+        matches, pool, count = self.matches, self.pool, len(self.pool)
+        votes = self._votes(probability)
+        relations = self._summed(votes)
+        candidate, relation = self._expected(relations)
+        own = pick(votes, locate(self._row_keys, pack(pool.cell[candidate], relation)))
+        elsewhere = np.maximum(relations.agreeing[relation] - own, 0)
+        coverage = np.minimum(elsewhere / relations.rows[relation].clip(1), 1)
+
+        forward = relations.relation[relation] % 2 == 0
+        property = relations.relation[relation] // 2
+        has = forward & self.has(candidate, property)
+        agrees = locate(self._sides, pack(candidate, relations.other[relation])) >= 0
+        differing = sums(relation, probability[candidate] * (has & ~agrees), len(relations))[relation]
+        group = factorize(pack(pool.cell[candidate], relation))[1]
+        differing -= sums(group, probability[candidate] * (has & ~agrees), len(group))[group]
+        reliability = elsewhere / (elsewhere + differing.clip(0) + 0.5)
+        clashing = has & ~agrees
+        clashes = Clashes(candidate[clashing], relation[clashing], reliability[clashing])
+
+        others = np.maximum(relations.agreeing[self.relation_of] - votes[self._row_of], 0)
+        support = np.sqrt(np.minimum(others / relations.rows[self.relation_of].clip(1), 1))
+        sure = pick(probability, matches.partner, 1)
+        agreement, best_agreement = self._over_columns(
+            matches.strength * support * np.sqrt(sure * self._by_name)
+        )
+        named, _ = self._over_columns(matches.strength * support * self._by_name)
+        matched, best_match = self._over_columns(matches.strength * self._by_name)
+        linked, _ = self._over_columns(sure * (matches.partner >= 0))
+        exact, _ = self._over_columns(support * (matches.partner < 0) * (matches.strength > 0.85))
+        kind = pick(
+            self.index.properties.kind, np.where(property < len(self.index.properties.kind), property, -1)
+        )
+        clash = reliability * clashing
+        expected = sums(candidate, coverage, count)
+        features = {
+            "agreement": np.log1p(agreement),
+            "agreement.best": best_agreement,
+            "agreement.by_name": np.log1p(named),
+            "agreement.lead": np.clip(named - pool.best_rival(named), -2, 2),
+            "agreement.rival": np.log1p(pool.best_rival(agreement)),
+            "agreement.values": np.log1p(exact),
+            "agreement.matched": np.log1p(matched),
+            "agreement.best_match": best_match,
+            "agreement.match_lead": np.clip(matched - pool.best_rival(matched), -2, 2),
+            "agreement.linked": np.log1p(linked),
+            "agreement.expected": np.log1p(expected),
+            "agreement.missed": maxima(candidate, coverage * ~agrees, count),
+            "agreement.missed_all": np.log1p(sums(candidate, coverage * ~agrees, count)),
+            "clash.link": maxima(
+                candidate, clash * (kind == ValueKind.ENTITY) * (property != QUALIFIER), count
+            ),
+            "clash.qualifier": maxima(candidate, clash * (property == QUALIFIER), count),
+            "clash.number": maxima(candidate, clash * (kind == ValueKind.NUMBER), count),
+            "clash.date": maxima(candidate, clash * (kind == ValueKind.DATE), count),
+            "clash.text": maxima(candidate, clash * (kind == ValueKind.TEXT), count),
+            "clash.all": np.log1p(sums(candidate, clash, count)),
+        }
+        return features, support, clashes

@@ -1,0 +1,65 @@
+"""The user's hints, in the numbers of a batch and an index."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from annotator.arrays import Bools, Floats, Ints
+from annotator.errors import AnnotatorError
+from annotator.graph.index import Index
+from annotator.graph.storage import Strings
+from annotator.pipeline.batch import Batch
+from annotator.pipeline.lookup import is_instance
+from annotator.pipeline.pool import Pool
+
+OPEN = -2  # the user has said nothing; -1 means "none"
+
+
+@dataclass(frozen=True, eq=False)
+class Settled:
+    entity: Ints  # for each cell
+    type: Ints  # for each column
+    properties: dict[tuple[int, int], int]  # for some pairs of columns
+
+    def allows(self, batch: Batch, index: Index, cell: Ints, entity: Ints) -> Bools:
+        """An entity of another class than the column's is out, unless the user chose it."""
+        wanted = self.type[batch.cells.column[cell]]
+        allowed = np.ones(len(cell), bool)
+        typed = np.flatnonzero((wanted >= 0) & (index.entities.typeset[entity] > 0))
+        allowed[typed] = is_instance(index, entity[typed], wanted[typed])
+        return allowed | (self.entity[cell] == entity)
+
+    def overrule(self, pool: Pool, probability: Floats) -> Floats:
+        chosen = self.entity[pool.cell]
+        return np.where(chosen == OPEN, probability, chosen == pool.entity).astype(np.float32)
+
+
+def settle(batch: Batch, index: Index) -> Settled:
+    settled = Settled(np.full(len(batch.cells), OPEN), np.full(len(batch.columns), OPEN), {})
+    for number, task in enumerate(batch.tasks):
+        table, hints = task.table, task.hints
+        if hints.cells:
+            rows, columns = np.array(list(hints.cells)).T
+            cells = batch.columns.start[batch.column_of(number, 0) + columns] + np.searchsorted(
+                table.rows, rows
+            )
+            iris = pl.Series(list(hints.cells.values()), dtype=pl.String)
+            settled.entity[cells] = entities = index.find_iris(iris.fill_null(""))
+            if len(unknown := iris.filter(entities < 0).drop_nulls()):
+                raise AnnotatorError(f"{table.name}: the graph has no entity {unknown[0]}")
+        for column, iri in hints.types.items():
+            settled.type[batch.column_of(number, column)] = _find(index.classes.iri, iri, table.name, "class")
+        for (subject, target), name in hints.properties.items():
+            pair = batch.column_of(number, subject), batch.column_of(number, target)
+            settled.properties[pair] = (
+                _find(index.properties.iri, name, table.name, "property") if name else -1
+            )
+    return settled
+
+
+def _find(iris: Strings, iri: str, table: str, what: str) -> int:
+    place = iris.take(np.arange(len(iris))).index_of(iri)
+    if place is None:
+        raise AnnotatorError(f"{table}: the graph has no {what} {iri}")
+    return place

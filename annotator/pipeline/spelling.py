@@ -1,0 +1,117 @@
+"""Stage 3: what the names alone say about each hit."""
+
+import numpy as np
+import polars as pl
+
+from annotator.arrays import (
+    Floats,
+    Ints,
+    distinct,
+    factorize,
+    locate,
+    maxima,
+    members,
+    offsets_of,
+    pack,
+    sums,
+    unpack,
+)
+from annotator.graph.index import Index
+from annotator.graph.probes import word_probes
+from annotator.pipeline.batch import Batch
+from annotator.pipeline.lookup import Hits, Lookup, likeness
+from annotator.pipeline.model import Features
+from annotator.pipeline.readings import Way
+from annotator.text.hashing import Letters, short
+from annotator.text.names import Form
+
+
+def spelling_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
+    index, readings = lookup.index, lookup.readings
+    way, length = readings.way[hits.reading], readings.length[hits.reading]
+    name = np.maximum(hits.name, 0)
+    signature = index.names.signature[name]
+    text, label = batch.mentions.text.gather(hits.mention), index.entities.label.take(hits.entity)
+    begins = label.str.starts_with(text).to_numpy() & (hits.edits == 0)
+    lower = label.str.to_lowercase().str.starts_with(text.str.to_lowercase()).to_numpy() & (hits.edits == 0)
+    return {
+        "name.quality": hits.quality,
+        "name.similarity": hits.similarity,
+        "name.likeness": likeness(readings.signature[hits.reading], signature),
+        "name.exact": hits.edits == 0,
+        "name.one_edit": hits.edits <= 1,
+        "name.two_edits": hits.edits <= 2,
+        "name.same_letters": signature == readings.signature[hits.reading],
+        "name.same_accents": lower,
+        "name.same_case": begins,
+        "name.length": np.log1p(length) / 2,
+        "name.covered": np.minimum(length / np.maximum(readings.length[hits.mention], 1), 1.5),
+        "name.bearers": np.log(index.names.bearers.counts(name)) / 3,
+        **{f"name.{form.name.lower()}": hits.form == form for form in Form if form != Form.LISTED},
+        **{f"reading.{each.name.lower()}": way == each for each in Way if each != Way.WHOLE},
+        **_word_features(lookup, hits.reading, name),
+        **_entity_features(batch, lookup, hits),
+    }
+
+
+class _Words:
+    """The words of some keys, each weighted by its rarity in the graph."""
+
+    def __init__(self, index: Index, keys: pl.Series) -> None:
+        letters = Letters.of(keys)
+        owner, hashes = word_probes(letters)
+        known, place = factorize(hashes)
+        self.frequency = index.names.probes.ranges(known)[1][place]
+        self.weight = (1 / (1 + np.log1p(self.frequency) / 4) ** 2).astype(np.float32)
+        self.hash, self.offsets = short(hashes), offsets_of(owner, len(keys))
+        self.digits = letters.keep((letters.data >= ord("0")) & (letters.data <= ord("9"))).hashes()
+        self.initial = np.append(letters.data, 0)[letters.offsets[:-1]]
+        self.last = np.append(self.hash, 0)[self.offsets[1:] - 1]
+
+
+def _word_features(lookup: Lookup, reading: Ints, name: Ints) -> Features:
+    pairs, pair = factorize(pack(reading, name))
+    (readings, left), (names, right) = (factorize(side) for side in unpack(pairs))
+    written = _Words(lookup.index, lookup.readings.key.gather(readings))
+    filed = _Words(lookup.index, lookup.index.names.key.take(names))
+    features: Features = {
+        "words.same_digits": written.digits[left] == filed.digits[right],
+        "words.same_initial": written.initial[left] == filed.initial[right],
+        "words.same_last": written.last[left] == filed.last[right],
+    }
+    sides = [(words, *members(words.offsets, ids)) for words, ids in ((written, left), (filed, right))]
+    keys = [pack(owner, words.hash[place]) for words, owner, place in sides]
+    for label, (words, owner, place), own, other in zip(
+        ("cell", "name"), sides, keys, keys[::-1], strict=True
+    ):
+        extra = locate(np.sort(other), own) < 0
+        weight = words.weight[place]
+        lost = sums(owner, weight * extra, len(pairs))
+        features[f"words.{label}_shared"] = 1 - lost / np.maximum(sums(owner, weight, len(pairs)), 1e-3)
+        features[f"words.{label}_extra"] = np.log1p(sums(owner, extra, len(pairs)))
+        features[f"words.{label}_rarest_extra"] = maxima(owner, weight * extra, len(pairs))
+    return {feature: values[pair] for feature, values in features.items()}
+
+
+def _entity_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
+    index, entities = lookup.index, lookup.index.entities
+    facts = index.outgoing.counts(hits.entity) + index.literals.counts(hits.entity)
+    owner, place = entities.qualifier.of(hits.entity)
+    word = entities.qualifier.word[place]
+    in_cell = _holds(lookup.readings.key.head(len(batch.mentions)), hits.mention[owner], word)
+    return {
+        "popularity.links": popularity(index, hits.entity),
+        "popularity.facts": np.log1p(facts) / 3,
+        "popularity.names": np.log1p(entities.names.counts(hits.entity)) / 3,
+        "qualifier.present": entities.qualifier.counts(hits.entity) > 0,
+        "qualifier.in_cell": maxima(owner, in_cell, len(hits)),
+    }
+
+
+def popularity(index: Index, entity: Ints) -> Floats:
+    return np.log1p(index.entities.popularity[entity].astype(np.float32)) / 5
+
+
+def _holds(keys: pl.Series, which: Ints, word: Ints) -> Floats:
+    owner, hashes = Letters.of(keys).words()
+    return (locate(distinct(pack(owner, short(hashes))), pack(which, word)) >= 0).astype(np.float32)

@@ -1,0 +1,145 @@
+"""A second search for the cells still in doubt, led by what their rows and columns have shown."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from annotator.arrays import (
+    Floats,
+    Ints,
+    distinct,
+    factorize,
+    join,
+    maxima,
+    pack,
+    pick,
+    spread,
+    sums,
+    top,
+    unpack,
+)
+from annotator.graph.index import Index, Links
+from annotator.graph.probes import value_probes
+from annotator.pipeline.batch import Batch
+from annotator.pipeline.lookup import Lookup
+from annotator.pipeline.pool import Pool
+from annotator.pipeline.readings import Readings, Way
+from annotator.pipeline.rows import Relations
+from annotator.pipeline.traits import classes_of
+
+_NEIGHBOURS = 400
+_FEW_LINKS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Leaders:
+    """The best candidate so far of every cell: -1 and 0 where there is none."""
+
+    entity: Ints
+    probability: Floats
+    hit: Ints
+
+    @classmethod
+    def of(cls, batch: Batch, pool: Pool, probability: Floats) -> "Leaders":
+        best = pool.best(probability)
+        of_cell = np.full(len(batch.cells), -1)
+        of_cell[pool.cell[best]] = best
+        return cls(pick(pool.entity, of_cell, -1), pick(probability, of_cell), pick(pool.hit, of_cell, -1))
+
+
+def usual_classes(batch: Batch, index: Index, pool: Pool, votes: Floats) -> Ints:
+    """For each column, the narrowest class that most of its typed entities have, or -1."""
+    column = batch.mentions.column[pool.hits.mention]
+    typed = sums(column, votes * (index.entities.typeset[pool.hits.entity] > 0), len(batch.columns))
+    hit, classes, _ = classes_of(index, pool.hits.entity)
+    keys, place = factorize(pack(column[hit], classes))
+    column, classes = unpack(keys)
+    common = np.flatnonzero(sums(place, votes[hit], len(keys)) > 0.6 * typed[column] + 0.1)
+    best = common[top(column[common], -index.classes.size[classes[common]], 1)]
+    usual = np.full(len(batch.columns), -1)
+    usual[column[best]] = classes[best]
+    return usual
+
+
+def completions(batch: Batch, index: Index, readings: Readings, usual: Ints, mentions: Ints) -> Readings:
+    """The mentions with their column's class or header around them: 'Hudson' as 'Hudson River'."""
+    column = batch.mentions.column[mentions]
+    last_word = r"(\S+)$"
+    words = [batch.columns.header, index.classes.label.take(usual).str.to_lowercase()]
+    key, found = readings.key.gather(mentions), []
+    for word in (each.str.extract(last_word).gather(column) for each in words):
+        found += [
+            pl.DataFrame({"mention": mentions, "key": joined})
+            for joined in (key + " " + word, word + " " + key)
+        ]
+    frame = pl.concat(found).drop_nulls()
+    return Readings.of(
+        frame["mention"].to_numpy(), np.full(len(frame), Way.COMPLETED, np.uint8), frame["key"]
+    )
+
+
+def neighbours(
+    batch: Batch, lookup: Lookup, leaders: Leaders, relations: Relations, doubtful: Ints
+) -> tuple[Ints, Ints]:
+    """Pairs of a doubtful cell and an entity that the other cells of its row link with."""
+    index, cells = lookup.index, batch.cells
+    main = relations.strongest(2)
+    main = main[
+        ~relations.literal[main] & (relations.agreeing[main] > 0.3) & (relations.coverage[main] > 0.05)
+    ]
+    owner, place = join(relations.column[main], cells.column[doubtful])
+    cell, relation = doubtful[owner], relations.relation[main[place]]
+    beside = batch.beside(cell, relations.other[main[place]])
+    sure = leaders.probability[beside] > 0.25
+    cell, beside, relation = cell[sure], beside[sure], relation[sure]
+    anchor = leaders.entity[beside]
+
+    same = relation // 2 == len(index.properties.kind)
+    found = [(cell[same], beside[same], anchor[same])]
+    for links, backward in ((index.incoming, 0), (index.outgoing, 1)):
+        chosen = np.flatnonzero((relation % 2 == backward) & ~same)
+        starts, ends = (_bisect(links, anchor[chosen], relation[chosen] // 2 + step) for step in (0, 1))
+        owner, place = spread(starts, np.minimum(ends - starts, _NEIGHBOURS))
+        found.append((cell[chosen[owner]], beside[chosen[owner]], links.entity[place]))
+    cell, beside, entity = (np.concatenate(parts) for parts in zip(*found, strict=True))
+
+    keys, place = factorize(pack(cell, entity))
+    anchors = np.bincount(unpack(distinct(pack(place, beside)))[0], minlength=len(keys))
+    cell, entity = unpack(keys)
+    keys, place = factorize(pack(cells.mention[cell], entity))
+    score = lookup.closest_names(*unpack(keys), 3)[2][place] + 0.2 * (anchors - 1)
+    score += 0.3 / np.bincount(cell)[cell]  # the only neighbour needs less likeness
+    fair = np.flatnonzero(score > np.maximum(0.4, maxima(cell, score, len(cells))[cell] - 0.2))
+    best = fair[top(cell[fair], score[fair], 4)]
+    return cell[best], entity[best]
+
+
+def _bisect(links: Links, entity: Ints, property: Ints) -> Ints:
+    """Where each entity's links reach each property."""
+    low, high = links.offsets[entity].astype(np.int64), links.offsets[entity + 1].astype(np.int64)
+    while len(open_ := np.flatnonzero(low < high)):
+        middle = (low[open_] + high[open_]) // 2
+        before = links.property[middle] < property[open_]
+        low[open_[before]], high[open_[~before]] = middle[before] + 1, middle[~before]
+    return low
+
+
+def holders(batch: Batch, index: Index, relations: Relations, doubtful: Ints) -> tuple[Ints, Ints]:
+    """Pairs of a doubtful cell and the only entity that has a value of its row, such as an identifier."""
+    cells = batch.cells
+    main = relations.strongest(1)
+    main = main[relations.literal[main] & (relations.coverage[main] > 0.2)]
+    owner, place = join(relations.column[main], cells.column[doubtful])
+    cell, property = doubtful[owner], relations.relation[main[place]] // 2
+    beside = batch.beside(cell, relations.other[main[place]])
+    keep = cells.filled[beside]
+    cell, beside, property = cell[keep], beside[keep], property[keep]
+    values = (cells.number[beside], cells.number[beside], cells.date[beside])
+    hashes = [
+        value_probes(property, np.full(len(cell), is_text), cells.key[beside], value)
+        for is_text, value in zip((True, False, False), values, strict=True)
+    ]
+    starts, counts = index.literals.holders.ranges(np.concatenate(hashes))
+    probe, entity = index.literals.holders.read(starts, counts * (counts == 1))
+    return np.tile(cell, len(hashes))[probe], entity

@@ -1,0 +1,1 @@
+"""What `fit_weights.py` needs: labelled tables, their families, and a trainer."""
