@@ -27,7 +27,7 @@ def mark(task: str, answers: pl.DataFrame, gold: Gold, lenient: bool, source: st
     if task == "cta" and rules.class_sets:
         return _mark_class_sets(on_target, truth, rules, lenient)
     counted = answers if task == "cta" and rules.counts_stray_columns else on_target
-    given = _as_read_officially(counted, task, truth, rules)
+    given = as_read_officially(counted, task, truth, rules)
     worth = alternatives(truth)
     if task == "cta":
         partial = worth.join(_relatives(gold), on="answer").select("case", answer="relative", credit="part")
@@ -42,16 +42,19 @@ def with_cases(truth: pl.DataFrame) -> pl.DataFrame:
 
 
 def alternatives(truth: pl.DataFrame, column: str = "answers", credit: float = 1.0) -> pl.DataFrame:
-    cases = truth.unique("case").select("case", answer=column, credit=credit)
+    cases = truth.unique("case", maintain_order=True).select("case", answer=column, credit=credit)
     return cases.explode("answer").drop_nulls("answer")
 
 
 def comparable(iris: pl.Series, rules: Rules, lenient: bool) -> pl.Series:
     """IRIs in the form in which the rules compare them."""
-    if lenient:
-        encoded = iris.filter(iris.str.contains("%", literal=True)).unique()
-        iris = iris.replace(encoded, pl.Series([unquote(iri) for iri in encoded], dtype=pl.String))
+    iris = decoded(iris) if lenient else iris
     return iris if rules.case_sensitive else iris.str.to_lowercase()
+
+
+def decoded(iris: pl.Series) -> pl.Series:
+    encoded = iris.filter(iris.str.contains("%", literal=True)).unique()
+    return iris.replace(encoded, pl.Series([unquote(iri) for iri in encoded], dtype=pl.String))
 
 
 def wikidata_prefix(task: str) -> str:
@@ -65,7 +68,7 @@ def refuse_repeats(answers: pl.DataFrame, task: str, source: str) -> None:
         raise AnnotatorError(f"{source}: duplicate {task.upper()} answers for {where}")
 
 
-def _as_read_officially(answers: pl.DataFrame, task: str, truth: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+def as_read_officially(answers: pl.DataFrame, task: str, truth: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     answer = pl.col("answer")
     if task == "cta":
         answers = answers.filter(answer.str.contains(rules.class_pattern))

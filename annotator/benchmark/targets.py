@@ -1,8 +1,10 @@
 """What a benchmark asks to have annotated."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from annotator.benchmark.formats import KEYS, Format
@@ -13,7 +15,12 @@ from annotator.tables.table import Targets
 def read_targets(folder: Path, format: Format) -> dict[str, Targets]:
     """The targets of each table, sorted and without repeats, from a targets folder or its parent."""
     files = find_task_files(folder, "targets")
-    cells, columns, pairs = (_by_table(files[task], task, format) if task in files else {} for task in KEYS)
+    return as_targets({task: read_keyed(path, format.keys(task)) for task, path in files.items()})
+
+
+def as_targets(frames: Mapping[str, pl.DataFrame | None]) -> dict[str, Targets]:
+    """The targets of each table, from frames with the key columns of each task."""
+    cells, columns, pairs = (_by_table(frames.get(task), task) for task in KEYS)
     nothing = Targets().cells
     return {
         table: Targets(
@@ -25,8 +32,10 @@ def read_targets(folder: Path, format: Format) -> dict[str, Targets]:
     }
 
 
-def _by_table(path: Path, task: str, format: Format) -> dict[str, NDArray[np.int64]]:
-    keys = read_keyed(path, format.keys(task)).select(KEYS[task]).unique().sort(KEYS[task])
+def _by_table(frame: pl.DataFrame | None, task: str) -> dict[str, NDArray[np.int64]]:
+    if frame is None:
+        return {}
+    keys = frame.select(KEYS[task]).unique().sort(KEYS[task])
     tables, lengths = keys["table"].rle().struct.unnest().select("value", "len")
     numbers = keys.drop("table").to_numpy(order="c", writable=True)
     return dict(zip(tables, np.split(numbers, lengths.cum_sum().to_numpy())[:-1], strict=True))

@@ -3,10 +3,17 @@
 import argparse
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from annotator.benchmark.formats import Format
 from annotator.benchmark.rules import RULES
 from annotator.cli import Commands
+from annotator.cli._graph_options import add_cache_option
+from annotator.errors import AnnotatorError
+
+if TYPE_CHECKING:
+    from annotator.benchmark.gold import Gold
+    from annotator.benchmark.scoring import Scores, Submission
 
 _RANKING_ONLY = {"submission", "ah_share", "interval", "behind"}
 
@@ -26,6 +33,11 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="of the bootstrap intervals")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
+    errors = parser.add_argument_group("sorting CEA errors into kinds")
+    errors.add_argument("--graph", type=Path, help="the index folder or RDF file that was annotated with")
+    errors.add_argument("--tables", type=Path, metavar="DIR", help="default: tables/ beside the gold")
+    errors.add_argument("--errors", type=Path, metavar="FILE", help="list the errors as CSV")
+    add_cache_option(parser)
     parser.set_defaults(run=run)
 
 
@@ -35,12 +47,19 @@ def run(arguments: argparse.Namespace) -> None:
     from annotator.benchmark.printing import describe
     from annotator.benchmark.scoring import read_submission, refuse_swapped_keys
 
+    if (arguments.errors or arguments.tables) and not arguments.graph:
+        raise AnnotatorError("--errors and --tables need --graph")
+    if arguments.graph and len(arguments.submissions) > 1:
+        raise AnnotatorError("--graph sorts the errors of one submission; name only one")
     gold = read_gold(arguments.gold, arguments.format, arguments.rules)
     submissions = [read_submission(folder, gold.format) for folder in arguments.submissions]
     if arguments.format is None:
         for submission in submissions:
             refuse_swapped_keys(submission, gold)
     board = leaderboard(submissions, gold, arguments.lenient, abs(arguments.seed))
+    if arguments.graph:
+        kinds = _sort_errors(submissions[0], gold, arguments)
+        board["cea"][0]["errors"] = kinds
     if not arguments.json:
         lenient = ", lenient" if arguments.lenient else ""
         print(f"Rules {gold.rules.name}{lenient}; format {gold.format}\n\n{describe(board)}")
@@ -52,3 +71,25 @@ def run(arguments: argparse.Namespace) -> None:
             for task, (entry,) in board.items()
         }
         print(json.dumps(scores))
+
+
+def _sort_errors(
+    submission: "Submission", gold: "Gold", arguments: argparse.Namespace
+) -> dict[str, "Scores"]:
+    from annotator.benchmark.faults import check_listing_path, count_faults, find_faults
+    from annotator.benchmark.printing import write_listing
+    from annotator.files import whole
+    from annotator.graph.opening import open_graph
+
+    if not (tables := arguments.tables or gold.tables):
+        raise AnnotatorError(
+            f"{arguments.gold}: no tables folder lies beside the gold; name it with --tables"
+        )
+    if arguments.errors:
+        check_listing_path(arguments.errors)
+    graph = open_graph(arguments.graph, cache=arguments.cache)
+    faults = find_faults(submission, gold, tables, graph, arguments.lenient)
+    if arguments.errors:
+        with whole(arguments.errors) as scratch:
+            write_listing(faults, scratch)
+    return count_faults(faults)

@@ -1,0 +1,143 @@
+"""Why cells are wrong: sorting CEA errors into kinds that each call for a different remedy."""
+
+from enum import StrEnum
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from annotator.arrays import Ints
+from annotator.benchmark.candidates import find_candidates
+from annotator.benchmark.formats import KEYS
+from annotator.benchmark.gold import NIL, Gold
+from annotator.benchmark.marking import (
+    alternatives,
+    as_read_officially,
+    comparable,
+    decoded,
+    mark,
+    with_cases,
+)
+from annotator.benchmark.scoring import Scores, Submission
+from annotator.errors import AnnotatorError
+from annotator.graph.index import Index
+from annotator.graph.interface import Graph
+from annotator.text.keys import name_keys
+from annotator.text.names import Form
+
+CELL = KEYS["cea"]
+_LISTED = [*CELL, "kind", "text", "answer", "gold", "gold_rank"]
+
+
+class Fault(StrEnum):
+    NO_SUCH_CELL = "not in the tables"
+    GOLD_SUSPECT = "gold suspect"
+    ABSENT_LINKED = "not in the graph, but linked"
+    ABSENT_UNLINKED = "not in the graph, and left alone"
+    NEVER_A_CANDIDATE = "never a candidate"
+    OUTRANKED = "outranked"
+    WITHHELD = "ranked first, but withheld"
+    OVERRULED = "ranked first, but another was submitted"
+
+
+def find_faults(
+    submission: Submission, gold: Gold, tables: Path, graph: Graph, lenient: bool
+) -> pl.DataFrame:
+    """Each wrong cell with its `kind`, `text`, `answer`, `gold` and `gold_rank` among the candidates."""
+    if graph.whole is None:
+        raise AnnotatorError("sorting errors takes a local graph: only that shows which entities are absent")
+    wrong = wrong_cells(submission, gold, lenient)
+    return sort_faults(wrong, find_candidates(wrong, gold, tables, graph), graph.whole, gold)
+
+
+def wrong_cells(submission: Submission, gold: Gold, lenient: bool) -> pl.DataFrame:
+    """The gold cells that earn nothing, with their `case` and the submitted `answer` (null for no link)."""
+    if submission.cea is None or gold.cea is None:
+        raise AnnotatorError(f"{submission.name}: sorting errors takes a CEA file here and in the gold")
+    missed = mark("cea", submission.cea, gold, lenient, submission.name).filter(pl.col("credit") == 0)
+    links = submission.cea.filter(~pl.col("answer").str.to_uppercase().is_in(["", NIL]))
+    links = as_read_officially(links, "cea", gold.cea, gold.rules)
+    return with_cases(gold.cea.join(missed, on=CELL, how="semi")).join(links, on=CELL, how="left")
+
+
+def sort_faults(wrong: pl.DataFrame, cells: pl.DataFrame, index: Index, gold: Gold) -> pl.DataFrame:
+    """List the wrong cells with their kinds. `cells` has their `text` and `candidates`, best first."""
+    accepted = alternatives(wrong).select("case", gold="answer")
+    accepted = accepted.with_columns(held=_find(index, accepted["gold"]) >= 0)
+    # Of a cell's alternatives, show the one that the graph holds.
+    shown = accepted.sort("held", descending=True, maintain_order=True).unique("case", keep="first")
+    faults = (
+        wrong.drop("answers")
+        .join(cells, on=CELL, how="left")
+        .join(shown, on="case", how="left")
+        .join(_suspects(wrong, accepted, index), on=["case", "answer"], how="left")
+    )
+    faults = faults.join(_gold_ranks(faults, accepted, gold), on=CELL, how="left")
+    linked, held, rank = pl.col("answer").is_not_null(), pl.col("held").fill_null(False), pl.col("gold_rank")
+    tests = {
+        Fault.NO_SUCH_CELL: pl.col("text").is_null(),
+        Fault.GOLD_SUSPECT: ~held & (pl.col("suspect") | pl.col("gold").str.ends_with("_(disambiguation)")),
+        Fault.ABSENT_LINKED: ~held & linked,
+        Fault.ABSENT_UNLINKED: ~held,
+        Fault.NEVER_A_CANDIDATE: rank.is_null(),
+        Fault.OUTRANKED: rank > 1,
+        Fault.WITHHELD: ~linked,
+        Fault.OVERRULED: linked,
+    }
+    kind = pl.coalesce(pl.when(test).then(pl.lit(fault.value)) for fault, test in tests.items())
+    return faults.with_columns(kind=kind).select(_LISTED).sort("table", "column", "row")
+
+
+def count_faults(faults: pl.DataFrame) -> dict[str, Scores]:
+    """The commonest kind comes first."""
+    counts = faults["kind"].value_counts().sort("count", "kind", descending=[True, False])
+    return {kind: {"cells": count, "share": count / faults.height} for kind, count in counts.iter_rows()}
+
+
+def check_listing_path(path: Path) -> None:
+    """Only an earlier listing may be replaced: any other file might be a table, gold or a submission."""
+    if path.exists():
+        with path.open("rb") as file:
+            if file.readline(200).strip() != ",".join(_LISTED).encode():
+                raise AnnotatorError(f"{path}: exists and is not a list of errors; choose another name")
+
+
+def _find(index: Index, iris: pl.Series) -> Ints:
+    return np.maximum(index.find_iris(iris), index.find_iris(decoded(iris)))
+
+
+def _gold_ranks(faults: pl.DataFrame, accepted: pl.DataFrame, gold: Gold) -> pl.DataFrame:
+    ranked = faults.select(
+        *CELL, "case", gold="candidates", gold_rank=pl.int_ranges(1, pl.col("candidates").list.len() + 1)
+    ).explode("gold", "gold_rank")
+    ranked, accepted = (
+        frame.with_columns(comparable(frame["gold"], gold.rules, lenient=True))
+        for frame in (ranked, accepted)
+    )
+    return (
+        ranked.join(accepted, on=["case", "gold"], how="semi").group_by(CELL).agg(pl.col("gold_rank").min())
+    )
+
+
+def _suspects(wrong: pl.DataFrame, accepted: pl.DataFrame, index: Index) -> pl.DataFrame:
+    """The cases and answers where every gold IRI's title is a name that leads to the answer.
+
+    An index keeps redirects and disambiguation pages only as names of the entities that they lead to.
+    """
+    links = wrong.select("case", "answer").drop_nulls().unique()
+    links = links.with_columns(entity=_find(index, links["answer"])).filter(pl.col("entity") >= 0)
+    names = index.entities.names
+    link, places = names.of(links["entity"].to_numpy())
+    leading = np.isin(names.form[places], [Form.LABEL, Form.ALIAS, Form.LISTED])
+    known = links[link[leading]].with_columns(
+        title=index.names.key.take(names.name[places[leading]]), suspect=True
+    )
+    titles = accepted.select(
+        "case", title=name_keys(decoded(accepted["gold"]).str.replace(r"^\w+://[^/]*/[^/]*/", ""))
+    )
+    return (
+        links.join(titles, on="case")
+        .join(known, on=["case", "answer", "title"], how="left")
+        .group_by("case", "answer")
+        .agg(pl.col("suspect").is_not_null().all())
+    )
