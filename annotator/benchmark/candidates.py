@@ -66,5 +66,9 @@ def _batches(tasks: Iterator[Task]) -> Iterator[list[Task]]:
 
 def _candidates(annotation: Annotation) -> pl.DataFrame:
     ranked = annotation.rivals.group_by("row", "column").agg(candidates=pl.col("entity").sort_by("rank"))
-    cells = annotation.cells.join(ranked, on=["row", "column"], how="left")
+    header = annotation.columns.select(row=pl.lit(0, pl.Int64), column="column", text="header")
+    cells = pl.concat([annotation.cells.select(header.columns), header]).unique(
+        ["row", "column"], keep="first"
+    )
+    cells = cells.join(ranked, on=["row", "column"], how="left")
     return cells.with_columns(table=pl.lit(annotation.table.name)).select(_SCHEMA.names())

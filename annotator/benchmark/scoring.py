@@ -49,7 +49,7 @@ def mark_tasks(submission: Submission, gold: Gold, lenient: bool) -> dict[str, p
     return {
         task: mark(task, answers, gold, lenient, submission.name)
         for task, answers in submission.tasks.items()
-        if getattr(gold, task) is not None
+        if (truth := getattr(gold, task)) is not None and truth.height
     }
 
 

@@ -78,6 +78,7 @@ def test_nil(evaluate, rules, f1):
         ({"out/cea.csv": f"towns,2,0,{DBR}Lyon\n"}, "pass --format semtab2020"),
         ({"out/notes.txt": ""}, "no submission file"),
         ({"out/cta.csv": "", "gt/cta_ancestors.json": "[1"}, "cta_ancestors.json: not a JSON map"),
+        ({"out/cpa.csv": "", "gt/cpa.csv": ""}, "covers none of the submitted tasks"),
         ({}, "out: no such file"),
     ],
 )

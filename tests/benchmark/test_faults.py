@@ -64,7 +64,7 @@ def test_each_error_gets_its_kind(tmp_path, graph, truth, answer, candidates, ki
 @pytest.fixture
 def command(tmp_path, graph):
     files = {
-        "gt/cea.csv": TOWNS["gt/cea.csv"] + f"towns,0,9,{DBR}Bern\ntowns,1,1,{DBR}Bern\n",
+        "gt/cea.csv": TOWNS["gt/cea.csv"] + f"towns,0,9,{DBR}Bern\ntowns,1,0,{DBR}Bern\n",
         "out/cea.csv": f"towns,0,2,{DBR}Lyon\ntowns,0,3,{DBR}Paris\ntowns,0,4,{DBR}Paris\n",
     }
     write(tmp_path, TOWNS | files)
@@ -82,7 +82,7 @@ def test_evaluate_counts_and_lists_the_errors(tmp_path, command, capsys):
         ("Köln", Fault.OVERRULED, 1),
         ("Atlantis", Fault.ABSENT_LINKED, None),
         (None, Fault.NO_SUCH_CELL, None),
-        ("Austria", Fault.NEVER_A_CANDIDATE, None),
+        ("country", Fault.NEVER_A_CANDIDATE, None),
     ]
 
 
