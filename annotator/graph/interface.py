@@ -37,6 +37,9 @@ class Graph(Protocol):
     def sample_index(self, rows_per_class: int, seed: int) -> Index:
         """An index that holds at least so many instances of each common class, as `index_around` does."""
 
+    def forecast(self, names: Iterable[str]) -> None:
+        """Before a run, warn if looking up these names will take long."""
+
 
 @dataclass(frozen=True)
 class LocalGraph:
@@ -58,3 +61,6 @@ class LocalGraph:
 
     def sample_index(self, rows_per_class: int, seed: int) -> Index:
         return self.whole
+
+    def forecast(self, names: Iterable[str]) -> None:
+        pass

@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, unquote_plus, urlsplit
 
 import polars as pl
 import pyoxigraph
+import requests
 import tantivy
 from tantivy import Occur, Query
 
@@ -32,7 +33,8 @@ class _Handler(BaseHTTPRequestHandler):
         parameters = dict(parse_qsl(form or urlsplit(self.path).query, keep_blank_values=True))
         self.server.requests.append((parameters, self.headers))
         try:
-            reply = 200, {}, json.dumps(self.server.answer(parameters)).encode()
+            reply = self.server.answer(parameters)
+            reply = reply if isinstance(reply, tuple) else (200, {}, json.dumps(reply).encode())
         except SyntaxError as error:
             reply = 400, {}, str(error).encode()
         status, headers, body = self.server.fault(reply) or reply
@@ -70,6 +72,18 @@ def sparql_endpoint(path):
     return lambda form: json.loads(
         store.query(form["query"]).serialize(format=pyoxigraph.QueryResultsFormat.JSON)
     )
+
+
+def relay(url):
+    def answer(form):
+        reply = requests.post(url, form, headers={"Accept": "application/sparql-results+json"}, timeout=600)
+        return (
+            reply.status_code,
+            {k: v for k, v in reply.headers.items() if k.startswith("X-")},
+            reply.content,
+        )
+
+    return answer
 
 
 def triples_in(*paths):

@@ -157,3 +157,15 @@ def test_recorded_replies_are_understood(services):
         assert ["http://www.wikidata.org/prop/direct/P31", ENTITY + "Q5", None] in facts[ENTITY + "Q42"]
         [[predicate, _, _]] = api.facts([ENTITY + "Q32063953"])[ENTITY + "Q32063953"]
         assert predicate.endswith("#sameAs")
+
+
+def test_a_long_run_is_announced_once_and_only_for_new_names(services, caplog):
+    services.spec("wikidata").open().index_for(sought(["Varnland"]))
+    graph, sent = services.spec("wikidata", rate=10).open(), services.sent()
+    graph.forecast(["Varnland", "Ostmoor"])
+    assert not caplog.records
+    for _ in range(2):
+        graph.forecast(["Varnland", *map(str, range(1200))])
+    [message] = caplog.messages
+    assert "1,200 new names take at least 2:00:00 at 10 requests a minute" in message
+    assert "annotator index" in message and services.sent() == sent

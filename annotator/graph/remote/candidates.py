@@ -9,7 +9,7 @@ from annotator.graph.remote.resemblance import FOUND, Match, Resemblance, best, 
 from annotator.graph.remote.sources import Search, Source
 from annotator.graph.remote.store import Hit
 
-_BY_NAME = 20  # candidates for a mention; a name with more bearers is crowded
+_BY_NAME = 10  # candidates for a mention; a name with so many bearers is crowded
 _BY_LINK = 4  # further candidates for a mention from each neighbour
 _ANCHORS = 3  # of a cell's candidates, those whose incoming links are followed
 _MOST_INCOMING = 2000
@@ -51,7 +51,7 @@ class _Gathering:
                 if text
             ]
             for mention in self._mentions
-            if search.always or not self._bearers(mention)
+            if all(match.score < search.unless for match in self._matches[mention].values())
         }
         found = search.find([text for tried in texts.values() for text in tried])
         self.harvest.outline(iri for hits in found.values() for iri, name in hits if not name)

@@ -1,8 +1,10 @@
 """A graph that answers for each table with an index of its harvest."""
 
 import hashlib
+import logging
 import random
 from collections.abc import Iterable
+from datetime import timedelta
 from functools import cached_property
 
 from annotator.graph.index import Index
@@ -16,6 +18,10 @@ from annotator.graph.remote.sparql import commonest, is_iri, nodes
 SMALL = 100_000  # triples; an endpoint with no more is read whole, which beats any search
 _SAMPLED_CLASSES = 200
 _POOL = 10  # rows are drawn from this many times as many instances
+_SEEN = "harvested"
+_LONG = 60  # seconds
+
+_log = logging.getLogger(__name__)
 
 
 class RemoteGraph:
@@ -23,6 +29,7 @@ class RemoteGraph:
 
     def __init__(self, spec: GraphSpec) -> None:
         self.source = open_source(spec)
+        self._spec, self._warned = spec, False
 
     @cached_property
     def vocabulary(self) -> str:
@@ -40,7 +47,32 @@ class RemoteGraph:
         return hashlib.sha256(repr(settings).encode()).hexdigest()[:32]
 
     def index_for(self, sought: Sought) -> Index:
-        return harvest_for(self.source, sought).index() if self._copy is None else self._copy
+        if self._copy is not None:
+            return self._copy
+        names = [spellings[0] for spellings in sought.spellings if spellings]
+        self.forecast(names)
+        harvest = harvest_for(self.source, sought)
+        index = harvest.index()
+        self.source.services[0].answers.write(_SEEN, dict.fromkeys(names, True))
+        return index
+
+    def forecast(self, names: Iterable[str]) -> None:
+        """Say, once, if the rate limit makes a long wait of these names. Sends none of them."""
+        service = self.source.services[0]
+        if self._warned or not service.interval or self._copy is not None:
+            return
+        distinct = set(names)
+        new = len(distinct) - len(service.answers.read(_SEEN, distinct))
+        seconds = new / self.source.names_per_request * service.interval
+        if seconds >= _LONG:
+            self._warned = True
+            lacks_contact = self._spec.name == "wikidata" and not (self._spec.contact or self._spec.rate)
+            _log.warning(
+                f"{new:,} new names take at least {timedelta(seconds=round(seconds))} at "
+                f"{60 / service.interval:g} requests a minute to {service.name}. "
+                + "Wikidata allows 20 times as many with --contact YOUR_EMAIL. " * lacks_contact
+                + "A local index has no such limit: `annotator index DUMP --out INDEX`, then `--graph INDEX`."
+            )
 
     def index_around(self, iris: Iterable[str]) -> Index:
         if self._copy is not None:

@@ -18,7 +18,7 @@ class Lookup:
 
         def ask(keys: list[str]) -> dict[str, list[Hit]]:
             return {
-                keys[0]: self.service.get({"query": keys[0], "format": "JSON_RAW", "maxResults": 50}, _hits)
+                keys[0]: self.service.get({"query": keys[0], "format": "JSON_RAW", "maxResults": 100}, _hits)
             }
 
         return self.service.remembered("search", texts, ask)

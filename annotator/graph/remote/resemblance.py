@@ -12,7 +12,9 @@ from annotator.text.keys import name_keys
 from annotator.text.names import split_qualifier, with_initial
 
 FOUND = 97  # of 100: the name itself, so the search can stop
-CLOSE = 60
+MISSPELT = 88  # likely the name with a slip in it
+_CLOSE = 60
+_MOST_BEARERS = 50
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Resemblance:
         found: list[dict[str, Match]] = [{} for _ in mentions]
         keys, forms = [key for _, key in sought], [form for _, form in named]
         scores = np.maximum(
-            process.cdist(keys, forms, scorer=fuzz.ratio, score_cutoff=CLOSE),
+            process.cdist(keys, forms, scorer=fuzz.ratio, score_cutoff=_CLOSE),
             process.cdist(keys, forms, scorer=fuzz.token_set_ratio, score_cutoff=90) * 0.8,
         )
         for row, column in zip(*np.nonzero(scores), strict=True):
@@ -59,6 +61,7 @@ def keep_best(matches: dict[str, Match], iri: str, match: Match) -> None:
 
 
 def best(matches: dict[str, Match], limit: int, margin: float) -> list[str]:
-    """The closest IRIs, down to `margin` below the first. Ties keep the service's order."""
-    ranked = sorted(matches, key=lambda iri: -matches[iri].score)[:limit]
+    """The closest IRIs, down to `margin` below the first. Bearers of the very name may exceed `limit`."""
+    ranked = sorted(matches, key=lambda iri: -matches[iri].score)
+    ranked = ranked[: max(limit, min(sum(match.score >= FOUND for match in matches.values()), _MOST_BEARERS))]
     return [iri for iri in ranked if matches[iri].score >= matches[ranked[0]].score - margin]

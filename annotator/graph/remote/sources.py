@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import math
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from annotator.errors import ServiceError
 from annotator.graph.opening import GraphSpec
 from annotator.graph.remote import variants
 from annotator.graph.remote.lookup import Lookup
+from annotator.graph.remote.resemblance import FOUND, MISSPELT
 from annotator.graph.remote.service import Service
 from annotator.graph.remote.store import Fact, Hit, Store
 from annotator.graph.remote.wikidata import WikibaseApi
@@ -32,7 +34,7 @@ class Search:
     texts: Callable[[Sequence[str]], list[str]]  # what to try for a mention's spellings
     find: Find
     form: Callable[[str], str] = str  # how this service wants a text written
-    always: bool = False  # else only for names that earlier searches did not find
+    unless: float = FOUND  # skipped for a mention that already has a hit this close
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ class Source:
     store: Store
     searches: Sequence[Search]
     facts: Callable[[Iterable[str]], dict[str, list[Fact]]]
-    services: Sequence[Service]  # the first is the one whose pace sets that of a run
+    services: Sequence[Service]  # the first answers the first search
+    names_per_request: int = 1  # at best
     vocabulary: str | None = None  # None if the data must tell
     index_words: Vocabulary | None = None
 
@@ -53,7 +56,7 @@ def _endpoint(spec: GraphSpec) -> Source:
     languages = (*spec.languages, "mul") if spec.languages else ()
     store = Store(Service(str(spec.name), spec), combined(), languages)
     searches = [Search(variants.titles, store.named), Search(variants.fragments, store.containing)]
-    return Source(store, searches, store.facts, [store.endpoint])
+    return Source(store, searches, store.facts, [store.endpoint], names_per_request=20)
 
 
 def _wikidata(spec: GraphSpec) -> Source:
@@ -72,12 +75,15 @@ def _wikidata(spec: GraphSpec) -> Source:
     searches = [
         Search(variants.as_written, api.by_prefix, str.lower),
         Search(variants.readings, api.by_prefix, str.lower),
-        Search(variants.unstuttered, api.by_prefix, str.lower),
-        Search(variants.as_written, api.by_words, variants.plain),
-        Search(variants.beginnings, api.by_prefix, str.lower),
-        Search(variants.long_words, api.by_words, variants.plain),
+        Search(variants.slips, store.named),
+        Search(variants.unstuttered, api.by_prefix, str.lower, MISSPELT),
+        Search(variants.as_written, api.by_words, variants.plain, MISSPELT),
+        Search(variants.beginnings, api.by_prefix, str.lower, MISSPELT),
+        Search(variants.long_words, api.by_words, variants.plain, MISSPELT),
     ]
-    return Source(store, searches, facts, [api.service, endpoint], "wikidata", index_words)
+    return Source(
+        store, searches, facts, [api.service, endpoint], vocabulary="wikidata", index_words=index_words
+    )
 
 
 def _wikibase_words(store: Store, namespace: str) -> Vocabulary:
@@ -116,12 +122,16 @@ def _dbpedia(spec: GraphSpec) -> Source:
     )
     searches = [
         Search(variants.as_written, either.in_lookup, variants.plain),
-        Search(variants.titles, store.named, always=True),
+        Search(variants.titles, store.named, unless=math.inf),
         Search(variants.readings, either.in_lookup, variants.plain),
         Search(variants.as_written, either.in_wikidata, str.lower),
     ]
     return Source(
-        store, searches, store.facts, [either.lookup.service, endpoint, either.api.service], "dbpedia"
+        store,
+        searches,
+        store.facts,
+        [either.lookup.service, endpoint, either.api.service],
+        vocabulary="dbpedia",
     )
 
 

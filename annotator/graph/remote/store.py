@@ -127,7 +127,7 @@ class Store:
             return found
 
         tags = self._tags if keys else []
-        return self._remembered(kind, keys, ask, max(300 // (len(tags) or 1), 1))
+        return self._remembered(kind, keys, ask, max(600 // (len(tags) or 1), 1))
 
     @cached_property
     def _settings(self) -> str:

@@ -7,6 +7,8 @@ from anyascii import anyascii
 
 _LONGEST = 200  # Wikidata refuses searches of more than 300 characters
 _PUNCTUATION = r"[\x00-\x26\x28-\x2f\x3a-\x40\x5b-\x60\x7b-\x9f“”„«»]|(?<!\w)'|'(?!\w)"
+_LONGEST_MENDED = 20  # longer names have whole words left to search by
+_VOWELS = "aeiouy"
 _STUTTER = r"([^\W\d])\1+"
 
 
@@ -27,6 +29,7 @@ def readings(spellings: Sequence[str]) -> list[str]:
         re.sub(r" ?\([^()]*\)$", "", text),
         re.sub(r"^([^,]+), ([^,]+)$", r"\2 \1", text),
         text.replace(" & ", " and "),
+        re.sub(r"(?<=\w)[?\ufffd]", "e", text),  # for a letter lost to an encoding, any letter beats a gap
     ]
 
 
@@ -41,6 +44,24 @@ def unstuttered(spellings: Sequence[str]) -> list[str]:
     text = as_written(spellings)[0]
     at_ends = re.sub(rf"{_STUTTER}\b", r"\1", re.sub(rf"\b{_STUTTER}", r"\1", text, flags=re.I))
     return [re.sub(r"([^\W\d])\1\1+", r"\1\1", text), at_ends, re.sub(_STUTTER, r"\1", text)]
+
+
+def slips(spellings: Sequence[str]) -> list[str]:
+    """One common slip away: a letter added, a double one made single, two swapped, or the wrong vowel."""
+    text = as_written(spellings)[0]
+    if not 4 <= len(text) <= _LONGEST_MENDED:
+        return []
+    cuts = [(text[:at], text[at], text[at + 1 :]) for at in range(len(text))]
+    return [
+        mended
+        for head, letter, tail in cuts
+        for mended in (
+            head + tail,
+            head + letter * 2 + tail,
+            head + tail[:1] + letter + tail[1:],
+            *(head + vowel + tail for vowel in _VOWELS if letter in _VOWELS),
+        )
+    ]
 
 
 def beginnings(spellings: Sequence[str]) -> list[str]:
