@@ -79,9 +79,9 @@ def subset(source: Path, folder: Path) -> int:
                 row for row in rows_of(next((source / part).glob("cea.*"))) if row[0] in chosen
             )
     grids = {name: rows_of(path) for name, path in chosen.items()}
-    order = -1 if source.name == "t2dv2" else 1  # its keys give the column first
-    keys = [(name, *map(int, place[::order])) for name, *place in rows_of(folder / "targets" / "cea.csv")]
-    return len({grids[name][int(row)][int(column)] for name, row, column in keys})
+    row, column = (2, 1) if source.name == "t2dv2" else (1, 2)
+    keys = rows_of(folder / "targets" / "cea.csv")
+    return len({grids[key[0]][int(key[row])][int(key[column])] for key in keys})
 
 
 def dumps(name: str, work: Path) -> list[Path]:

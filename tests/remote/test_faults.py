@@ -111,4 +111,6 @@ def test_wikidata_carries_a_dbpedia_run_while_lookup_is_down(services, caplog):
     identity = graph.identity
     assert has(graph.index_for(sought(["zoe braendel"])), World("dbpedia").iri("Zoë Brændel"))
     assert "Going on without it" in caplog.text
+    assert services.spec("dbpedia").open().identity == identity
+    inject([services.lookup], itertools.repeat(None))
     assert services.spec("dbpedia").open().identity != identity

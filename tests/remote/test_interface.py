@@ -1,7 +1,9 @@
 """One suite for every kind of graph."""
 
+import numpy as np
 import pytest
 
+from annotator.graph.interface import Sought
 from annotator.graph.local.folder import build_index
 from annotator.graph.opening import open_graph
 from tests.remote.world import AWKWARD, NAMESAKES, OLD_NAME, THINGS, World, has, portrait, sought
@@ -99,3 +101,15 @@ def test_a_sample_holds_instances_with_their_facts(case):
     assert portrait(index, world.iri("Zoë Brændel"))["links"]["its birthPlace"] == "Quillhaven"
     assert sum(has(index, world.iri(key)) for key in THINGS if THINGS[key][1] == "Town") >= 5
     assert graph.sample_index(5, seed=1).identity == index.identity
+
+
+def test_what_hints_name_is_included(case):
+    graph, world = case
+    properties = [world.iri("birthPlace"), "http://example.org/none"]
+    index = graph.index_for(Sought([], [], [world.iri("Varnland"), world.iri("Town")], properties))
+    assert has(index, world.iri("Varnland"))
+    classes, known = (
+        set(iris.take(np.arange(len(iris)))) for iris in (index.classes.iri, index.properties.iri)
+    )
+    assert {world.iri("Town"), world.iri("Place")} <= classes
+    assert known & set(properties) == {world.iri("birthPlace")}

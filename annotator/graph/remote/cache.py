@@ -56,23 +56,26 @@ class Answers:
             for key, answer in answers.items():
                 self._disk[json.dumps([kind, key])] = answer
 
-    def edition(self, service: str) -> str:
-        """A token that lasts until the cache is cleared."""
-        with self._guarded():
-            about = {"service": service, "since": time.time(), "edition": uuid.uuid4().hex}
-            self._disk.add("about", about, retry=True)
-            return str(self._disk["about"]["edition"])
+    def note(self, **changes: Any) -> None:
+        with self._guarded(), self._disk.transact(retry=True):
+            self._disk["about"] = self.about | changes
 
-    def new_edition(self) -> None:
+    @property
+    def about(self) -> dict[str, Any]:
+        """The `service`, `since` when it has been asked, and an `edition` that is new after clearing."""
         with self._guarded():
-            self._disk["about"] = self._disk["about"] | {"edition": uuid.uuid4().hex}
+            return dict(self._disk.get("about", {}, retry=True))
+
+    def begin(self, service: str) -> None:
+        with self._guarded():
+            self._disk.add(
+                "about", {"service": service, "since": time.time(), "edition": uuid.uuid4().hex}, retry=True
+            )
 
     def summary(self) -> Summary | None:
         with self._guarded():
-            about = self._disk.get("about", retry=True)
-            return about and Summary(
-                about["service"], len(self._disk) - 1, self._disk.volume(), about["since"]
-            )
+            about, size = self.about, self._disk.volume()
+            return Summary(about["service"], len(self._disk) - 1, size, about["since"]) if about else None
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

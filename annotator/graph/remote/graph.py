@@ -30,6 +30,10 @@ class RemoteGraph:
     def __init__(self, spec: GraphSpec) -> None:
         self.source = open_source(spec)
         self._spec, self._warned = spec, False
+        editions = [service.answers.about["edition"] for service in self.source.services]
+        self.identity = hashlib.sha256(repr((self.source.store.languages, editions)).encode()).hexdigest()[
+            :32
+        ]
 
     @cached_property
     def vocabulary(self) -> str:
@@ -41,17 +45,15 @@ class RemoteGraph:
         harvest.outline(self.source.store.column(f"SELECT ?x {{ {self._typed('?x', '?class')} }} LIMIT 300"))
         return harvest.index().vocabulary
 
-    @property
-    def identity(self) -> str:
-        settings = [self.source.store.languages, *(service.edition for service in self.source.services)]
-        return hashlib.sha256(repr(settings).encode()).hexdigest()[:32]
-
     def index_for(self, sought: Sought) -> Index:
         if self._copy is not None:
             return self._copy
         names = [spellings[0] for spellings in sought.spellings if spellings]
         self.forecast(names)
         harvest = harvest_for(self.source, sought)
+        harvest.describe(sought.iris)
+        harvest.count_links(sought.iris)
+        harvest.declare(sought.properties)
         index = harvest.index()
         self.source.services[0].answers.write(_SEEN, dict.fromkeys(names, True))
         return index

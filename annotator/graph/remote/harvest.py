@@ -7,9 +7,10 @@ import polars as pl
 from annotator.graph.build import index_in_memory
 from annotator.graph.index import Index
 from annotator.graph.remote.sources import Source
+from annotator.graph.remote.sparql import is_iri
 from annotator.graph.remote.store import Fact, Hit
 from annotator.graph.triples import SCHEMA
-from annotator.graph.vocabulary import combined
+from annotator.graph.vocabulary import PLAIN, combined, profiles
 
 _MOST_LISTED = 30  # of the entities on a disambiguation page
 _HIERARCHY_DEPTH = 8
@@ -22,6 +23,7 @@ class Harvest:
         self._facts: dict[str, list[Fact]] = {}
         self._outlines: dict[str, list[Fact]] = {}
         self._aliases: set[tuple[str, str]] = set()
+        self._properties: set[str] = set()
         self.popularity: dict[str, int] = {}
 
     def describe(self, iris: Iterable[str]) -> None:
@@ -40,6 +42,12 @@ class Harvest:
     def add_alias(self, iri: str, name: str) -> None:
         """Keep a name that a search service knows and the graph may not."""
         self._aliases.add((iri, name))
+
+    def declare(self, properties: Iterable[str]) -> None:
+        """Keep these properties, if the graph uses them, even though no fact gathered here does."""
+        for iri in filter(is_iri, properties):
+            if self._source.store.column(f"SELECT ?x {{ ?x <{iri}> ?o }} LIMIT 1"):
+                self._properties.add(iri)
 
     def meant_by(self, iri: str) -> list[str]:
         """The entity itself, or those that it redirects to or lists."""
@@ -66,6 +74,8 @@ class Harvest:
     def _triples(self) -> Iterator[Sequence[str | None]]:
         for known in (self._outlines, self._facts):
             yield from ((iri, *fact) for iri, facts in known.items() for fact in facts)
+        plain = profiles()[PLAIN]
+        yield from ((iri, plain.type[0], plain.property_classes[0], None) for iri in self._properties)
         own = set(self.names({iri for iri, _ in self._aliases}))
         yield from (
             (iri, self._words.alias[0], name, "") for iri, name in self._aliases - own if self._about(iri)
@@ -93,10 +103,11 @@ class Harvest:
     def _outline_schema(self) -> None:
         """The classes and properties in use, with all above them."""
         words = self._words
-        used = {fact[0] for facts in self._facts.values() for fact in facts}
+        used = {fact[0] for facts in self._facts.values() for fact in facts} | self._properties
         prefixes = dict(zip(words.property_prefixes[1::2], words.property_prefixes[::2], strict=True))
         level = {_described_as(predicate, prefixes) for predicate in used}
         level |= set(self._values([*self._facts, *self._outlines], words.type))
+        level |= set(self._values(self._facts, words.subclass))
         seen: set[str] = set()
         for _ in range(_HIERARCHY_DEPTH + 1):
             self.outline(level)

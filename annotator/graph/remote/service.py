@@ -50,7 +50,7 @@ class Service:
         self.interval = _interval(url, spec)
         folder = folder_for(spec.cache, url)
         self.answers = Answers(folder)
-        self.edition = self.answers.edition(self.name)
+        self.answers.begin(self.name)
         # Beside the answers, so that clearing those does not cut short a wait that the service asked for.
         self._turn, self._next_request = FileLock(folder.with_suffix(".lock")), folder.with_suffix(".next")
         self._session = requests.Session()

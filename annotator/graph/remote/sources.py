@@ -4,6 +4,7 @@ import dataclasses
 import logging
 import math
 import time
+import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -141,6 +142,12 @@ class _EitherSearch:
     def __init__(self, lookup: Lookup, api: WikibaseApi) -> None:
         self.lookup, self.api = lookup, api
         self._outages: dict[Service, tuple[float, ServiceError]] = {}
+        for service, find in ((lookup.service, lookup.search), (api.service, api.by_prefix)):
+            if service.answers.about.get("missed"):
+                # If it is back, the graph's identity changes, so that tables finished without it are redone.
+                edition = uuid.uuid4().hex
+                if edition in self._unless_down(service, find, [edition]):
+                    service.answers.note(edition=edition, missed=False)
 
     def in_lookup(self, texts: list[str]) -> Mapping[str, Sequence[Hit]]:
         return self._unless_down(self.lookup.service, self.lookup.search, texts)
@@ -169,7 +176,7 @@ class _EitherSearch:
                     )
         if len(self._outages) > 1:
             raise ServiceError("; ".join(str(error) for _, error in self._outages.values()))
-        service.answers.new_edition()  # so that a later run does not take these tables for finished
+        service.answers.note(missed=True)
         return {}
 
 
