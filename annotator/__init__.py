@@ -1,3 +1,26 @@
 """Link table cells to entities, columns to classes and column pairs to properties."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from annotator.api import Result, annotate, annotate_files
+    from annotator.errors import AnnotatorError
+    from annotator.graph.opening import open_graph
+    from annotator.runs.finished import open_run
+
 __version__ = "0.1.0"
+__all__ = ["AnnotatorError", "Result", "annotate", "annotate_files", "open_graph", "open_run"]
+
+_ELSEWHERE = {"AnnotatorError": "errors", "open_graph": "graph.opening", "open_run": "runs.finished"}
+
+
+def __getattr__(name: str) -> Any:
+    """The public names load on first use, so that importing the package is instant."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_ELSEWHERE.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

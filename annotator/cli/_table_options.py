@@ -1,0 +1,42 @@
+"""The options that `annotate` and `explain` share, so that an explanation can repeat a run's answer."""
+
+import argparse
+from pathlib import Path
+
+from annotator.benchmark.formats import Format
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    benchmark = parser.add_argument_group("benchmarks")
+    benchmark.add_argument("--targets", type=Path, metavar="DIR", help="annotate only what these files ask")
+    benchmark.add_argument(
+        "--format",
+        type=Format,
+        choices=list(Format),
+        help="of targets and submissions; default: semtab2020 for a Wikidata graph, else semtab2019",
+    )
+    overrules = parser.add_argument_group("overrules", "COLUMN is a header or a number from 0.")
+    overrules.add_argument(
+        "--min-confidence", type=float, metavar="P", help="from 0 to 1; a less likely link is not made"
+    )
+    overrules.add_argument(
+        "--type",
+        type=_column_and_class,
+        action="append",
+        default=[],
+        metavar="COLUMN=CLASS",
+        help="a column's class, by IRI or label; repeatable",
+    )
+    overrules.add_argument(
+        "--link", action="append", default=[], metavar="COLUMN", help="link only this column; repeatable"
+    )
+    overrules.add_argument(
+        "--decisions", type=Path, metavar="FILE", help="a JSON file of settled cells, types and properties"
+    )
+
+
+def _column_and_class(text: str) -> tuple[str, str]:
+    column, _, name = text.partition("=")
+    if not column or not name:
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form COLUMN=CLASS")
+    return column, name

@@ -1,0 +1,66 @@
+"""`annotator annotate`: link tables to a graph."""
+
+import argparse
+import sys
+import time
+from typing import Any
+
+from annotator.cli import Commands
+from annotator.cli._graph_options import add_graph_options, graph_spec
+from annotator.cli._table_options import add_table_options
+from annotator.results.formats import SUFFIXES
+
+_FINISHED_WITH_PROBLEMS = 3  # 1 means that there are no results, and 2 a mistyped command
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("annotate", help="link tables to a graph")
+    parser.add_argument("sources", nargs="+", metavar="TABLE", help="a file, a folder or an fsspec URL")
+    parser.add_argument("--out", required=True, help="a folder or an fsspec URL; a run there is resumed")
+    add_graph_options(parser)
+    parser.add_argument(
+        "--write",
+        type=lambda text: text.lower().replace(",", " ").split(),
+        action="extend",
+        metavar="FORMS",
+        help=f"each table again, as any of {','.join(SUFFIXES)} or none; default: csv, or none with targets",
+    )
+    parser.add_argument(
+        "--add", action="append", default=[], metavar="PROPERTY", help="add its values as columns; repeatable"
+    )
+    parser.add_argument("--nil", action="store_true", help="answer NIL in cea.csv for a cell without a link")
+    parser.add_argument("--jobs", type=int, metavar="N", help="processes; default: one for each core")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    add_table_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from annotator.runs.job import Job
+    from annotator.runs.runner import run_job
+    from annotator.runs.workers import tune_process
+
+    start = time.perf_counter()
+    tune_process()
+    options: dict[str, Any] = vars(arguments) | {
+        "graph": graph_spec(arguments),
+        "types": dict(arguments.type),
+        "write": arguments.write and [form for form in arguments.write if form != "none"],
+    }
+    finished = run_job(Job(**{name: options[name] for name in Job.__dataclass_fields__}))
+    for line in (*(f"warning: {warning}" for warning in finished.record.warnings), *finished.problems):
+        print(f"annotator: {line}", file=sys.stderr)
+    cells, linked = (
+        sum(getattr(entry, count) for entry in finished.entries) for count in ("cells", "linked")
+    )
+    resumed = f" ({finished.resumed:,} kept from an earlier run)" if finished.resumed else ""
+    problems = f", {_count(len(finished.problems), 'problem')}" if finished.problems else ""
+    print(
+        f"{_count(len(finished.tables), 'table')}{resumed}, {linked:,} of {_count(cells, 'cell')} linked"
+        f"{problems}, in {time.perf_counter() - start:.1f} s. Results are in {arguments.out}"
+    )
+    return _FINISHED_WITH_PROBLEMS if finished.problems else 0
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,24 @@
+"""The forms in which an annotated table can be written."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # the command line lists the forms, and must start at once
+    from annotator.results.annotation import Annotation
+    from annotator.results.facts import Facts
+
+SUFFIXES = {"csv": ".csv", "xlsx": ".xlsx", "jsonl": ".jsonl", "rdf": ".ttl"}
+
+
+def render(form: str, annotation: "Annotation", vocabulary: str, facts: "Facts | None" = None) -> bytes:
+    """The file for one of `SUFFIXES`. Only csv and xlsx show `facts`."""
+    if form == "rdf":
+        from annotator.results.rdf import to_rdf
+
+        return to_rdf(annotation, vocabulary)
+    if form == "jsonl":
+        from annotator.results.json_lines import to_jsonl
+
+        return to_jsonl(annotation)
+    from annotator.results.sheets import to_csv, to_xlsx
+
+    return {"csv": to_csv, "xlsx": to_xlsx}[form](annotation, facts)

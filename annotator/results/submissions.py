@@ -1,0 +1,59 @@
+"""SemTab's three submission files, for one table or a whole batch at once."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from annotator.benchmark.formats import KEYS, Format
+from annotator.results.annotation import Annotation
+from annotator.tables.table import Targets
+
+
+class Submission(NamedTuple):
+    text: bytes
+    offsets: list[int]  # where each table's lines start, and where the last one's end
+
+
+def default_format(vocabulary: str) -> Format:
+    return Format.semtab2020 if vocabulary == "wikidata" else Format.semtab2019
+
+
+def submissions(
+    annotations: Sequence[Annotation],
+    format: Format,
+    targets: Sequence[Targets] | None = None,
+    *,
+    nil: bool = False,
+) -> dict[str, Submission]:
+    """The CSV of "cea", "cta" and "cpa". With `nil`, a cell without a link is answered NIL."""
+    cells = stack([each.cells for each in annotations])
+    columns = stack([each.columns for each in annotations])
+    relations = stack([each.relations for each in annotations])
+    if targets is not None:  # the 2020 rules count an answer to any other column as wrong
+        asked = [(number, column) for number, each in enumerate(targets) for column in each.columns]
+        keys = pl.DataFrame(asked, {"table": pl.Int64, "column": pl.Int64}, orient="row")
+        columns = columns.join(keys, on=keys.columns, how="semi", maintain_order="left")
+    answers = {
+        "cea": (cells, cells["entity"].fill_null("NIL") if nil else cells["entity"]),
+        "cta": (columns, columns["types"].list.join(" ") if format == Format.semtab2019 else columns["type"]),
+        "cpa": (relations, relations["property"]),
+    }
+    names = [each.table.name for each in annotations]
+    return {task: _submission(*answers[task], format.keys(task), names) for task in KEYS}
+
+
+def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """The frames of several tables as one, with each table's number as `table`."""
+    numbers = np.repeat(np.arange(len(frames)), [frame.height for frame in frames])
+    return pl.concat(frames, rechunk=len(frames) > 1).with_columns(table=numbers)
+
+
+def _submission(frame: pl.DataFrame, answers: pl.Series, keys: list[str], names: list[str]) -> Submission:
+    lines = frame.select(*keys, answer=answers).filter(pl.col("answer") != "")
+    numbers = lines["table"].to_numpy()
+    text = lines.with_columns(table=pl.Series(names).gather(numbers)).write_csv(include_header=False).encode()
+    line_starts = np.append(0, np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1)
+    counts = np.bincount(numbers, minlength=len(names)) * [1 + name.count("\n") for name in names]
+    return Submission(text, line_starts[np.append(0, np.cumsum(counts))].tolist())

@@ -1,0 +1,1 @@
+"""Many tables at once: batches, workers, the output folder and resuming."""

@@ -1,0 +1,113 @@
+"""The output folder, on this machine or at an fsspec URL. Files appear in it whole or not at all."""
+
+import os
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from annotator.errors import AnnotatorError
+from annotator.files import whole
+from annotator.tables.find import is_url
+
+STATE = ".run"  # checkpoints, and the record of a finished run
+ANNOTATED = "annotated"  # each table again
+
+
+def absolute(location: str | Path) -> str:
+    """A location that means the same in any working folder."""
+    location = str(location).removeprefix("file://")
+    return location if is_url(location) else str(Path(location).absolute())
+
+
+def open_folder(location: str | Path) -> "Folder":
+    location = absolute(location)
+    return RemoteFolder(location.rstrip("/")) if is_url(location) else Folder(location)
+
+
+def file_system(url: str) -> tuple[Any, str]:
+    import fsspec
+
+    try:
+        return fsspec.url_to_fs(url, use_listings_cache=False)  # other processes write there too
+    except (ImportError, ValueError) as error:
+        raise AnnotatorError(f"{url}: {error}") from None
+
+
+@dataclass(frozen=True)
+class Folder:
+    location: str
+
+    def names(self, subfolder: str) -> set[str]:
+        path = Path(self.location, subfolder)
+        return set(os.listdir(path)) if path.is_dir() else set()  # noqa: PTH208
+
+    def reading(self, name: str) -> IO[bytes]:
+        return Path(self.location, name).open("rb")
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[IO[bytes]]:
+        with whole(Path(self.location, name)) as scratch, scratch.open("wb") as file:
+            yield file
+
+    def remove(self, name: str) -> None:
+        Path(self.location, name).unlink(missing_ok=True)
+
+    @contextmanager
+    def reserved(self) -> Iterator[None]:
+        """Keep a second run out, which would remove this one's files as stale."""
+        Path(self.location, STATE).mkdir(parents=True, exist_ok=True)
+        with Path(self.location, STATE, "lock").open("wb") as file:
+            if sys.platform != "win32":
+                import fcntl  # not filelock, whose import would slow every start
+
+                try:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    raise AnnotatorError(f"{self.location}: another run is writing there") from None
+            yield
+
+    def read(self, name: str) -> bytes:
+        with self.reading(name) as file:
+            return file.read()
+
+    def write(self, name: str, content: bytes) -> None:
+        with self.writing(name) as file:
+            file.write(content)
+
+
+class RemoteFolder(Folder):
+    def _find(self, name: str) -> tuple[Any, str]:
+        system, root = file_system(self.location)
+        return system, f"{root}/{name}".rstrip("/")
+
+    def names(self, subfolder: str) -> set[str]:
+        system, path = self._find(subfolder)
+        found = system.ls(path, detail=False) if system.isdir(path) else []
+        return {each.rstrip("/").rpartition("/")[2] for each in found}
+
+    def reading(self, name: str) -> IO[bytes]:
+        system, path = self._find(name)
+        return system.open(path, "rb")
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[IO[bytes]]:
+        system, path = self._find(name)
+        parent = path.rpartition("/")[0]
+        system.makedirs(parent, exist_ok=True)
+        scratch = f"{parent}/.{uuid.uuid4().hex}.partial"
+        with system.open(scratch, "wb") as file:
+            yield file
+        system.mv(scratch, path)
+
+    def remove(self, name: str) -> None:
+        system, path = self._find(name)
+        if system.exists(path):
+            system.rm_file(path)
+
+    @contextmanager
+    def reserved(self) -> Iterator[None]:
+        yield  # object stores have no locks

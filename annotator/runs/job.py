@@ -1,0 +1,34 @@
+"""What a run is asked to do. Nothing heavy is imported here, so that workers can be started first."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from annotator.benchmark.formats import Format
+from annotator.graph.opening import GraphSpec
+
+
+@dataclass(frozen=True)
+class Job:
+    """The fields are the options of `annotator annotate`."""
+
+    sources: Sequence[str | Path]
+    graph: GraphSpec
+    out: str | Path
+    targets: Path | None = None
+    format: Format | None = None
+    nil: bool = False
+    min_confidence: float | None = None
+    write: Sequence[str] | None = None
+    add: Sequence[str] = ()
+    types: Mapping[str, str] = field(default_factory=dict)  # column's header or number: class
+    link: Sequence[str] = ()
+    decisions: Path | None = None
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    @property
+    def forms(self) -> tuple[str, ...]:
+        """The forms in which each table is written again."""
+        default = ["csv"] if self.add or not self.targets else []
+        return tuple(sorted(set(default if self.write is None else self.write)))

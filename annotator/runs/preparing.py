@@ -1,0 +1,125 @@
+"""From a job to what its batches are sent. All that can be refused beforehand is refused here."""
+
+import dataclasses
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from annotator.benchmark.formats import KEYS, Format
+from annotator.benchmark.targets import read_targets
+from annotator.errors import AnnotatorError
+from annotator.graph.interface import Graph
+from annotator.graph.opening import GraphSpec
+from annotator.results.decisions import as_json, load_decisions
+from annotator.results.explanation import RIVALS_SHOWN
+from annotator.results.facts import check_properties
+from annotator.results.formats import SUFFIXES
+from annotator.results.submissions import default_format
+from annotator.runs.batch import Item, Setup, shared_graph
+from annotator.runs.checkpoints import digest
+from annotator.runs.folder import ANNOTATED, Folder, absolute, open_folder
+from annotator.runs.job import Job
+from annotator.runs.overrules import Overrules, engine_options, find_class
+from annotator.runs.resuming import engine_digest
+from annotator.tables.find import Source, is_url
+
+_Value = TypeVar("_Value")
+
+
+def set_up(job: Job, sources: Sequence[Source]) -> tuple[Setup, Graph]:
+    if unknown := set(job.forms) - SUFFIXES.keys():
+        raise AnnotatorError(f"cannot write {min(unknown)!r}; choose among {', '.join(SUFFIXES)}")
+    if job.add and not {"csv", "xlsx"}.intersection(job.forms):
+        raise AnnotatorError("--add makes new columns, so --write must name csv or xlsx")
+    options = engine_options(job.min_confidence, RIVALS_SHOWN if "jsonl" in job.forms else 0)
+    folder = open_folder(job.out)
+    _protect_inputs(job, sources, folder)
+    spec = _portable(job.graph) if job.scheduler else job.graph
+    graph = shared_graph(spec)
+    check_properties(graph, job.add)
+    overrules = Overrules({column: find_class(graph, name) for column, name in job.types.items()}, job.link)
+    format = Format(job.format or default_format(graph.vocabulary))
+    return Setup(
+        spec, graph.identity, folder, options, format, job.nil, job.forms, (*job.add,), overrules
+    ), graph
+
+
+def _portable(spec: GraphSpec) -> GraphSpec:
+    """A cluster's workers have another working folder."""
+    name = spec.name if spec.is_remote else Path(spec.name).expanduser().absolute()
+    return dataclasses.replace(spec, name=name, cache=spec.cache and spec.cache.absolute())
+
+
+def _protect_inputs(job: Job, sources: Sequence[Source], folder: Folder) -> None:
+    def real(location: str | Path) -> str:
+        location = absolute(location)
+        return location.rstrip("/") if is_url(location) else os.path.realpath(location)
+
+    out = real(folder.location)
+    if not is_url(out) and Path(out).exists() and not Path(out).is_dir():
+        raise AnnotatorError(f"{job.out}: is a file, and --out needs a folder")
+    if not (present := folder.names("")):
+        return
+    taken = {out, *(os.path.join(out, f"{task}.csv") for task in KEYS)}  # noqa: PTH118
+    inside = os.path.join(real(f"{out}/{ANNOTATED}"), "")  # noqa: PTH118
+    inputs = [*job.sources, job.targets, job.decisions, None if job.graph.is_remote else job.graph.name]
+    if job.targets:
+        inputs.append(job.targets / "targets")
+    if present & {ANNOTATED, *(f"{task}.csv" for task in KEYS)}:
+        inputs += [source.location for source in sources]
+    for location in filter(None, inputs):
+        if (path := real(location)) in taken or f"{path}/".startswith(inside):
+            raise AnnotatorError(
+                f"{location}: is an input, and the output would go there; choose another --out"
+            )
+
+
+def list_items(job: Job, setup: Setup, sources: Sequence[Source]) -> tuple[dict[str, Item], list[str]]:
+    """The files to annotate, by name, and warnings. With targets, a file that has none is left out."""
+    warnings: list[str] = []
+    targets = hints = None
+    if job.targets:
+        targets = _by_file(read_targets(job.targets, setup.format), sources, job.targets, warnings)
+    if job.decisions:
+        hints = _by_file(load_decisions(job.decisions), sources, job.decisions, warnings)
+    if targets is not None and not targets:
+        raise AnnotatorError(f"{job.targets}: names none of the tables, such as {sources[0].name!r}")
+    shared = digest(
+        engine_digest(),
+        [setup.identity, setup.graph.languages, vars(setup.options), vars(setup.overrules)],
+        [setup.format, setup.nil, setup.forms, setup.add],
+    )
+    items = {}
+    for source in sources:
+        if targets is None or source.name in targets:
+            asked, decided = targets and targets[source.name], (hints or {}).get(source.name, {})
+            settings = digest(
+                shared,
+                asked and {name: vars(each) for name, each in asked.items()},
+                {name: as_json(each) for name, each in decided.items()},
+            )
+            place = Source(source.name, absolute(source.location)) if job.scheduler else source
+            items[source.name] = Item(place, settings, asked or None, decided)
+    return items, warnings
+
+
+def _by_file(
+    by_table: Mapping[str, _Value], sources: Sequence[Source], origin: Path, warnings: list[str]
+) -> dict[str, dict[str, _Value]]:
+    names = {source.name for source in sources}
+    grouped: dict[str, dict[str, _Value]] = defaultdict(dict)
+    absent = []
+    for table, value in by_table.items():
+        file = table
+        while file and file not in names:
+            file = file.rpartition("#")[0]
+        if file:
+            grouped[file][table] = value
+        else:
+            absent.append(table)
+    if absent:
+        others = f" and {len(absent) - 1:,} more" if len(absent) > 1 else ""
+        warnings.append(f"{origin}: names the table {absent[0]!r}{others}, which the input does not hold")
+    return grouped

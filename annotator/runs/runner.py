@@ -1,0 +1,31 @@
+"""The start of a run: all that can be done before the engine is imported."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from annotator.errors import AnnotatorError
+from annotator.runs.cluster import dask_workers
+from annotator.runs.folder import absolute
+from annotator.runs.job import Job
+from annotator.runs.planning import plan, weigh
+from annotator.runs.workers import cores, local_workers
+from annotator.tables.find import find_tables
+
+if TYPE_CHECKING:
+    from annotator.runs.finished import Run
+
+
+def run_job(job: Job) -> "Run":
+    """Annotate what is not yet done. A bad table is one of the run's `problems`; other faults are raised."""
+    if job.jobs is not None and job.jobs < 1:
+        raise AnnotatorError(f"--jobs must be at least 1, not {job.jobs}")
+    sources = find_tables(job.sources, skip=Path(absolute(job.out)))
+    weights = [weigh(source) for source in sources]
+    batches = plan(weights, singly=job.graph.is_remote)
+    helpers = min(job.jobs or cores(), len(batches)) - 1
+    with dask_workers(job.scheduler) if job.scheduler else local_workers(helpers) as execute:
+        from annotator.runs.execution import carry_out  # imports the engine, while the workers do so too
+
+        return carry_out(
+            job, sources, [{sources[at].name: weights[at] for at in b} for b in batches], execute
+        )
