@@ -1,0 +1,117 @@
+"""The Python API, and the writers behind it."""
+
+import csv
+import io
+import subprocess
+import sys
+
+import openpyxl
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import annotator
+from annotator.pipeline.task import Hints
+from annotator.results import annotation, sheets
+from annotator.results.decisions import load_decisions, save_decisions
+from annotator.tables.table import from_rows
+from tests.runs.folders import CHECKOUT, ID, ONTOLOGY, rows
+
+
+def unlinked(header, body):
+    schemas = (annotation.CELLS, annotation.COLUMNS, annotation.RELATIONS, annotation.RIVALS)
+    return annotation.Annotation(
+        from_rows("t", header, body), *(pl.DataFrame(schema=each) for each in schemas)
+    )
+
+
+def test_a_data_frame(sample, sample_graph):
+    result = annotator.annotate(pd.read_csv(sample / "tables" / "films.csv"), sample_graph)
+    assert result.cells.set_index(["row", "column"]).loc[(2, 0), "entity"] == ID + "Solaris_2002"
+    assert result.columns.loc[0, "type"] == ONTOLOGY + "Film"
+    assert ONTOLOGY + "director" in set(result.relations["property"])
+    assert set(result.rivals["entity"]) >= set(result.cells["entity"].dropna())
+    assert repr(result.explain(row=2, column="Title")).startswith("Row 2, column 0 (Title): 'Solaris'\n")
+
+
+def test_overrules(sample, sample_graph):
+    path = sample / "tables" / "cities.csv"
+    result = annotator.annotate(
+        path, sample_graph, link="City", cells={(1, "City"): None, (2, 0): ID + "Rome"}
+    )
+    assert set(result.cells["column"]) == {0}
+    assert result.annotation.cells["entity"][:2].to_list() == [None, ID + "Rome"]
+    with pytest.raises(annotator.AnnotatorError, match="no column 'Town'"):
+        annotator.annotate(path, sample_graph, types={"Town": "city"})
+
+
+def test_writing_equals_the_commands(tables, sample_index, tmp_path, out, monkeypatch):
+    run = annotator.annotate_files(
+        tables, sample_index, out, write=["csv", "xlsx", "jsonl", "rdf"], add=["region"]
+    )
+    assert not run.problems
+    monkeypatch.setattr(sheets, "_CHUNK_CELLS", 10)
+    result = annotator.annotate(tables / "cities.csv", sample_index)
+    for name in ("cities.csv", "cities.xlsx", "cities.jsonl", "cities.ttl"):
+        result.write(tmp_path / name, add="region")
+        assert (tmp_path / name).read_bytes() == (out / "annotated" / name).read_bytes()
+    assert rows(tmp_path / "cities.csv")[2][4] == "Texas"
+    with pytest.raises(annotator.AnnotatorError, match="is the input"):
+        result.write(tables / "cities.csv")
+
+
+def test_formulas_stay_text_and_numbers_stay_as_written():
+    formulas = ["=1+1", "@SUM(A1)", "-2+3", "+A1", " =A1", "\t=A1"]
+    harmless = ["-5", "+3,5", "-", "-1e-5", "007", "1.500", "1.234", "12345678901234567", "{=A1}", "<r>&</r>"]
+    table = unlinked(["=head"], [[cell] for cell in formulas + harmless])
+    written = [row[0] for row in csv.reader(io.StringIO(sheets.to_csv(table).decode()))]
+    assert written == [f"'{cell}" for cell in ("=head", *formulas)] + harmless
+    cells = openpyxl.load_workbook(io.BytesIO(sheets.to_xlsx(table))).active["A"]
+    assert [cell.value for cell in cells] == ["=head", *formulas, -5, *harmless[1:]]
+    assert {cell.data_type for cell in cells} == {"s", "n"}
+
+
+def test_xlsx_never_cuts_a_cell_short():
+    with pytest.raises(annotator.AnnotatorError, match="32,767 characters"):
+        sheets.to_xlsx(unlinked(["note"], [["x" * 40_000]]))
+
+
+@given(st.lists(st.tuples(st.text(max_size=5), st.text(max_size=5)), max_size=5))
+def test_any_text_survives_csv(body):
+    _, *written = csv.reader(io.StringIO(sheets.to_csv(unlinked(["a", "b"], body)).decode(), newline=""))
+    for row, original in zip(written, body, strict=True):
+        assert all(cell in (text, f"'{text}") for cell, text in zip(row, original, strict=True))
+
+
+def test_decisions_are_kept_and_checked(tmp_path):
+    path = tmp_path / "decisions.json"
+    decisions = {
+        "a": Hints({(1, 0): "urn:x", (2, 0): None}, {0: "urn:C"}, {(0, 1): None}, (0,)),
+        "b": Hints(),
+    }
+    save_decisions(decisions, path)
+    assert load_decisions(path) == decisions
+    for content, cause in (
+        ('{"format": 9, "tables": {}}', "has format 9"),
+        ('{"format": 1, "tables": {"a": {"cell": []}}}', "unknown key 'cell'"),
+        ('{"format": 1, "tables": {"a": {"link": [-1]}}}', "no row or column number"),
+        ("[]", "not a decisions file"),
+    ):
+        path.write_text(content)
+        with pytest.raises(annotator.AnnotatorError, match=cause):
+            load_decisions(path)
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import annotator.runs.runner", {"numpy", "polars"}),
+        ("main(['annotate', *sys.argv[1:]])", {"pandas", "fsspec", "requests", "distributed", "networkx"}),
+    ],
+)
+def test_heavy_libraries_are_not_loaded_before_they_are_needed(code, unwanted, tables, sample_index, out):
+    script = f"import sys; from annotator.cli import main; {code}; print(*sys.modules)"
+    command = [sys.executable, "-c", script, tables, "--graph", sample_index, "--out", out]
+    assert not unwanted & set(subprocess.check_output(command, cwd=CHECKOUT, text=True).split())
