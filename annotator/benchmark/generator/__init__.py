@@ -1,0 +1,1 @@
+"""Benchmarks made from any graph. `run.py` shows the steps in order."""
