@@ -8,6 +8,8 @@ from pathlib import Path
 
 from annotator.cli import Commands
 
+_LEAST_MEMORY, _MOST_MEMORY = 500 << 20, 1000 << 30
+
 
 def register(commands: Commands) -> None:
     parser = commands.add_parser("index", help="build an index from RDF files or a Wikidata dump")
@@ -27,6 +29,17 @@ def register(commands: Commands) -> None:
         metavar="CODE",
         help="keep only text in these, the first preferred for labels (default: all, with English labels)",
     )
+    parser.add_argument(
+        "--skip-class",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="CLASS",
+        help="leave out the instances of a class and its subclasses: an IRI, or a name such as Q13442814",
+    )
+    parser.add_argument(
+        "--memory", type=_size, default="2GB", metavar="SIZE", help="working memory (default: %(default)s)"
+    )
     parser.set_defaults(run=run)
 
 
@@ -35,6 +48,14 @@ def _languages(text: str) -> list[str]:
     if not all(re.fullmatch(r"([a-z]{2,3}|simple)([-_][a-z0-9]+)*", code.lower()) for code in codes):
         raise argparse.ArgumentTypeError(f"{text!r} is not a language code, such as en")
     return codes
+
+
+def _size(text: str) -> int:
+    parts = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([mg])i?b?)?", text.lower())
+    size = float(parts[1]) * (2**20 if parts[2] == "m" else 2**30) if parts else 0
+    if not _LEAST_MEMORY <= size <= _MOST_MEMORY:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size from 500MB to 1000GB")
+    return int(size)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -47,6 +68,8 @@ def run(arguments: argparse.Namespace) -> None:
             arguments.sources,
             arguments.out,
             languages=[code for codes in arguments.languages for code in codes],
+            skipped_classes=arguments.skip_class,
+            memory=arguments.memory,
         )
     finally:
         signal.signal(signal.SIGTERM, usual)

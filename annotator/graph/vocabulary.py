@@ -24,6 +24,7 @@ class Vocabulary:
     disambiguates: tuple[str, ...] = ()
     also_facts: tuple[str, ...] = ()  # of the above, those that can also relate two columns
     ignored: tuple[str, ...] = ()
+    addresses: tuple[str, ...] = ()  # their objects are web or mail addresses, which are kept as text
     # Classes.
     general_classes: tuple[str, ...] = ()  # never a column's type
     class_classes: tuple[str, ...] = ()  # their instances are classes
@@ -32,6 +33,7 @@ class Vocabulary:
     # Namespaces.
     class_namespace: str = ""  # where a graph that follows this profile keeps its own classes
     named_namespaces: tuple[str, ...] = ()  # where an IRI spells its entity's name
+    ignored_namespaces: tuple[str, ...] = ()  # a triple with any term in one of these is left out
     property_prefixes: tuple[str, ...] = ()
 
 

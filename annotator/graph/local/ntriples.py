@@ -9,7 +9,7 @@ import pyoxigraph
 from annotator.graph.triples import SCHEMA
 from annotator.graph.wikibase import Row
 
-_IRI = r"<[^\x00-\x20<>\\\ufffd]+>"
+_IRI = r'<[^\x00-\x20<>"\\\ufffd]+>'
 # Only the escapes that JSON shares, and no surrogates.
 _TEXT = (
     r'"(?:[^\x00-\x1f"\\\ufffd]|\\[tbnrf"\\]|\\u(?:[0-9a-ce-fA-CE-F][[:xdigit:]]|[dD][0-7])[[:xdigit:]]{2})*"'

@@ -1,0 +1,71 @@
+"""Triples to the arrays of an index.
+
+Each stage streams pieces from one pile to the next, so the same code serves a few triples in memory
+and a dump that spills to disk. Nothing in the result depends on the order or the size of the pieces.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from annotator.graph.build.classes import write_classes
+from annotator.graph.build.entities import write_entities
+from annotator.graph.build.facts import write_links, write_values
+from annotator.graph.build.names import write_names
+from annotator.graph.build.nodes import number_nodes
+from annotator.graph.build.properties import Properties
+from annotator.graph.build.selection import select
+from annotator.graph.build.sifting import sift
+from annotator.graph.build.workspace import Workspace
+from annotator.graph.index import Index
+from annotator.graph.vocabulary import Vocabulary, combined
+
+STAGES = ("nodes", "popularity", "entities", "names", "classes", "links", "values", "properties")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    languages: Sequence[str] = ()
+    skipped_classes: Sequence[str] = ()  # IRIs
+    popularity: Mapping[str, int] = field(default_factory=dict)
+    words: Vocabulary = field(default_factory=combined)
+
+
+def index_in_memory(
+    triples: Iterable[pl.DataFrame],
+    *,
+    languages: Sequence[str] = (),
+    popularity: Mapping[str, int] | None = None,
+    vocabulary: Vocabulary | None = None,
+) -> Index:
+    """Index a small graph. `popularity` gives incoming links that the triples do not show, by IRI."""
+    space = Workspace()
+    profile = build(triples, Recipe(languages, (), popularity or {}, vocabulary or combined()), space)
+    return Index.from_arrays(space.out.read_all(), profile, space.out.identity())
+
+
+def build(
+    triples: Iterable[pl.DataFrame], recipe: Recipe, space: Workspace, begin: Callable[[str], object] = str
+) -> str:
+    """Write the arrays to `space.out`, and return the graph's profile. `begin` hears of each of `STAGES`."""
+    words = recipe.words
+    sifted = sift(triples, words, recipe.languages, space)
+    begin("nodes")
+    nodes = number_nodes(sifted.texts, words, space)
+    begin("popularity")
+    selection = select(sifted, nodes, words, recipe.skipped_classes, space)
+    begin("entities")
+    entities = write_entities(nodes, selection.popularity, recipe.popularity, space)
+    begin("names")
+    qualified = write_names(entities, space)
+    begin("classes")
+    classes = write_classes(nodes, selection, entities, words, space)
+    begin("links")
+    properties = Properties(sifted, nodes, entities.schema, classes, words, space)
+    values = write_links(selection.links, qualified, entities, properties, space)
+    begin("values")
+    write_values(sifted.literals, values, nodes, entities, properties, space)
+    begin("properties")
+    properties.write_statistics()
+    return classes.profile
