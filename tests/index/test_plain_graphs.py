@@ -77,7 +77,8 @@ def test_no_frames_are_an_empty_graph():
 def test_spilling_and_the_order_of_triples_change_no_byte(tmp_path):
     pairs = np.random.default_rng(0).zipf(1.3, (300, 2)) % 80
     crowd = "".join(
-        f'dbr:Ann_Lee_({a}) dbo:p{b % 3} dbr:Town_{b}\ndbr:Town_{b} a dbo:C{a % 7}\ndbr:Town_{a} dbo:n "{b}"^^xsd:int\n'
+        f"dbr:Ann_Lee_({a}) dbo:p{b % 3} dbr:Town_{b}\n"
+        f'dbr:Town_{b} a dbo:C{a % 7}\ndbr:Town_{a} dbo:n "{b}"^^xsd:int\n'
         for a, b in pairs
     )
     triples = frame(DUMP + TRUTHY + crowd)

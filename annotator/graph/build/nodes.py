@@ -154,15 +154,15 @@ def _first_flags(iris: pl.DataFrame, words: Vocabulary) -> Ints:
 
 def _follow_redirects(nodes: Nodes, redirects: Pile, space: Workspace) -> None:
     target = nodes.target
-    for part in space.slices(len(nodes)):
-        target[part] = np.arange(part.start, part.stop)
+    for span in space.slices(len(nodes)):
+        target[span] = np.arange(span.start, span.stop)
     for piece in redirects.drain():
         sources = piece["node"].to_numpy()
         target[sources] = nodes.numbers(piece["hash"])
         nodes.mark(sources, Flag.REDIRECT)
         space.scratch.append("redirects", sources)
     every = space.scratch.read("redirects")
-    parts = [every[part] for part in space.slices(len(every))]
+    parts = [every[span] for span in space.slices(len(every))]
     unsettled = parts
     for _ in range(_DOUBLINGS):
         unsettled = [part for part in unsettled if nodes.has(target[part], Flag.REDIRECT).any()]

@@ -51,13 +51,13 @@ class Presence(IntEnum):
 
 @dataclass(frozen=True)
 class Sifted:
+    predicates: dict[str, int]  # of the facts; the numbers are provisional
     texts: Pile  # hash, role, rank, text: each node's IRI and names, and the IRIs it redirects to or lists
     links: Pile  # subject, predicate, object
     literals: Pile  # subject, predicate, text, kind, value
     types: Pile  # subject, object
     subclasses: Pile  # subject, object
     axioms: Pile  # role, subject, object: of properties, as IRIs
-    predicates: dict[str, int]  # of the facts; the numbers are provisional
 
 
 def hashed(iris: pl.Series) -> pl.Series:
@@ -82,7 +82,7 @@ def sift(
     for parts in space.map(sieve.divide, chain([next(frames, SCHEMA.to_frame())], frames)):
         for pile, part in zip(piles, parts, strict=True):
             pile.add(part)
-    return Sifted(*piles, predicates=sieve.predicates)  # type: ignore[misc]
+    return Sifted(sieve.predicates, *piles)
 
 
 class _Sieve:
