@@ -1,0 +1,83 @@
+"""What an offer's text says: its words, model numbers and quantities."""
+
+import polars as pl
+
+from annotator.text.keys import clean, name_keys
+
+# Each spelling's kind of quantity, and its size in that kind's base unit.
+UNITS: dict[str, tuple[str, float]] = {
+    **dict.fromkeys(["mb", "mo"], ("bytes", 0.001)),
+    **dict.fromkeys(["gb", "go"], ("bytes", 1)),
+    **dict.fromkeys(["tb"], ("bytes", 1000)),
+    "mhz": ("frequency", 1),
+    "ghz": ("frequency", 1000),
+    "rpm": ("rotation", 1),
+    **dict.fromkeys(["inch", "inches", "pouces", "zoll", "pulgadas"], ("length", 25.4)),
+    "mm": ("length", 1),
+    "cm": ("length", 10),
+    "ft": ("length", 304.8),
+    **dict.fromkeys(["w", "watt", "watts"], ("power", 1)),
+    "g": ("amount", 1),
+    "kg": ("amount", 1000),
+    "ml": ("amount", 1),
+    "l": ("amount", 1000),
+    "oz": ("amount", 28.35),
+    **dict.fromkeys(["pack", "pk", "pcs", "port", "ports", "core", "cores", "x"], ("count", 1)),
+}
+KINDS = sorted({kind for kind, _ in UNITS.values()})
+COLOURS = "black white silver grey gray red blue green yellow pink purple orange brown gold beige"
+
+_QUANTITY = rf"\b(\d{{1,6}}(?:[.,]\d{{1,2}})?)[ -]?({'|'.join(UNITS)})\b"
+_LANGUAGE_TAG = r'"@[a-zA-Z]{2}(?:-[a-zA-Z]{2})?\b|"Null"'  # left by crawlers that store RDF literals
+_CHARACTERS_READ = 1500  # of each field; further on, shops describe themselves and other products
+
+
+def plain(texts: pl.Series) -> pl.Series:
+    """Cleaned, lower-case text with its punctuation."""
+    texts = clean(texts.str.slice(0, 4 * _CHARACTERS_READ)).str.replace_all(_LANGUAGE_TAG, " ")
+    return texts.str.slice(0, _CHARACTERS_READ).str.to_lowercase()
+
+
+def model_numbers(texts: pl.Series) -> pl.Series:
+    """Codes such as `KDL-52XBR6`, without their punctuation and separated by spaces."""
+    code = pl.element().str.replace_all(r"[^a-z0-9]", "")
+    return (
+        texts.str.replace_all(_QUANTITY + r"(?:/s|\s|$)", " ")
+        .str.extract_all(r"[a-z0-9]+(?:[-/.][a-z0-9]+)*")
+        .list.eval(code.filter(code.str.contains(r"\d") & (code.str.len_bytes() >= 4)))
+        .list.join(" ")
+    )
+
+
+def quantities(texts: pl.Series) -> pl.Series:
+    """Words such as `bytes=2000`, in base units, so that 2 TB agrees with 2000GB."""
+    parts = pl.element().str.extract_groups(_QUANTITY)
+    number, unit = parts.struct[0].str.replace(",", ".").cast(pl.Float64, strict=False), parts.struct[1]
+    kind = unit.replace_strict({name: kind for name, (kind, _) in UNITS.items()}, return_dtype=pl.String)
+    size = unit.replace_strict({name: float(size) for name, (_, size) in UNITS.items()})
+    binary = (kind == "bytes") & (number >= 1024) & (number % 1024 == 0)
+    value = (number * size * pl.when(binary).then(1000 / 1024).otherwise(1)).round_sig_figs(3)
+    return texts.str.extract_all(_QUANTITY).list.eval(kind + "=" + value.cast(pl.String)).list.join(" ")
+
+
+def attributes(offers: pl.DataFrame) -> pl.DataFrame:
+    """For each offer, one text of space-separated terms for each way of comparing it."""
+    title, brand = plain(offers["title"]), plain(offers["brand"])
+    everything = title + " " + brand + " " + plain(offers["description"]) + " " + plain(offers["specs"])
+    words, measures = name_keys(title), quantities(title)
+    return pl.DataFrame(
+        {
+            "title": words,
+            "letters": words.str.replace_all(" ", ""),
+            "pieces": words.str.extract_all(r"[a-z]+|\d+").list.join(" "),
+            "numbers": words.str.extract_all(r"\d+").list.join(" "),
+            "opening": words.str.extract(r"^((?:\w+ ?){0,6})"),
+            "brand": name_keys(brand) + " " + words.str.extract(r"^(\w*)"),
+            "codes": model_numbers(title),
+            "text": name_keys(everything),
+            "text_codes": model_numbers(everything),
+            "text_quantities": quantities(everything),
+            "colour": words.str.extract_all(rf"\b(?:{COLOURS.replace(' ', '|')})\b").list.join(" "),
+            **{kind: measures.str.extract_all(rf"{kind}=\S+").list.join(" ") for kind in KINDS},
+        }
+    )
