@@ -56,9 +56,11 @@ class HashTable:
         """Where each hash's entries start, and how many there are."""
         order = np.argsort(hashes)  # probing in order keeps to few pages of the file
         ordered = hashes[order]
-        starts, counts = np.empty((2, len(hashes)), np.int64)
+        starts, counts = np.zeros((2, len(hashes)), np.int64)
         starts[order] = first = np.searchsorted(self.entries, ordered & ~_ID_BITS)
-        counts[order] = np.searchsorted(self.entries, ordered | _ID_BITS) - first
+        hit = np.flatnonzero(first < len(self.entries))
+        hit = hit[self.entries[first[hit]] <= ordered[hit] | _ID_BITS]
+        counts[order[hit]] = np.searchsorted(self.entries, ordered[hit] | _ID_BITS) - first[hit]
         return starts, counts
 
     def read(self, starts: Ints, counts: Ints) -> tuple[Ints, Ints]:

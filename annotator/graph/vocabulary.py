@@ -30,6 +30,7 @@ class Vocabulary:
     class_classes: tuple[str, ...] = ()  # their instances are classes
     property_classes: tuple[str, ...] = ()  # their instances are properties
     unanswerable_classes: tuple[str, ...] = ()  # their instances are never a cell's entity
+    things_are_classes: bool = False  # any entity, such as temperature, can be a column's class
     # Namespaces.
     class_namespace: str = ""  # where a graph that follows this profile keeps its own classes
     named_namespaces: tuple[str, ...] = ()  # where an IRI spells its entity's name
@@ -43,7 +44,7 @@ def profiles() -> dict[str, Vocabulary]:
     for path in sorted((Path(__file__).parent / "vocabularies").glob("*.toml")):
         settings = tomllib.loads(path.read_text(encoding="utf-8"))
         found[path.stem] = Vocabulary(
-            **{k: v if isinstance(v, str) else tuple(v) for k, v in settings.items()}
+            **{k: tuple(v) if isinstance(v, list) else v for k, v in settings.items()}
         )  # type: ignore[arg-type]
     return {PLAIN: found.pop(PLAIN), **found}
 

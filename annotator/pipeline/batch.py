@@ -8,12 +8,15 @@ import polars as pl
 
 from annotator.arrays import Bools, Floats, Ints, factorize, pack, spread, unpack
 from annotator.pipeline.task import Task
-from annotator.tables.profile import ColumnKind, profile
+from annotator.tables.profile import ColumnKind, Profile, profile
 from annotator.text.hashing import Letters, short
 from annotator.text.names import value_keys
 
 _ASIDE = r"\S ?\( ?([^()]{2,40}?) ?\)? *$|\S ?, ([^,()]{2,40})$"
 _YEAR = r"^(?:b\. |born )?([12]\d{3})\b"
+_MONTHS = np.array(
+    ["", *"January February March April May June July August September October November December".split()]
+)
 _LONGEST_MENTION = 300
 
 
@@ -100,8 +103,8 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
     for first, task in zip(first_of_table, tasks, strict=True):
         searched[[first + place for place in task.named_columns()]] = True
 
-    text_id, texts = _distinct(parsed.text)
     own_column = np.repeat(np.arange(len(table)), heights[table])
+    text_id, texts = _distinct(_with_calendar_names(parsed, own_column, searched))
     source, source_cell, aside_id, asides = _asides(texts, text_id, own_column, searched)
     text_id, texts = (
         np.concatenate([text_id, aside_id + len(texts)]),
@@ -145,6 +148,21 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
         other_date=padded(parsed.other_date, 0),
     )
     return Batch(tasks, columns, cells, mentions, texts, int(heights.sum()))
+
+
+def _with_calendar_names(parsed: Profile, column: Ints, searched: Bools) -> pl.Series:
+    """The cells' texts. A date that is to be linked stands for its year, or its month if the header says so."""
+    dated = np.array([kind != ColumnKind.NAME for kind in parsed.kinds], bool) & searched
+    if not dated.any():
+        return parsed.text
+    cells = np.flatnonzero(dated[column])
+    date, number = parsed.date[cells], parsed.number[cells]
+    by_month = np.array(["month" in header for header in parsed.headers])[column[cells]]
+    month = np.where(np.isin(number, range(1, 13)), number, date // 100 % 100).astype(int)
+    names = np.where(by_month, _MONTHS[month], np.where(date > 0, (date // 10_000).astype(str), ""))
+    return parsed.text.clone().scatter(
+        cells[names != ""], pl.Series(names[names != ""].tolist(), dtype=pl.String)
+    )
 
 
 def _distinct(texts: pl.Series) -> tuple[Ints, pl.Series]:

@@ -13,11 +13,13 @@ from annotator.arrays import (
     locate,
     maxima,
     pack,
+    pick,
     sums,
     top,
     unpack,
 )
 from annotator.graph.index import Index
+from annotator.pipeline.class_clues import classes_by_properties, classes_in_words
 from annotator.pipeline.labels import label_features, named_by
 from annotator.pipeline.linking import Linked
 from annotator.pipeline.model import Choice, Model
@@ -25,7 +27,6 @@ from annotator.pipeline.records import Records
 
 # What SemTab's scorers give for a class that is so many steps above or below the right one.
 _ANCESTOR_CREDIT, _DESCENDANT_CREDIT, _OKAY_CREDIT = 0.8, 0.7, 0.5
-_MOST_CLASSES = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class Types(Records):
         return top(self.column, self.credit, 1)
 
 
-def find_types(linked: Linked, model: Model) -> Types:
+def find_types(linked: Linked, subject: Bools, model: Model) -> Types:
     evidence = linked.evidence
     batch, index, hits = evidence.batch, evidence.lookup.index, linked.pool.hits
     classes, count = index.classes, len(batch.columns)
@@ -66,6 +67,9 @@ def find_types(linked: Linked, model: Model) -> Types:
     seeds, place = factorize(held[direct])
     weight = sums(place, by_text[owner[direct]], len(seeds))
     seeds = seeds[top(unpack(seeds)[0], weight, 12)]
+    by_words, word_share = classes_in_words(linked)
+    by_properties, implied_share = classes_by_properties(linked)
+    seeds = np.concatenate([seeds, by_words[word_share > 0.15], by_properties[implied_share > 0.15]])
     column, seed = unpack(
         np.concatenate([seeds, pack(searched[header], named), pack(fixed, evidence.settled.type[fixed])])
     )
@@ -88,6 +92,10 @@ def find_types(linked: Linked, model: Model) -> Types:
     child_share = maxima(upper, share[lower], len(keys))
     # Entities that are filed only under a broader class do not speak against a narrower one.
     possible = np.minimum(share + sums(lower, direct_share[upper], len(keys)), 1)
+    exceptions = typed[column] * (1 - share).clip(0)
+    mentions = np.bincount(batch.mentions.column, minlength=count)
+    worded = pick(word_share, locate(by_words, keys))
+    implied = pick(implied_share, locate(by_properties, keys))
     header_features = label_features(batch.columns.header, column, classes.label, type_)
     naming = header_features["header.holds_label"] * (possible > 0.3)
     features = {
@@ -110,6 +118,19 @@ def find_types(linked: Linked, model: Model) -> Types:
         "share.distance": tally(by_text[owner] * classes.of_typeset.distance[at])
         / (share * typed[column] + 0.01)
         / 3,
+        "share.exceptions": np.log1p(exceptions) / 2,
+        "share.child.exceptions": np.log1p(typed[column] * (1 - child_share).clip(0)) / 2,
+        "share.all": exceptions < 0.5,
+        "share.child.all": typed[column] * (1 - child_share) < 0.5,
+        "column.linked": sums(voter, by_text, count)[column] / np.maximum(mentions[column], 1),
+        "column.size": np.log1p(mentions[column]) / 4,
+        "column.varied": mentions[column] / np.maximum(batch.columns.height[column], 1),
+        "column.is_subject": subject[column],
+        "words.share": worded,
+        "words.child": maxima(upper, worded[lower], len(keys)),
+        "implied.share": implied,
+        "implied.child": maxima(upper, implied[lower], len(keys)),
+        "class.empty": classes.size[type_] == 0,
         "class.size": np.log1p(classes.size[type_]) / np.log(len(index) + 2),
         "class.is_top": np.bincount(lower, minlength=len(keys)) == 0,
         "header.names_child": maxima(upper, naming[lower], len(keys)),

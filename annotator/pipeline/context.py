@@ -40,8 +40,8 @@ def header_features(batch: Batch, index: Index, pool: Pool) -> Features:
     }
 
 
-def qualifier_in_row(batch: Batch, index: Index, readings: Readings, pool: Pool) -> Features:
-    """The share of each candidate's qualifier that other cells of its row spell out."""
+def words_in_row(batch: Batch, index: Index, readings: Readings, pool: Pool) -> Features:
+    """How much of each candidate's qualifier, and of the two ends of its label, its row spells out."""
     cells = batch.cells
     mention, hashes = Letters.of(readings.key.head(len(batch.mentions))).words()
     named = np.flatnonzero(cells.mention >= 0)
@@ -52,4 +52,9 @@ def qualifier_in_row(batch: Batch, index: Index, readings: Readings, pool: Pool)
     candidate, place = index.entities.qualifier.of(pool.entity)
     found = locate(in_row, pack(cells.row[pool.cell[candidate]], index.entities.qualifier.word[place])) >= 0
     counts = index.entities.qualifier.counts(pool.entity)
-    return {"qualifier.in_row": sums(candidate, found, len(pool)) / np.maximum(counts, 1)}
+    ends = pack(cells.row[pool.cell][:, None], index.entities.ends[pool.entity])
+    return {
+        "qualifier.in_row": sums(candidate, found, len(pool)) / np.maximum(counts, 1),
+        "words.ends_in_row": (locate(in_row, ends.ravel()) >= 0).reshape(-1, 2).mean(axis=1)
+        * (ends[:, 0] & 0xFFFFFFFF > 0),
+    }

@@ -4,7 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, Ints, join, members, offsets_of, pack
+from annotator.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    distinct,
+    firsts,
+    join,
+    locate,
+    members,
+    offsets_of,
+    pack,
+    sorting,
+    unpack,
+)
 from annotator.graph.index import Index, ValueKind
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.compare import compare_dates, compare_numbers
@@ -12,7 +25,7 @@ from annotator.pipeline.pool import Pool
 from annotator.pipeline.records import Records
 
 FACTS_PER_ENTITY = 300
-_FILTER_BITS = 20
+_FILTER_BITS = 22
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +63,17 @@ def _links(batch: Batch, index: Index, pool: Pool) -> Matches:
     keep = wanted[_slots(pack(table, links.entity[place]))]
     hit, place = hit[keep], place[keep]
     candidate, link = members(offsets_of(hit, len(hits)), pool.hit)
-    target = np.concatenate([links.entity[place][link], pool.entity])
-    relation = 2 * np.concatenate([links.property[place][link], np.full(len(pool), same_property(index))])
-    candidate = np.concatenate([candidate, np.arange(len(pool))])
+    # Only an entity that two columns offer can be named twice in a row.
+    offered = unpack(distinct(pack(hits.entity, batch.mentions.column[hits.mention])))[0]
+    twice = np.flatnonzero((locate(offered[~firsts(offered)], hits.entity) >= 0)[pool.hit])
+    target = np.concatenate([links.entity[place][link], pool.entity[twice]])
+    relation = 2 * np.concatenate([links.property[place][link], np.full(len(twice), same_property(index))])
+    candidate = np.concatenate([candidate, twice])
 
     row = batch.cells.row[pool.cell]
     present, sought = pack(row, pool.entity), pack(row[candidate], target)
     likely = np.flatnonzero(_among(present)[_slots(sought)])
-    order = np.argsort(present, kind="stable")
+    order = sorting(present)
     link, place = join(present[order], sought[likely])
     subject, partner, relation = candidate[likely[link]], order[place], relation[likely[link]]
     keep = pool.cell[subject] != pool.cell[partner]
@@ -89,7 +105,7 @@ def _values(batch: Batch, index: Index, pool: Pool) -> Matches:
     def pairs(of_literals: Bools, of_cells: Bools) -> tuple[Ints, Ints]:
         """Every such literal with every such cell in its candidate's row."""
         chosen, others = np.flatnonzero(of_literals), np.flatnonzero(of_cells)
-        others = others[np.argsort(cells.row[others], kind="stable")]
+        others = others[sorting(cells.row[others])]
         rows = cells.row[pool.cell[candidate[chosen]]]
         owner, place = members(offsets_of(cells.row[others], batch.row_count), rows)
         return chosen[owner], others[place]

@@ -26,15 +26,19 @@ from annotator.text.keys import name_keys
 _MOST_LABELS = 20_000
 
 
-def _singular(texts: pl.Series) -> pl.Series:
+def singular(texts: pl.Series) -> pl.Series:
     keys = name_keys(texts).str.replace_all(r"\b(?:of|the|in|by|has|is|name|and) | name$", "")
     return keys.str.replace_all(r"(\w{3})ies\b", "${1}y").str.replace_all(r"(\w\w[^s\W])s\b", "$1")
 
 
 def stems(texts: pl.Series) -> tuple[Ints, Ints]:
     """For every word that matters, the number of its text and the hash of its singular."""
-    owner, hashes = Letters.of(_singular(texts)).words()
+    owner, hashes = Letters.of(singular(texts)).words()
     return owner, short(hashes)
+
+
+def most_used(use: Ints) -> Ints:
+    return np.argsort(-use, kind="stable")[:_MOST_LABELS]
 
 
 def named_by(headers: pl.Series, labels: Strings, use: Ints) -> tuple[Ints, Ints]:
@@ -42,19 +46,29 @@ def named_by(headers: pl.Series, labels: Strings, use: Ints) -> tuple[Ints, Ints
     header, word = stems(headers)
     if not len(word):
         return header, header
-    common = np.argsort(-use, kind="stable")[:_MOST_LABELS]
-    label, known = stems(labels.take(common))
+    common = most_used(use)
+    label, known = stems(_with_initials(labels.take(common)))
     order = np.argsort(known, kind="stable")
     sought, place = join(known[order], word)
     return unpack(distinct(pack(header[sought], common[label[order[place]]])))
 
 
+def _with_initials(labels: pl.Series) -> pl.Series:
+    return labels + " " + _initials(labels)
+
+
+def _initials(labels: pl.Series) -> pl.Series:
+    """'gdp' for 'gross domestic product'; empty for fewer than three words."""
+    initials = labels.str.replace_all(r"(\w)\w*\W*", "$1")
+    return initials.set(initials.str.len_chars() < 3, "")
+
+
 def label_features(headers: pl.Series, header: Ints, labels: Strings, label: Ints) -> Features:
     """How alike each pair of a header and a label is."""
     label, place = factorize(label)
-    texts = _singular(headers), _singular(labels.take(label))
+    texts = singular(headers), singular(labels.take(label))
     sides = []
-    for keys, which in zip(texts, (header, place), strict=True):
+    for keys, which in zip((*texts, _initials(texts[1])), (header, place, place), strict=True):
         owner, hashes = Letters.of(keys).words()
         pair, at = members(offsets_of(owner, len(keys)), which)
         sides.append((pair, pack(pair, short(hashes)[at])))
@@ -69,7 +83,7 @@ def label_features(headers: pl.Series, header: Ints, labels: Strings, label: Int
     likeness[present] = cpdist(*pairs, scorer=fuzz.ratio) / 100
     return {
         "header.present": present,
-        "header.in_label": shared(*sides),
-        "header.holds_label": shared(*sides[::-1]),
+        "header.in_label": shared(sides[0], sides[1]),
+        "header.holds_label": np.maximum(shared(sides[1], sides[0]), shared(sides[2], sides[0])),
         "header.likeness": np.maximum(2 * likeness - 1, 0),
     }

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.arrays import Floats, Ints, distinct, maxima, pack, pick, sums, top, unpack
+from annotator.arrays import Floats, Ints, distinct, locate, maxima, pack, pick, sums, top, unpack
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.context import header_features, qualifier_in_row
+from annotator.pipeline.context import header_features, words_in_row
 from annotator.pipeline.facts import find_matches
 from annotator.pipeline.lookup import Hits, Lookup, first_search, is_instance, loose_search
 from annotator.pipeline.model import Choice, Features, Model, softmax
@@ -42,24 +42,31 @@ class Evidence:
     """A sifted pool, with everything about it that stays the same from round to round."""
 
     def __init__(
-        self, batch: Batch, lookup: Lookup, settled: Settled, wide: Pool, bonus: Floats | float = 0
+        self,
+        batch: Batch,
+        lookup: Lookup,
+        settled: Settled,
+        wide: Pool,
+        bonus: Floats | float = 0,
+        reach: float = 6,
     ) -> None:
         index = lookup.index
         self.batch, self.lookup, self.settled = batch, lookup, settled
         matches = find_matches(batch, index, wide)
         score = 12 * wide.hits.quality[wide.hit] + 2 * popularity(index, wide.entity) + bonus
-        score += 2.5 * Rows(batch, index, wide, matches, {}).matched() + 99 * (
-            settled.entity[wide.cell] == wide.entity
-        )
-        close = np.flatnonzero(score > np.minimum(wide.highest(score), 99) - 6)
-        kept = np.sort(close[top(wide.cell[close], score[close], _CANDIDATES)])
+        by_name = score.copy()
+        score += 2.5 * Rows(batch, index, wide, matches, {}).matched()
+        # The best by name stays, however many chance matches a rival has.
+        safe = (by_name >= wide.highest(by_name)) | (settled.entity[wide.cell] == wide.entity)
+        close = np.flatnonzero(safe | (score > wide.highest(score) - reach))
+        kept = np.sort(close[top(wide.cell[close], (score + 20 * safe)[close], _CANDIDATES)])
         self.pool = pool = wide.keep(kept)
         self.first_guess = softmax(pool.group, np.minimum(score[kept], 40).astype(np.float32) - 10)
         self.rows = Rows(batch, index, pool, matches.among(kept, len(wide)), settled.properties)
         self.traits = Traits(batch, index, pool)
         self._of_hits = spelling_features(batch, lookup, pool.hits) | header_features(batch, index, pool)
         self._fixed = {name: values[pool.hit] for name, values in self._of_hits.items()}
-        self._fixed |= qualifier_in_row(batch, index, lookup.readings, pool)
+        self._fixed |= words_in_row(batch, index, lookup.readings, pool)
         for name in ("name.quality", "popularity.links", "popularity.names", "name.same_accents"):
             values = self._fixed[name].astype(np.float32).clip(0)
             self._fixed[f"{name}.lead"] = values - pool.best_rival(values)
@@ -118,15 +125,21 @@ def _widen(first: Linked, hits: Hits, searched: Ints) -> Evidence:
     batch, settled, index = evidence.batch, evidence.settled, evidence.lookup.index
     cells = batch.cells
     leaders = Leaders.of(batch, pool, first.probability)
-    doubtful = np.flatnonzero((cells.mention >= 0) & (leaders.probability < _SURE))
+    # In a column that is mostly in doubt, even a good match may be the wrong kind of thing.
+    filled = np.maximum(sums(cells.column, cells.filled, len(batch.columns)), 1)
+    shaky = sums(cells.column, leaders.probability, len(batch.columns)) / filled < 0.75
+    is_doubtful = (cells.mention >= 0) & (leaders.probability < np.where(shaky, 0.995, _SURE)[cells.column])
+    doubtful = np.flatnonzero(is_doubtful)
     written = doubtful[cells.filled[doubtful]]
     in_doubt = maxima(cells.mention[written], np.ones(len(written)), len(batch.mentions)) > 0
     usual = usual_classes(batch, index, pool, evidence.traits.votes(first.probability))
     usual = np.where(settled.type >= 0, settled.type, usual)
 
     readings = evidence.lookup.readings
-    lookup = Lookup(index, readings + completions(batch, index, readings, usual, np.flatnonzero(in_doubt)))
-    mention, reading = readings.main_ones(np.flatnonzero(in_doubt & (usual[batch.mentions.column] >= 0)))
+    lookup = Lookup(
+        index, readings + completions(batch, readings, leaders, index, usual, np.flatnonzero(in_doubt))
+    )
+    _, reading = readings.main_ones(np.flatnonzero(in_doubt & (usual[batch.mentions.column] >= 0)))
     found = hits[in_doubt[hits.mention]] + lookup.exact(np.arange(len(readings), len(lookup.readings)))
     found += loose_search(evidence.lookup, in_doubt & ~searched)
     found += lookup.by_words_and_class(reading, usual[batch.mentions.column[readings.mention[reading]]])
@@ -136,12 +149,15 @@ def _widen(first: Linked, hits: Hits, searched: Ints) -> Evidence:
         neighbours(batch, lookup, leaders, relations, written),
         holders(batch, index, relations, doubtful),
     ]
-    plausible = (first.probability > 0.002) | (leaders.probability[pool.cell] < _SURE)
+    plausible = (first.probability > 0.002) | is_doubtful[pool.cell]
     by_name = [(pool.cell[plausible], pool.entity[plausible]), offer(batch, found, written, 0.4)]
     wide = _gather(batch, lookup, settled, pool.hits + found, by_name, through_graph)
     fits = is_instance(index, wide.hits.entity, usual[batch.mentions.column[wide.hits.mention]])
     bonus = 2.5 * fits[wide.hit] + 3 * np.sqrt(pick(first.probability, wide.places_in(pool)))
-    return Evidence(batch, lookup, settled, wide, bonus)
+    for cell, entity in through_graph:
+        place = locate(pack(wide.cell, wide.entity), pack(cell, entity))
+        bonus[place[place >= 0]] += 3
+    return Evidence(batch, lookup, settled, wide, bonus, 8)
 
 
 def _gather(

@@ -6,7 +6,20 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
-from annotator.arrays import Bools, Floats, Hashes, Ints, distinct, firsts, maxima, pack, pick, top, unpack
+from annotator.arrays import (
+    Bools,
+    Floats,
+    Hashes,
+    Ints,
+    distinct,
+    factorize,
+    firsts,
+    maxima,
+    pack,
+    pick,
+    top,
+    unpack,
+)
 from annotator.graph.index import Index
 from annotator.graph.probes import near_probes, word_probes
 from annotator.pipeline.readings import Readings, Way
@@ -14,7 +27,7 @@ from annotator.pipeline.records import Records
 from annotator.text.hashing import Letters
 
 # These only order the candidates before the fitted weights see them. Indexed by `Way` and `Form`.
-_WAY_COST = np.array([0, 0.03, 0.02, 0.07, 0.16, 0.24, 0.03, 0.02], np.float32)
+_WAY_COST = np.array([0, 0.03, 0.02, 0.07, 0.16, 0.24, 0.03, 0.02, 0.04], np.float32)
 _FORM_COST = np.array([0, 0.02, 0.04, 0.1, 0.04, 0.1], np.float32)
 _BEARERS = 400
 _NAMES_PER_PROBE = 60
@@ -37,9 +50,7 @@ class Hits(Records):
     def best(self) -> "Hits":
         """One hit for each mention and entity, in that order."""
         keys = pack(self.mention, self.entity)
-        order = np.argsort(-self.quality, kind="stable")
-        order = order[np.argsort(keys[order], kind="stable")]
-        return self[order[firsts(keys[order])]]
+        return self[top(factorize(keys)[1], self.quality, 1)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +75,7 @@ class Lookup:
     def by_words_and_class(self, which: Ints, wanted: Ints) -> Hits:
         """A deeper search by words, among the instances of one class for each reading."""
         names = self.index.names
-        reading, name = self._sharing_words(which, 1500)
+        reading, name = self._sharing_words(which, 800)
         keep = self._likeness(reading, name) > 0.5
         reading, name = reading[keep], name[keep]
         of_reading = np.full(len(self.readings), -1)
@@ -79,6 +90,8 @@ class Lookup:
         starts, counts = probes.ranges(hashes)
         known = np.flatnonzero(counts)
         rarest = known[top(place[known], -counts[known], 2)]
+        # Beside a rare word, a common one would bring little but noise.
+        rarest = rarest[firsts(place[rarest]) | (counts[rarest] < 5 * limit)]
         word, name = probes.read(starts[rarest], np.minimum(counts[rarest], limit))
         return which[place[rarest]][word], name
 
@@ -183,7 +196,7 @@ def first_search(lookup: Lookup, mention_count: int) -> tuple[Hits, Bools]:
 def loose_search(lookup: Lookup, mentions: Bools) -> Hits:
     readings = lookup.readings
     chosen = mentions[readings.mention] & (readings.length > 2)
-    near = lookup.near(np.flatnonzero(chosen & (readings.way != Way.TRIMMED)))
+    near = lookup.near(np.flatnonzero(chosen & ((readings.way <= Way.PART) | (readings.way == Way.INITIAL))))
     misspelt = maxima(near.mention, near.similarity * (near.edits <= 1), len(mentions)) > 0.88
     return near + lookup.by_words(
         np.flatnonzero(chosen & (readings.way <= Way.HEAD) & ~misspelt[readings.mention])

@@ -78,5 +78,8 @@ def offer(batch: Batch, hits: Hits, cells: Ints, behind: float = 0.3) -> tuple[I
     """Pairs of these cells and the entities of their mentions' hits, but for hits far behind the best."""
     best = maxima(hits.mention, hits.quality, len(batch.mentions))
     fair = np.flatnonzero(hits.quality > best[hits.mention] - behind)
+    # A text that is repeated often has its other rows to go by, so its likeliest bearers are enough.
+    limit = np.maximum(1000 // batch.mentions.count, 12)
+    fair = fair[top(hits.mention[fair], np.round(hits.quality[fair] * 8), limit)]
     owner, place = members(offsets_of(hits.mention[fair], len(batch.mentions)), batch.cells.mention[cells])
     return cells[owner], hits.entity[fair[place]]

@@ -20,6 +20,7 @@ from annotator.arrays import (
 )
 from annotator.graph.index import QUALIFIER, Index, Usage, ValueKind
 from annotator.pipeline.batch import Batch
+from annotator.pipeline.class_clues import held_properties
 from annotator.pipeline.column_types import Types
 from annotator.pipeline.labels import label_features, named_by
 from annotator.pipeline.linking import Linked
@@ -57,7 +58,7 @@ def find_properties(
     forward = relations.relation % 2 == 0
     shown = pack(pair_of, relations.relation // 2)
 
-    held, held_share = _held(linked)
+    held, held_share = held_properties(linked)
     as_subject, subject_use = _usage(index, known.by_subject, types)
     as_object, object_use = _usage(index, known.by_object, types)
     headed = np.flatnonzero((batch.columns.header.gather(objects) != "").to_numpy())
@@ -91,6 +92,7 @@ def find_properties(
         * (declared[property] >= 0)
         for column, declared in ((subject, known.domain), (target, known.range))
     )
+    depth = known.iri.take(property).str.count_matches("/", literal=True).to_numpy()
     label = label_features(batch.columns.header, target, known.label, property)
     features = {
         "facts.coverage": coverage,
@@ -107,6 +109,8 @@ def find_properties(
         "usage.subject": np.sqrt(pick(subject_use, locate(as_subject, pack(subject, property)))),
         "usage.object": np.sqrt(pick(object_use, locate(as_object, pack(target, property)))),
         "usage.facts": np.log1p(known.facts[property]) / np.log(len(index) + 2),
+        "usage.none": known.facts[property] == 0,
+        "schema.nested": depth > -maxima(pair, 99 - depth, len(pairs))[pair] + 99,
         "schema.has_domain": known.domain[property] >= 0,
         "schema.in_domain": in_domain,
         "schema.has_range": known.range[property] >= 0,
@@ -122,17 +126,6 @@ def find_properties(
         probability = np.where(pairs[pair] == key, property == chosen, probability).astype(np.float32)
     best = top(pair, probability, 1)
     return Properties(subject[best], target[best], property[best], probability[best])
-
-
-def _held(linked: Linked) -> tuple[Ints, Floats]:
-    """Sorted pairs of a column and a property, and the share of the column's entities that have it."""
-    traits = linked.evidence.traits
-    votes = traits.votes(linked.probability)
-    hit, property = unpack(linked.evidence.rows.held)
-    likely = votes[hit] > 0.05
-    keys, place = factorize(pack(traits.column[hit[likely]], property[likely]))
-    voters = sums(traits.column, votes, len(linked.evidence.batch.columns))
-    return keys, sums(place, votes[hit[likely]], len(keys)) / (voters[unpack(keys)[0]] + 0.01)
 
 
 def _usage(index: Index, usage: Usage, types: Types) -> tuple[Ints, Floats]:

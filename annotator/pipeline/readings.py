@@ -7,7 +7,8 @@ from enum import IntEnum
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Hashes, Ints, members, offsets_of
+from annotator.arrays import Hashes, Ints, distinct, members, offsets_of, pack, sums, unpack
+from annotator.pipeline.batch import Batch
 from annotator.text.hashing import Letters
 from annotator.text.keys import name_keys
 
@@ -20,12 +21,15 @@ class Way(IntEnum):
     PART = 4  # a later part, or what brackets hold
     TRIMMED = 5  # without some words at the start or end
     INITIAL = 6  # "Ca. glauca" and "J. R. Smith" as the index files them
-    COMPLETED = 7  # with a word that the column leaves out, or with the next cell
+    COMPLETED = 7  # with a word that the column leaves out, or after the cell before it
+    ARTICLE = 8  # with "the" added or taken away
 
 
 _BRACKETS = r"\s*[(\[][^()\[\]]*(?:[)\]]|$)"
 _SEPARATOR = r'[,;/|()\[\]"“”]|: |\s[-–—]\s|\b(?:or|aka|a\.k\.a\.)\s'
 _FIELD_NAME = r"\b[a-z]+:([\pL])"
+# "Quercus robur L." and "Carex sp."
+_WITH_AUTHORITY = r"^(\p{Lu}\p{Ll}+ (?:spp?|\p{Ll}{4,}))(?:\.| \(|(?: \p{Lu}\pL*)+(?:\.|,? \d{4}))"
 _MOST_PARTS = 5
 _MOST_TRIMMED = 3
 
@@ -64,7 +68,8 @@ class Readings:
         return owner, main[places]
 
 
-def read(texts: pl.Series) -> Readings:
+def read(batch: Batch) -> Readings:
+    texts = batch.mentions.text
     mentions = pl.DataFrame({"text": texts, "key": name_keys(texts)}).with_row_index("mention")
     others = pl.concat(_rewritten(mentions))
     others = pl.concat(
@@ -73,7 +78,12 @@ def read(texts: pl.Series) -> Readings:
             others.select("mention", "way", key=name_keys(others["text"])).filter(pl.col("key") != ""),
         ]
     )
-    found = pl.concat([others, *_shortened(others.filter(pl.col("way").is_in([0, 1, 3])))])
+    main = others.filter(pl.col("way") <= Way.HEAD, pl.col("key") != "")
+    key = pl.col("key")
+    article = pl.when(key.str.starts_with("the ")).then(key.str.slice(4)).otherwise("the " + key)
+    articles = main.select("mention", _way(Way.ARTICLE), article.alias("key"))
+    shortened = _shortened(main.filter(pl.col("way") != Way.TURNED))
+    found = pl.concat([others, articles, _joined(batch, mentions["key"]), *shortened])
     found = found.unique(["mention", "key"], keep="first", maintain_order=True)
     return Readings.of(found["mention"].to_numpy().astype(np.int64), found["way"].to_numpy(), found["key"])
 
@@ -82,11 +92,36 @@ def _way(way: Way) -> pl.Expr:
     return pl.lit(int(way), pl.UInt8).alias("way")
 
 
+def _joined(batch: Batch, keys: pl.Series) -> pl.DataFrame:
+    """Names split over two columns of single words, such as genus and species."""
+    columns, mentions = batch.columns, batch.mentions
+    single = keys.str.contains(r"^\w+$").to_numpy()
+    worded = sums(mentions.column, single, len(columns)) > 0.6 * np.bincount(
+        mentions.column, minlength=len(columns)
+    )
+    second = np.flatnonzero(worded & np.roll(worded, 1) & (columns.position > 0) & ~columns.hidden)
+    place, cell = columns.cells(second)
+    pairs = pack(batch.cells.mention[cell], batch.cells.mention[batch.beside(cell, second[place] - 1)])
+    mention, before = unpack(distinct(pairs))
+    frame = pl.DataFrame(
+        {"mention": mention.astype(np.uint32), "before": keys.gather(before), "key": keys.gather(mention)}
+    )
+    filled = frame.filter(pl.col("before") != "", pl.col("key") != "")
+    return filled.select("mention", _way(Way.COMPLETED), key=pl.col("before") + " " + pl.col("key"))
+
+
 def _rewritten(mentions: pl.DataFrame) -> Iterator[pl.DataFrame]:
     text = pl.col("text")
     marked = mentions.filter(text.str.contains(f"{_SEPARATOR}|{_FIELD_NAME}"))
     bare = marked.with_columns(text.str.replace_all(_BRACKETS, "").str.replace_all(_FIELD_NAME, "$1"))
     yield bare.select("mention", _way(Way.BARE), text)
+    # A letter lost to a wrong encoding was most often an accented e; any other is then one edit away.
+    lost = mentions.filter(text.str.contains(r"[?\x{FFFD}]\pL"))
+    yield lost.select("mention", _way(Way.BARE), text.str.replace_all(r"[?\x{FFFD}]", "e"))
+    binomial = mentions.filter(text.str.contains(_WITH_AUTHORITY))
+    yield binomial.select(
+        "mention", _way(Way.BARE), text.str.extract(_WITH_AUTHORITY).str.replace(r" spp?$", "")
+    )
     turned = text.str.replace(r"^([^,]+),([^,]+)(?:,.*)?$", "$2 $1")
     yield bare.filter(text.str.contains(",", literal=True)).select("mention", _way(Way.TURNED), turned)
     parts = text.str.replace_all(_SEPARATOR, "\n").str.extract_all(r"[^\n]*\w[^\n]*")
@@ -108,7 +143,8 @@ def _shortened(readings: pl.DataFrame) -> Iterator[pl.DataFrame]:
     split = readings.with_columns(words.str.split(" "))
     for cut in range(1, _MOST_TRIMMED + 1):
         split = split.filter(words.list.len() > cut)
-        for rest in (words.list.head(words.list.len() - cut), words.list.slice(cut)):
+        left = words.list.len() - cut
+        for rest in (words.list.slice(start, left) for start in sorted({0, cut // 2, cut})):
             yield split.select("mention", _way(Way.TRIMMED), rest.list.join(" ")).filter(
-                words.str.len_bytes() > 2
+                words.str.len_bytes() > 1
             )

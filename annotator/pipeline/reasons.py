@@ -32,6 +32,7 @@ _WAYS = {
     Way.PART: "A part of the cell",
     Way.TRIMMED: "A part of the cell",
     Way.INITIAL: "As an abbreviation, the cell",
+    Way.ARTICLE: "But for “the”, the cell",
     Way.COMPLETED: "Completed from its surroundings, the cell",
 }
 

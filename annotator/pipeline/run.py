@@ -1,14 +1,17 @@
 """The stages, in order."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from annotator.graph.index import Index
 from annotator.graph.interface import Graph, Sought
+from annotator.graph.vocabulary import profiles
 from annotator.pipeline.batch import Batch, make_batch
 from annotator.pipeline.blocks import in_blocks
 from annotator.pipeline.column_types import find_types
+from annotator.pipeline.header_row import with_headers
 from annotator.pipeline.linking import link
 from annotator.pipeline.model import Model, shipped
 from annotator.pipeline.properties import find_properties
@@ -24,17 +27,19 @@ def annotate_tasks(
     tasks: Sequence[Task], graph: Graph, options: Options, model: Model | None = None
 ) -> list[Annotation]:
     """Annotate tables of any size. A table's result does not depend on the others."""
-    return in_blocks(tasks, lambda blocks: annotate_batch(blocks, graph, options, model or shipped()))
+    annotate = partial(annotate_batch, graph=graph, options=options, model=model or shipped())
+    things_are_classes = profiles()[graph.vocabulary].things_are_classes
+    return with_headers(tasks, partial(in_blocks, annotate=annotate), things_are_classes)
 
 
 def annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options, model: Model) -> list[Annotation]:
     batch = make_batch(tasks)
-    readings = read(batch.mentions.text)
+    readings = read(batch)
     index = _index_for(batch, readings, graph)
     linked = link(batch, index, readings, settle(batch, index), model)
     relations = linked.evidence.rows.relations(linked.probability)
     structure = find_structure(linked, relations)
-    types = find_types(linked, model)
+    types = find_types(linked, structure.subject, model)
     properties = find_properties(linked, relations, types, structure.pairs, model)
     return report(linked, relations, structure, types, properties, options)
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 import polars as pl
+from rapidfuzz.distance import LCSseq
+from rapidfuzz.process import cpdist
 
 from annotator.arrays import (
     Floats,
@@ -30,7 +32,11 @@ def spelling_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
     index, readings = lookup.index, lookup.readings
     way, length = readings.way[hits.reading], readings.length[hits.reading]
     name = np.maximum(hits.name, 0)
-    signature = index.names.signature[name]
+    signature, keys = index.names.signature[name], index.names.key.take(name)
+    common = keys.str.len_bytes().to_numpy().copy()
+    differing = np.flatnonzero(hits.edits)
+    pairs = readings.key.gather(hits.reading[differing]).to_list(), keys.gather(differing).to_list()
+    common[differing] = cpdist(*pairs, scorer=LCSseq.similarity)
     text, label = batch.mentions.text.gather(hits.mention), index.entities.label.take(hits.entity)
     begins = label.str.starts_with(text).to_numpy() & (hits.edits == 0)
     lower = label.str.to_lowercase().str.starts_with(text.str.to_lowercase()).to_numpy() & (hits.edits == 0)
@@ -38,12 +44,15 @@ def spelling_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
         "name.quality": hits.quality,
         "name.similarity": hits.similarity,
         "name.likeness": likeness(readings.signature[hits.reading], signature),
+        "name.holds_cell": common / np.maximum(length, 1),
+        "name.in_cell": common / np.maximum(keys.str.len_bytes().to_numpy(), 1),
         "name.exact": hits.edits == 0,
         "name.one_edit": hits.edits <= 1,
         "name.two_edits": hits.edits <= 2,
         "name.same_letters": signature == readings.signature[hits.reading],
         "name.same_accents": lower,
         "name.same_case": begins,
+        "name.capitals": (text.str.to_uppercase() == text).to_numpy() & (length <= 5),
         "name.length": np.log1p(length) / 2,
         "name.covered": np.minimum(length / np.maximum(readings.length[hits.mention], 1), 1.5),
         "name.bearers": np.log(index.names.bearers.counts(name)) / 3,

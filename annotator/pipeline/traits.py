@@ -40,10 +40,10 @@ def _traits(index: Index, entity: Ints) -> Iterator[tuple[str, Ints, Ints]]:
     place = index.incoming.offsets[entity[owner]] + step * counts[owner] // taken[owner]
     yield "role", owner, index.incoming.property[place]
     owner, place = entities.qualifier.of(entity, 4)
+    yield "qualifier", owner, entities.qualifier.word[place] >> 1
     ends = entities.ends[entity]
     named = np.flatnonzero(ends[:, 0])
-    words = np.concatenate([entities.qualifier.word[place], ends[named, 0], ends[named, 1]])
-    yield "word", np.concatenate([owner, named, named]), words >> 1
+    yield "word", np.repeat(named, 2), ends[named].ravel() >> 1
     yield "entity", np.arange(len(entity)), entity
 
 

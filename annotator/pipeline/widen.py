@@ -22,14 +22,16 @@ from annotator.arrays import (
 from annotator.graph.index import Index, Links
 from annotator.graph.probes import value_probes
 from annotator.pipeline.batch import Batch
+from annotator.pipeline.labels import singular
 from annotator.pipeline.lookup import Lookup
 from annotator.pipeline.pool import Pool
 from annotator.pipeline.readings import Readings, Way
 from annotator.pipeline.rows import Relations
 from annotator.pipeline.traits import classes_of
+from annotator.text.keys import name_keys
+from annotator.text.names import split_qualifier
 
 _NEIGHBOURS = 400
-_FEW_LINKS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,20 +64,44 @@ def usual_classes(batch: Batch, index: Index, pool: Pool, votes: Floats) -> Ints
     return usual
 
 
-def completions(batch: Batch, index: Index, readings: Readings, usual: Ints, mentions: Ints) -> Readings:
+def completions(
+    batch: Batch, readings: Readings, leaders: Leaders, index: Index, usual: Ints, mentions: Ints
+) -> Readings:
     """The mentions with their column's class or header around them: 'Hudson' as 'Hudson River'."""
     column = batch.mentions.column[mentions]
     last_word = r"(\S+)$"
-    words = [batch.columns.header, index.classes.label.take(usual).str.to_lowercase()]
+    words = [
+        singular(batch.columns.header),
+        singular(index.classes.label.take(usual).fill_null("")),
+        _common_word(batch, index, leaders),
+    ]
     key, found = readings.key.gather(mentions), []
     for word in (each.str.extract(last_word).gather(column) for each in words):
         found += [
             pl.DataFrame({"mention": mentions, "key": joined})
-            for joined in (key + " " + word, word + " " + key)
+            for joined in (key + " " + word, word + " " + key, word + " of " + key)
         ]
-    frame = pl.concat(found).drop_nulls()
+    frame = pl.concat(found).drop_nulls().unique(maintain_order=True)
     return Readings.of(
         frame["mention"].to_numpy(), np.full(len(frame), Way.COMPLETED, np.uint8), frame["key"]
+    )
+
+
+def _common_word(batch: Batch, index: Index, leaders: Leaders) -> pl.Series:
+    """For each column, the word that most often starts or ends its entities' labels, or null."""
+    sure = np.flatnonzero(leaders.probability > 0.3)
+    column, entity = unpack(distinct(pack(batch.cells.column[sure], leaders.entity[sure])))
+    words = index.entities.ends[entity].ravel()
+    place = factorize(pack(np.repeat(column, 2), words))[1]
+    counts = np.bincount(place)[place] * (words > 0)
+    best = top(np.repeat(column, 2), counts, 1)
+    best = best[counts[best] > np.maximum(1, 0.1 * np.bincount(column)[column[best // 2]])]
+    base = name_keys(split_qualifier(index.entities.label.take(entity[best // 2]))[0]).str.split(" ")
+    found = base.list.get(pl.Series(-(best % 2)), null_on_oob=True)
+    return (
+        pl.Series([None], dtype=pl.String)
+        .new_from_index(0, len(batch.columns))
+        .scatter(column[best // 2], found)
     )
 
 
@@ -86,7 +112,7 @@ def neighbours(
     index, cells = lookup.index, batch.cells
     main = relations.strongest(2)
     main = main[
-        ~relations.literal[main] & (relations.agreeing[main] > 0.3) & (relations.coverage[main] > 0.05)
+        ~relations.literal[main] & (relations.agreeing[main] > 0.3) & (relations.coverage[main] > 0.02)
     ]
     owner, place = join(relations.column[main], cells.column[doubtful])
     cell, relation = doubtful[owner], relations.relation[main[place]]
@@ -108,7 +134,13 @@ def neighbours(
     anchors = np.bincount(unpack(distinct(pack(place, beside)))[0], minlength=len(keys))
     cell, entity = unpack(keys)
     keys, place = factorize(pack(cells.mention[cell], entity))
-    score = lookup.closest_names(*unpack(keys), 3)[2][place] + 0.2 * (anchors - 1)
+    reading, name, score = lookup.closest_names(*unpack(keys), 3)
+    # A few letters may be an abbreviation, which shares little but its first letter with the name.
+    score = np.where((lookup.readings.length[reading] <= 4) & (name >= 0), np.maximum(score, 0.3), score)[
+        place
+    ]
+    alike = factorize(pack(cell, anchors))[1]
+    score += 0.1 * (anchors - 1) + 0.45 * (anchors > 1) / np.sqrt(np.bincount(alike)[alike])
     score += 0.3 / np.bincount(cell)[cell]  # the only neighbour needs less likeness
     fair = np.flatnonzero(score > np.maximum(0.4, maxima(cell, score, len(cells))[cell] - 0.2))
     best = fair[top(cell[fair], score[fair], 4)]

@@ -28,6 +28,10 @@ class Examples:
     gold: Gold
     right: dict[str, pl.DataFrame]  # for each task: table, first, second, option (null if the graph has none)
 
+    @property
+    def is_generated(self) -> bool:
+        return self.name.startswith(("synthetic", "invented", "generated"))
+
     def label(self, step: str, choice: Choice) -> tuple[Bools, Bools, Ints]:
         """For each option: whether its group has gold, whether it is right, and the number of its table."""
         batch = choice.batch

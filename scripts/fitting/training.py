@@ -27,13 +27,29 @@ class Recipe:
     steps: int
     groups_per_step: int
     decay: float  # the cost of large weights
+    starts: int = 1
 
 
 def train(names: list[str], sample: Sample, recipe: Recipe) -> Network:
-    random = np.random.default_rng(0)
+    """Several networks from different starts, merged into one that averages their scores."""
+    parts = zip(*(_descend(sample, recipe, seed) for seed in range(recipe.starts)), strict=True)
+    inputs, bias, output = (np.stack(part) for part in parts)
+    output /= recipe.starts
+    plain_inputs, plain_bias = output[:, 0] @ inputs[:, 0], output[:, 0] @ bias[:, 0]
+    inputs = np.rint(np.vstack([plain_inputs, *inputs[:, 1:]]) * WEIGHT_STEPS)
+    mean = sample.inputs.mean(axis=0, dtype=np.float32) / INPUT_STEPS
+    bias = np.rint(np.hstack([plain_bias, *bias[:, 1:]]) * WEIGHT_STEPS - inputs @ mean)
+    output = np.rint(np.hstack([1, *output[:, 1:]]) * WEIGHT_STEPS).astype(np.float32)
+    used = (output != 0) & inputs.any(axis=1)
+    return Network(names, inputs[used], bias[used], output[used])
+
+
+def _descend(sample: Sample, recipe: Recipe, seed: int) -> tuple[Floats, Floats, Floats]:
+    """Weights for inputs with their mean taken off."""
+    random = np.random.default_rng(seed)
     offsets = np.concatenate([[0], np.cumsum(sample.sizes)])
     mean = sample.inputs.mean(axis=0, dtype=np.float32)
-    inputs = random.normal(0, 0.15, (len(names), recipe.units)).astype(np.float32)
+    inputs = random.normal(0, 0.15, (len(mean), recipe.units)).astype(np.float32)
     bias, output = np.zeros(recipe.units, np.float32), random.normal(0, 0.3, recipe.units).astype(np.float32)
     output[0] = 1
     weights = [inputs, bias, output]
@@ -66,9 +82,4 @@ def train(names: list[str], sample: Sample, recipe: Recipe) -> Network:
             mean_step += 0.1 * (gradient - mean_step)
             mean_square += max(0.01, 1 / step) * (gradient**2 - mean_square)
             weight -= rate * mean_step / (np.sqrt(mean_square) + 1e-7)
-    inputs = np.rint(inputs * WEIGHT_STEPS)
-    bias = np.rint(bias * WEIGHT_STEPS - mean / INPUT_STEPS @ inputs)
-    output = np.rint(output * WEIGHT_STEPS)
-    used = (output != 0) & inputs.any(axis=0)
-    used[0] = True
-    return Network(names, np.ascontiguousarray(inputs.T[used]), bias[used], output[used])
+    return inputs.T, bias, output
