@@ -46,7 +46,10 @@ def index_in_memory(
 
 
 def build(
-    triples: Iterable[pl.DataFrame], recipe: Recipe, space: Workspace, begin: Callable[[str], object] = str
+    triples: Iterable[pl.DataFrame],
+    recipe: Recipe,
+    space: Workspace,
+    begin: Callable[[str], object] = lambda stage: None,
 ) -> str:
     """Write the arrays to `space.out`, and return the graph's profile. `begin` hears of each of `STAGES`."""
     words = recipe.words

@@ -52,9 +52,7 @@ def _is_dump(path: Path) -> bool:
 @contextmanager
 def decompressed(path: Path, threads: int = 1) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     """The content, and the file under it, whose position shows the progress."""
-    import indexed_bzip2  # decompresses one file's blocks on several cores
-
-    openers: dict[str, Any] = {".gz": gzip.open, ".bz2": lambda file: indexed_bzip2.open(file, threads)}
+    openers: dict[str, Any] = {".gz": gzip.open, ".bz2": lambda file: _open_bz2(file, threads)}
     with path.open("rb") as file:
         if path.suffix.lower() not in openers:
             yield file, file
@@ -64,3 +62,9 @@ def decompressed(path: Path, threads: int = 1) -> Iterator[tuple[IO[bytes], IO[b
                 yield stream, file
         except (EOFError, gzip.BadGzipFile, zlib.error, RuntimeError, ValueError) as error:
             raise AnnotatorError(f"{path}: damaged or incomplete {path.suffix} file ({error})") from error
+
+
+def _open_bz2(file: IO[bytes], threads: int) -> Any:
+    import indexed_bzip2  # unlike `bz2`, decompresses one file's blocks on several cores
+
+    return indexed_bzip2.open(file, threads)
