@@ -48,7 +48,14 @@ def user_cases(scratch: Path) -> None:
     cases = SHARED / "user-cases"
 
     def annotate(out: str, graph: object, cache: str, first: str = "pass") -> dict[str, bytes]:
-        places = ["--out", scratch / out, "--cache", scratch / cache]
+        places = [
+            "--out",
+            scratch / out,
+            "--cache",
+            scratch / cache,
+            "--jobs",
+            1,
+        ]  # `first` reaches no worker
         annotator("annotate", cases / "tables", "--graph", graph, *places, first=first)
         return {task: (scratch / out / f"{task}.csv").read_bytes() for task in ("cea", "cta", "cpa")}
 
@@ -66,7 +73,7 @@ def user_cases(scratch: Path) -> None:
 
 
 def subset(source: Path, folder: Path) -> int:
-    """Copy a seeded choice of tables with their CEA files. Returns the number of distinct target cells."""
+    """Copy a seeded choice of tables with their CEA files. Returns how many distinct cells hold a letter."""
     tables = sorted((source / "tables").glob("*.csv"))
     chosen = {path.stem: path for path in random.Random(0).sample(tables, min(TABLES, len(tables)))}
     for part in ("tables", "targets", "gt"):
@@ -78,10 +85,8 @@ def subset(source: Path, folder: Path) -> int:
             csv.writer(file).writerows(
                 row for row in rows_of(next((source / part).glob("cea.*"))) if row[0] in chosen
             )
-    grids = {name: rows_of(path) for name, path in chosen.items()}
-    row, column = (2, 1) if source.name == "t2dv2" else (1, 2)
-    keys = rows_of(folder / "targets" / "cea.csv")
-    return len({grids[key[0]][int(key[row])][int(key[column])] for key in keys})
+    cells = {cell for path in chosen.values() for row in rows_of(path)[1:] for cell in row}
+    return sum(any(map(str.isalpha, cell)) for cell in cells)
 
 
 def dumps(name: str, work: Path) -> list[Path]:

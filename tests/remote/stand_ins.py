@@ -7,6 +7,7 @@ import json
 import re
 import threading
 from contextlib import contextmanager
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote_plus, urlsplit
 
@@ -14,6 +15,7 @@ import polars as pl
 import pyoxigraph
 import requests
 import tantivy
+from anyascii import anyascii
 from tantivy import Occur, Query
 
 from annotator.graph.local.dumps import Dump
@@ -28,6 +30,9 @@ SAME_AS = "http://www.w3.org/2002/07/owl#sameAs"
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
     def do_GET(self):
         form = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         parameters = dict(parse_qsl(form or urlsplit(self.path).query, keep_blank_values=True))
@@ -44,6 +49,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body)
+            self.close_connection |= "Content-Length" in headers  # a fault that cuts the body short
         except ConnectionError:
             pass  # the client gave up waiting
 
@@ -90,8 +96,11 @@ def triples_in(*paths):
     return pl.concat(frame for path in paths for frame in Dump(path).read((), 1, lambda _: None))
 
 
+@cache
 def _keys(text):
-    return name_keys(pl.Series([text]))[0]
+    """As `name_keys`, which is slow for a single text."""
+    text = re.sub("['`]", "", anyascii(text).lower()).replace("&", " and ").replace("+", " plus ")
+    return " ".join(re.findall("[a-z0-9]+", text))
 
 
 class _Search:
@@ -186,6 +195,12 @@ class WikidataApi(_Search):
 
     def __init__(self, triples, folder=None, namespace=ENTITY):
         self.triples, self.namespace = triples.sort("subject", maintain_order=True), namespace
+        runs = self.triples["subject"].rle().struct.unnest()
+        self.places = dict(
+            zip(
+                runs["value"], zip(runs["len"].cum_sum() - runs["len"], runs["len"], strict=True), strict=True
+            )
+        )
         super().__init__(lambda: triples, namespace + "Q", folder)
 
     def __call__(self, parameters):
@@ -199,10 +214,9 @@ class WikidataApi(_Search):
             [self.term("whole", key, 10.0), self.term("whole", key, distance=0, prefix=True)] if key else []
         )
         found = [document for _, document in self.top(clauses, min(int(parameters.get("limit", 7)), 50))]
-        keys = iter(name_keys(pl.Series([name for item in found for name in item["names"]], dtype=pl.String)))
         hits = []
         for item in found:
-            named = [(next(keys), name) for name in item["names"]]
+            named = [(_keys(name), name) for name in item["names"]]
             _, text = min((other != key, name) for other, name in named if other.startswith(key))
             match = {"type": "label" if text == item["names"][0] else "alias", "language": "en", "text": text}
             hits.append({"id": item["iri"][0].removeprefix(self.namespace), "match": match})
@@ -233,11 +247,9 @@ class WikidataApi(_Search):
         }
 
     def _entity(self, item, languages):
-        start, end = (
-            self.triples["subject"].search_sorted(ENTITY + item, side) for side in ("left", "right")
-        )
+        start, length = self.places.get(ENTITY + item, (0, 0))
         entity = {"id": item, "labels": {}, "descriptions": {}, "aliases": {}, "claims": {}, "sitelinks": {}}
-        for _, predicate, value, tag in self.triples[start:end].rows():
+        for _, predicate, value, tag in self.triples.slice(start, length).rows():
             term = {"language": (tag or "")[1:], "value": value}
             if predicate == SAME_AS:
                 target = value.removeprefix(ENTITY)
@@ -254,7 +266,7 @@ class WikidataApi(_Search):
                 entity["labels" if predicate == LABEL else "descriptions"][term["language"]] = term
         if "en" in entity["labels"]:  # truthy triples have no sitelinks, so the label stands in for the title
             entity["sitelinks"]["enwiki"] = {"site": "enwiki", "title": entity["labels"]["en"]["value"]}
-        return entity if end > start else {"id": item, "missing": ""}
+        return entity if length else {"id": item, "missing": ""}
 
 
 def _datavalue(value, tag):

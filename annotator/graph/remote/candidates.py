@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from annotator.graph.interface import Sought
 from annotator.graph.remote.harvest import Harvest
-from annotator.graph.remote.resemblance import FOUND, Match, Resemblance, best, keep_best
+from annotator.graph.remote.resemblance import FOUND, MISSPELT, Match, Resemblance, best, keep_best
 from annotator.graph.remote.sources import Search, Source
 from annotator.graph.remote.store import Hit
 
@@ -21,6 +21,7 @@ def harvest_for(source: Source, sought: Sought) -> Harvest:
     gathering = _Gathering(source, sought)
     for search in source.searches:
         gathering.search(search)
+        gathering.share_finds()
     gathering.choose_by_name()
     for _ in range(_ROUNDS):
         gathering.follow_outgoing()
@@ -41,6 +42,7 @@ class _Gathering:
         self._resemblance.learn(text for spellings in sought.spellings for text in spellings)
         self._matches: dict[int, dict[str, Match]] = defaultdict(dict)
         self._chosen: dict[int, dict[str, float]] = defaultdict(dict)
+        self._shared: set[tuple[str, str]] = set()
         self._followed: set[tuple[str, int, str]] = set()
 
     def search(self, search: Search) -> None:
@@ -63,6 +65,20 @@ class _Gathering:
         for mention, tried in texts.items():
             hits = [hit for text in tried for hit in named.get(text, ())]
             for iri, match in self._resemblance.matches([self._spellings[mention]], hits)[0].items():
+                keep_best(self._matches[mention], iri, match)
+
+    def share_finds(self) -> None:
+        """A table often spells rightly in one row what it misspells in another, which saves searching."""
+        finds = {
+            (iri, self._matches[mention][iri].name)
+            for mention in self._mentions
+            for iri in self._bearers(mention)
+        }
+        hits, self._shared = sorted(finds - self._shared), finds
+        lost = [mention for mention in self._mentions if not self._bearers(mention)]
+        offers = self._resemblance.matches([self._spellings[mention] for mention in lost], hits, MISSPELT)
+        for mention, matches in zip(lost, offers, strict=True):
+            for iri, match in matches.items():
                 keep_best(self._matches[mention], iri, match)
 
     def choose_by_name(self) -> None:

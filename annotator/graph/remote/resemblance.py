@@ -13,6 +13,7 @@ from annotator.text.names import split_qualifier, with_initial
 
 FOUND = 97  # of 100: the name itself, so the search can stop
 MISSPELT = 88  # likely the name with a slip in it
+_WITHIN = 80  # one name holds all the words of the other
 _CLOSE = 60
 _MOST_BEARERS = 50
 
@@ -34,7 +35,9 @@ class Resemblance:
         for name, *forms in zip(new, name_keys(new), base, with_initial(base), strict=True):
             self._forms[name] = [form for form in dict.fromkeys(forms) if form]
 
-    def matches(self, mentions: Sequence[Sequence[str]], hits: Sequence[Hit]) -> list[dict[str, Match]]:
+    def matches(
+        self, mentions: Sequence[Sequence[str]], hits: Sequence[Hit], least: float = _CLOSE
+    ) -> list[dict[str, Match]]:
         """For each mention's spellings, the IRIs with a close name, in the order of the hits."""
         named = [(hit, form) for hit in hits for form in self._forms[hit[1]]]
         sought = [
@@ -45,10 +48,12 @@ class Resemblance:
         ]
         found: list[dict[str, Match]] = [{} for _ in mentions]
         keys, forms = [key for _, key in sought], [form for _, form in named]
-        scores = np.maximum(
-            process.cdist(keys, forms, scorer=fuzz.ratio, score_cutoff=_CLOSE),
-            process.cdist(keys, forms, scorer=fuzz.token_set_ratio, score_cutoff=90) * 0.8,
-        )
+        if not (keys and forms):
+            return found
+        scores = process.cdist(keys, forms, scorer=fuzz.ratio, score_cutoff=least, dtype=np.uint8)
+        if least <= _WITHIN:
+            within = process.cdist(keys, forms, scorer=fuzz.token_set_ratio, score_cutoff=90, dtype=np.uint8)
+            scores = np.maximum(scores, (within * (_WITHIN / 100)).astype(np.uint8))
         for row, column in zip(*np.nonzero(scores), strict=True):
             (iri, name), _ = named[column]
             keep_best(found[sought[row][0]], iri, Match(float(scores[row, column]), name))

@@ -76,7 +76,7 @@ def _wikidata(spec: GraphSpec) -> Source:
     searches = [
         Search(variants.as_written, api.by_prefix, str.lower),
         Search(variants.readings, api.by_prefix, str.lower),
-        Search(variants.slips, store.named),
+        Search(variants.slips, store.named, unless=MISSPELT),
         Search(variants.unstuttered, api.by_prefix, str.lower, MISSPELT),
         Search(variants.as_written, api.by_words, variants.plain, MISSPELT),
         Search(variants.beginnings, api.by_prefix, str.lower, MISSPELT),

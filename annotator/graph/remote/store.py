@@ -138,7 +138,8 @@ class Store:
         """The forms in which a name is sought: a literal equals another only if their tags do."""
         sample = f"SELECT ?o {{ {self._naming_pattern} }} LIMIT 10000"
         languages = self.languages or self.column(commonest(f"{{ {sample} }} BIND(LANG(?o) AS ?x)", 6))
-        return ["", *(f"@{language}" for language in languages if re.fullmatch(r"[a-zA-Z0-9-]+", language))]
+        tags = [f"@{language}" for language in languages if re.fullmatch(r"[a-zA-Z0-9-]+", language)]
+        return tags if self.property_namespace else ["", *tags]  # DBpedia and Wikibase tag every name
 
     @property
     def _outlining(self) -> tuple[str, ...]:
