@@ -76,7 +76,7 @@ class _Gathering:
         }
         hits, self._shared = sorted(finds - self._shared), finds
         lost = [mention for mention in self._mentions if not self._bearers(mention)]
-        offers = self._resemblance.matches([self._spellings[mention] for mention in lost], hits, MISSPELT)
+        offers = self._resemblance.matches([self._spellings[mention][:1] for mention in lost], hits, MISSPELT)
         for mention, matches in zip(lost, offers, strict=True):
             for iri, match in matches.items():
                 keep_best(self._matches[mention], iri, match)
