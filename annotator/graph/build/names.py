@@ -142,7 +142,7 @@ def _keyed(piece: pl.DataFrame) -> _Keys:
     piece = in_order(piece, ["first", "place", "directness", "entity"])
     starts = firsts(piece["place"].to_numpy())
     keys = piece["key"].filter(starts)
-    spelt_out = piece["directness"].to_numpy()[starts] < Form.INITIAL
+    directness = piece["directness"].to_numpy()[starts]
     signatures, entries = [], []
     for at in range(0, len(keys) or 1, BATCH):
         letters = Letters.of(keys.slice(at, BATCH))
@@ -150,8 +150,9 @@ def _keyed(piece: pl.DataFrame) -> _Keys:
         signatures.append(squeezed.signatures())
         owner, hashes = whole_probes(squeezed)
         entries.append(HashTable.encode(hashes, owner + at))
-        for owner, hashes in (near_probes(squeezed, seeking=False), word_probes(letters)):
-            filed = spelt_out[owner + at]
+        near, words = near_probes(squeezed, seeking=False), word_probes(letters)
+        for (owner, hashes), least_direct in ((near, Form.INITIAL), (words, Form.LISTED)):
+            filed = directness[owner + at] <= least_direct
             entries.append(HashTable.encode(hashes[filed], owner[filed] + at))
     bearers = piece.select("entity", "form", name=(np.cumsum(starts) - 1).astype(np.int32))
     return _Keys(keys, bearers, np.concatenate(signatures), np.concatenate(entries))
