@@ -68,8 +68,8 @@ class Readings:
         return owner, main[places]
 
 
-def read(batch: Batch) -> Readings:
-    texts = batch.mentions.text
+def read(texts: pl.Series, batch: Batch | None = None) -> Readings:
+    """With the batch whose mentions these are, neighbouring cells are read together too."""
     mentions = pl.DataFrame({"text": texts, "key": name_keys(texts)}).with_row_index("mention")
     others = pl.concat(_rewritten(mentions))
     others = pl.concat(
@@ -83,7 +83,8 @@ def read(batch: Batch) -> Readings:
     article = pl.when(key.str.starts_with("the ")).then(key.str.slice(4)).otherwise("the " + key)
     articles = main.select("mention", _way(Way.ARTICLE), article.alias("key"))
     shortened = _shortened(main.filter(pl.col("way") != Way.TURNED))
-    found = pl.concat([others, articles, _joined(batch, mentions["key"]), *shortened])
+    joined = [_joined(batch, mentions["key"])] if batch else []
+    found = pl.concat([others, articles, *joined, *shortened])
     found = found.unique(["mention", "key"], keep="first", maintain_order=True)
     return Readings.of(found["mention"].to_numpy().astype(np.int64), found["way"].to_numpy(), found["key"])
 

@@ -34,7 +34,7 @@ def annotate_tasks(
 
 def annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options, model: Model) -> list[Annotation]:
     batch = make_batch(tasks)
-    readings = read(batch)
+    readings = read(batch.mentions.text, batch)
     index = _index_for(batch, readings, graph)
     linked = link(batch, index, readings, settle(batch, index), model)
     relations = linked.evidence.rows.relations(linked.probability)
