@@ -5,20 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Ints, factorize, locate, offsets_of, pack, pick, top, unpack
+from annotator.arrays import Ints, factorize, locate, maxima, offsets_of, pack, pick, top, unpack
 from annotator.graph.index import Index
 from annotator.graph.interface import Graph
 from annotator.pipeline.batch import Batch, make_batch
 from annotator.pipeline.blocks import in_blocks
-from annotator.pipeline.lookup import Hits, Lookup, first_search
+from annotator.pipeline.lookup import Hits, Lookup, loose_search
 from annotator.pipeline.readings import read
 from annotator.pipeline.report import _asked_cells
 from annotator.pipeline.run import _index_for
 from annotator.pipeline.structure import Structure
 from annotator.pipeline.task import Options, Task
 from annotator.results.annotation import CELLS, COLUMNS, RELATIONS, RIVALS, Annotation
+from annotator.text.names import Form
 
 _COMMONEST_TYPES = 5
+_FOUND = 0.92  # with a hit of this quality, looser searches are skipped
 
 
 def annotate_tasks(tasks: Sequence[Task], graph: Graph, options: Options) -> list[Annotation]:
@@ -30,7 +32,7 @@ def _annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options) -> li
     batch = make_batch(tasks)
     readings = read(batch.mentions.text)
     index = _index_for(batch, readings, graph)
-    hits, _ = first_search(Lookup(index, readings), len(batch.mentions))
+    hits = _search(Lookup(index, readings), len(batch.mentions))
     hits = hits[hits.quality >= options.min_confidence]
     # Ties go to the lowest entity, which is the most popular.
     votes, count = _type_votes(index, batch, hits[top(hits.mention, hits.quality, 1)])
@@ -38,6 +40,14 @@ def _annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options) -> li
     hit, types = _column_types(index, batch, hits)
     within = np.bincount(hit[locate(commonest, types) >= 0], minlength=len(hits)) > 0
     return _report(index, batch, hits[top(hits.mention, hits.quality + within, 1)])
+
+
+def _search(lookup: Lookup, mention_count: int) -> Hits:
+    """Like a lookup service, this knows labels and aliases, but not the initials that the index adds."""
+    hits = lookup.exact(np.flatnonzero(lookup.readings.length > 0))
+    hits = hits[hits.form < Form.INITIAL]
+    hits += loose_search(lookup, maxima(hits.mention, hits.quality, mention_count) < _FOUND)
+    return hits[hits.form < Form.INITIAL].best()
 
 
 def _column_types(index: Index, batch: Batch, hits: Hits) -> tuple[Ints, Ints]:

@@ -28,9 +28,9 @@ class RawTable:
     values: Ints  # rows by columns: an entity or, under a property of another kind, a literal's place
 
 
-def draw_tables(index: Index, bounds: Bounds, random: Generator) -> Iterator[RawTable]:
+def draw_tables(index: Index, bounds: Bounds, random: Generator, is_whole: bool = True) -> Iterator[RawTable]:
     """All the tables that the bounds allow. Classes take turns, so that the first few are varied."""
-    drawer = _Drawer(index, bounds, random)
+    drawer = _Drawer(index, bounds, random, is_whole)
     turn = (drawer.tables_of(kind) for kind in random.permutation(drawer.classes()).tolist())
     while True:
         unspent = []
@@ -44,8 +44,8 @@ def draw_tables(index: Index, bounds: Bounds, random: Generator) -> Iterator[Raw
 
 
 class _Drawer:
-    def __init__(self, index: Index, bounds: Bounds, random: Generator) -> None:
-        self.index, self.bounds, self.random = index, bounds, random
+    def __init__(self, index: Index, bounds: Bounds, random: Generator, is_whole: bool) -> None:
+        self.index, self.bounds, self.random, self._is_whole = index, bounds, random, is_whole
         sets, typeset = index.classes.of_typeset, index.entities.typeset
         self._by_typeset = np.argsort(typeset, kind="stable")
         self._typeset_offsets = offsets_of(typeset, len(sets.offsets) - 1)
@@ -105,6 +105,8 @@ class _Drawer:
         owner, place = index.outgoing.of(instances)
         property, entity = index.outgoing.property[place], index.outgoing.entity[place]
         sound = (index.properties.kind[property] == ValueKind.ENTITY) & (entity != instances[owner])
+        if not self._is_whole:  # a sample cannot tell an untyped object from a disambiguation page
+            sound &= index.entities.typeset[entity] > 0
         wanted = index.properties.range[property]
         ranged = np.flatnonzero(sound & (wanted >= 0))
         # Few graphs state that their things are instances of a root class.

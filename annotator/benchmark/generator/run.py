@@ -57,7 +57,7 @@ def _make_tables(graph: Graph, index: Index, settings: Settings) -> tuple[pl.Dat
     # With two streams, a seed draws the same raw tables whatever the noise.
     for_tables, for_noise = np.random.default_rng(settings.seed).spawn(2)
     most = bounds.tables if settings.max_f1 is None else max(_DRAWS_PER_TABLE * bounds.tables, _LEAST_DRAWS)
-    source = islice(draw_tables(index, bounds, for_tables), most)
+    source = islice(draw_tables(index, bounds, for_tables, graph.whole is not None), most)
     batches, drawn, passed = [], 0, 0
     while passed < bounds.tables and (raw := list(islice(source, min(_BATCH, 4 * bounds.tables)))):
         cells = _with_noise(as_cells(index, raw, drawn), graph, index, settings, for_noise)
