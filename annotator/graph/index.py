@@ -56,9 +56,18 @@ class Words(Ragged):
 
 
 @dataclass(frozen=True)
+class Alternatives:
+    """Other IRIs for the same thing, by owner and then by IRI."""
+
+    owner: Ints
+    iri: Strings
+
+
+@dataclass(frozen=True)
 class Entities:
     iri: Strings
     by_iri: HashTable
+    redirects: Alternatives
     label: Strings
     description: Strings
     popularity: Ints  # incoming links
@@ -119,6 +128,7 @@ class Usage(Ragged):
 class Properties:
     iri: Strings
     label: Strings
+    equivalents: Alternatives
     parent: Ints  # or -1
     domain: Ints  # a class, or -1
     range: Ints  # a class, or -1

@@ -17,6 +17,7 @@ class Vocabulary:
     type: tuple[str, ...] = ()
     subclass: tuple[str, ...] = ()
     subproperty: tuple[str, ...] = ()
+    equivalent_property: tuple[str, ...] = ()
     domain: tuple[str, ...] = ()
     range: tuple[str, ...] = ()
     redirect: tuple[str, ...] = ()

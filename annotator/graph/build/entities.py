@@ -39,7 +39,7 @@ class Entities:
 def write_entities(nodes: Nodes, popularity: Ints, known: Mapping[str, int], space: Workspace) -> Entities:
     listed = _mark_listed(nodes, space)
     _raise_popularity(nodes, popularity, known)
-    ranked, schema = _choose(nodes, popularity, space)
+    ranked, redirects, schema = _choose(nodes, popularity, space)
     successor, titles, by_iri = space.table(len(nodes), np.int32), space.sorted_pile(), HashTableWriter(space)
     out, count = space.out, 0
     for piece, hashes in space.map(_arranged, ranked.drain()):
@@ -51,12 +51,24 @@ def write_entities(nodes: Nodes, popularity: Ints, known: Mapping[str, int], spa
         by_iri.add(HashTable.encode(hashes, numbers))
         titles.add(_titles(numbers, Form.LABEL, piece["label"]))
     by_iri.write("entities.by_iri")
+    _write_redirects(redirects, successor, space)
     for pile, form in ((nodes.aliases, Form.ALIAS), (listed, Form.LISTED)):
         for piece in pile.drain():
             numbers = successor[nodes.target[piece["node"].to_numpy()]] - 1
             titles.add(_titles(numbers, form, piece["text"]).filter(numbers >= 0).drop_nulls())
     addresses = Strings(space.scratch.read("addresses.data"), space.scratch.read("addresses.offsets"))
     return Entities(count, successor, titles, schema, space.scratch.read("addresses.node"), addresses)
+
+
+def _write_redirects(redirects: Pile, successor: Ints, space: Workspace) -> None:
+    by_owner = space.sorted_pile()
+    for piece in redirects.drain():
+        owners = successor[piece["target"].to_numpy()] - 1
+        by_owner.add(pl.DataFrame({"owner": owners, "iri": piece["iri"]}).filter(owners >= 0))
+    for piece in by_owner.drain():
+        owners, iris = piece.sort("owner", "iri")
+        space.out.append("entities.redirects.owner", owners.to_numpy())
+        space.out.append_strings("entities.redirects.iri", iris)
 
 
 def _titles(entities: Ints, form: Form, texts: pl.Series) -> pl.DataFrame:
@@ -78,8 +90,8 @@ def _raise_popularity(nodes: Nodes, popularity: Ints, known: Mapping[str, int]) 
     np.maximum.at(popularity, places[places >= 0], counts[places >= 0].astype(np.int32))
 
 
-def _choose(nodes: Nodes, popularity: Ints, space: Workspace) -> tuple[Pile, pl.DataFrame]:
-    ranked, schema = space.sorted_pile(), []
+def _choose(nodes: Nodes, popularity: Ints, space: Workspace) -> tuple[Pile, Pile, pl.DataFrame]:
+    ranked, redirects, schema = space.sorted_pile(), space.pile(), []
     sites = pl.Series(list(nodes.sites), dtype=pl.String)
     for piece in nodes.rows.drain():
         own = piece["node"].to_numpy()
@@ -88,13 +100,15 @@ def _choose(nodes: Nodes, popularity: Ints, space: Workspace) -> tuple[Pile, pl.
         is_address = _are_addresses(piece["iri"], bare, sites)
         space.scratch.append("addresses.node", own[is_address])
         space.scratch.append_strings("addresses", piece["iri"].filter(is_address))
-        nodes.aliases.add(piece.filter(nodes.has(own, Flag.REDIRECT)).select("node", text="label"))
+        moved = piece.filter(nodes.has(own, Flag.REDIRECT))
+        nodes.aliases.add(moved.select("node", text="label"))
+        redirects.add(pl.DataFrame({"target": nodes.target[moved["node"].to_numpy()], "iri": moved["iri"]}))
         in_schema = piece.filter(nodes.has(own, Flag.CLASS | Flag.PROPERTY)).drop("description")
         schema.append(pl.DataFrame(in_schema.to_arrow()))  # a copy, which does not keep the piece alive
         countdown = pl.Series(_COUNTDOWN - popularity[own].astype(np.int64)).cast(pl.String)
         ordered = piece.select((countdown + piece["iri"]).alias("order"), col("node", "label", "description"))
         ranked.add(ordered.filter(eligible & ~is_address))
-    return ranked, pl.concat(schema)
+    return ranked, redirects, pl.concat(schema)
 
 
 def _are_addresses(iris: pl.Series, bare: Bools, sites: pl.Series) -> Bools:

@@ -78,6 +78,7 @@ class Properties:
         """Returns the kind of value that each property's range declares."""
         axioms = axioms.with_columns(as_used(axioms["subject"], words), as_used(axioms["object"], words))
         axioms = axioms.sort(~col("object").is_in(self._iris.implode()), "object")
+        self._write_equivalents(axioms.filter(axioms["role"] == Role.EQUIVALENT_PROPERTY))
         for role, name, among in (
             (Role.SUBPROPERTY, "parent", self._iris),
             (Role.DOMAIN, "domain", self._classes.iris),
@@ -88,6 +89,14 @@ class Properties:
             self._space.out.append(f"properties.{name}", _places(stated, among))
         kinds = pl.when(col("range").str.contains(_DATATYPE)).then(kind_of(col("range"))).otherwise(0)
         return stated.to_frame("range").select(kinds).to_series().to_numpy()
+
+    def _write_equivalents(self, stated: pl.DataFrame) -> None:
+        ways = (("subject", "object"), ("object", "subject"))
+        pairs = pl.concat(stated.select(own=own, other=other) for own, other in ways)
+        pairs = pairs.with_columns(owner=_places(pairs["own"], self._iris))
+        pairs = pairs.filter(col("owner") >= 0, col("own") != col("other")).unique().sort("owner", "other")
+        self._space.out.append("properties.equivalents.owner", pairs["owner"].to_numpy())
+        self._space.out.append_strings("properties.equivalents.iri", pairs["other"])
 
     def _first_for_each(self, iris: pl.Series, texts: pl.Series) -> pl.Series:
         first = dict(zip(reversed(iris.to_list()), reversed(texts.to_list()), strict=True))

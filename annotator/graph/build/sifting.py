@@ -35,6 +35,7 @@ class Role(IntEnum):
     TYPE = auto()
     SUBCLASS = auto()
     SUBPROPERTY = auto()
+    EQUIVALENT_PROPERTY = auto()
     DOMAIN = auto()
     RANGE = auto()
     IGNORED = auto()
