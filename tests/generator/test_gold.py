@@ -15,7 +15,7 @@ from annotator.benchmark.generator.drawing import draw_tables
 from annotator.benchmark.generator.run import TooEasyError, generate
 from annotator.benchmark.generator.settings import Bounds, Noise, Settings
 from tests.generator.conftest import read_set
-from tests.generator.world import LISTS, RDFS, TYPE
+from tests.generator.world import ID, LISTS, ONTOLOGY, RDFS, TYPE
 
 KINDS = [kind.name for kind in fields(Noise)]
 RESPELLING = {"initials", "typos", "aliases", "qualifiers", "genera", "merged", "split"}
@@ -144,3 +144,11 @@ def test_first_names_and_genera_become_initials(world, tmp_path):
             assert made.tables[table][row][column] == f"{first[0]}. {last}"
             seen.add(match[0])
     assert len(seen) == 2
+
+
+def test_redirects_and_equivalent_properties_are_alternatives(world, tmp_path):
+    generate(world.graph, tmp_path, Settings(max_f1=None))
+    made = read_set(tmp_path)
+    assert [ID + name for name in ("town3", "old3", "older3")] in made.cea.values()
+    assert [ONTOLOGY + name for name in ("birthPlace", "bornIn", "nativeOf")] in made.cpa.values()
+    assert [ONTOLOGY + "friend"] in made.cpa.values()

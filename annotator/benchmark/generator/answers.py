@@ -3,16 +3,20 @@
 import numpy as np
 import polars as pl
 
+from annotator.arrays import Ints, factorize, join
 from annotator.benchmark.generator.cells import COLUMN, IS_TARGET
 from annotator.benchmark.gold import NIL
-from annotator.graph.index import Index
+from annotator.graph.index import Alternatives, Index
+from annotator.graph.storage import Strings
 
 _FARTHEST_TYPE = 3  # mean steps from a column's entities; what lies higher says nothing of them
 
 
 def cell_answers(index: Index, cells: pl.DataFrame) -> pl.DataFrame:
     targets = cells.filter(IS_TARGET)
-    answers = index.entities.iri.take(targets["entity"].to_numpy()).fill_null(NIL)
+    answers = _listed(targets["entity"].to_numpy(), index.entities.iri, index.entities.redirects).fill_null(
+        NIL
+    )
     return targets.select("table", "row", "column", answers=answers)
 
 
@@ -21,8 +25,18 @@ def pair_answers(index: Index, cells: pl.DataFrame) -> pl.DataFrame:
     subjects = cells.filter("is_subject").select("table", subject="column").unique()
     objects = cells.filter(pl.col("property") >= 0).select("table", "property", object="column").unique()
     pairs = subjects.join(objects, on="table").sort("table", "object")
-    answers = index.properties.iri.take(pairs["property"].to_numpy())
+    answers = _listed(pairs["property"].to_numpy(), index.properties.iri, index.properties.equivalents)
     return pairs.select("table", "subject", "object", answers=answers)
+
+
+def _listed(ids: Ints, iris: Strings, alternatives: Alternatives) -> pl.Series:
+    """Each one's IRI and then its alternatives, with spaces between; null for -1."""
+    ids, places = factorize(ids)
+    owner, other = join(alternatives.owner, ids)
+    every = pl.concat([iris.take(ids), alternatives.iri.take(other)])
+    lists = pl.DataFrame({"owner": np.append(np.arange(len(ids)), owner), "iri": every})
+    joined = lists.group_by("owner", maintain_order=True).agg(pl.col("iri").str.join(" ", ignore_nulls=False))
+    return joined["iri"].gather(places)
 
 
 def column_answers(index: Index, cells: pl.DataFrame) -> pl.DataFrame:

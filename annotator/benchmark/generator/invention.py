@@ -13,7 +13,9 @@ from annotator.arrays import Bools
 from annotator.benchmark.generator.cells import COLUMN, ROW
 from annotator.graph.interface import Graph, Sought
 from annotator.pipeline.lookup import Lookup
-from annotator.pipeline.readings import Way, read
+from annotator.pipeline.readings import Readings, Way
+from annotator.text.keys import name_keys
+from annotator.text.names import split_qualifier
 
 _WORD = re.compile(r"[^\W\d_]{4,}")
 _QUALIFIER = re.compile(r" \(|, ")
@@ -68,11 +70,13 @@ def _are_lacking(graph: Graph, names: pl.Series) -> Bools:
     """No entity has the name or one close to it, with or without its qualifier."""
     lacking = np.ones(len(names), bool)
     if len(names):
-        readings = read(names)
+        keys = name_keys(pl.concat([names, split_qualifier(names)[0]], rechunk=True))
+        way = np.repeat([Way.WHOLE, Way.BARE], len(names))
+        readings = Readings.of(np.tile(np.arange(len(names)), 2), way, keys)
         sought = Sought([[number] for number in range(len(names))], [[name] for name in names])
         lookup = Lookup(graph.index_for(sought), readings)
-        whole = np.flatnonzero((readings.way <= Way.HEAD) | (readings.way == Way.INITIAL))
-        hits = lookup.exact(whole) + lookup.near(whole)
+        every = np.arange(len(readings))
+        hits = lookup.exact(every) + lookup.near(every)
         lacking[hits.mention[(hits.edits <= 1) | ((hits.edits == 2) & (hits.similarity >= _LIKE_A_TYPO))]] = 0
     return lacking
 
