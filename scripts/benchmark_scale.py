@@ -106,7 +106,10 @@ def report(name: str, description: str, command: Callable[[int], list[str | Path
         costs += [measure(*ANNOTATOR, *command(turn + 1)) for turn in range(_REPEATS_IF_SHORT)]
     peak = max(cost.megabytes for cost in costs)
     memory = f"{peak:,.0f}" if peak else "-"  # too short to be sampled
-    print(f"{name:<14}{description:<28}{min(costs).seconds:>9.2f}{memory:>9}", flush=True)
+    print(
+        f"{name:<14}{description:<28}{min(costs).seconds:>9.2f}{min(costs).cpu_seconds:>9.2f}{memory:>9}",
+        flush=True,
+    )
 
 
 def annotation(folder: Path, graph: str, turn: int) -> list[str | Path]:
@@ -125,7 +128,7 @@ def main() -> None:
     names = list(Maker(index, arguments.scale).cases())
     if not set(arguments.cases) <= set(names):
         parser.error(f"the cases are {', '.join(names)}")
-    print(f"{'Case':<14}{'Input':<28}{'Seconds':>9}{'Peak MB':>9}  (all processes, beyond the index)")
+    print(f"{'Case':<14}{'Input':<28}{'Seconds':>9}{'CPU s':>9}{'Peak MB':>9}  (beyond the index)")
     report("help", "", lambda _: ["--help"])
     for name in arguments.cases or names:
         with tempfile.TemporaryDirectory() as scratch:

@@ -1,5 +1,6 @@
 """The wall time and peak memory of a command, for the benchmark scripts."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,7 @@ _SAMPLING_SECONDS = 0.1
 @dataclass(frozen=True, order=True)
 class Cost:
     seconds: float
+    cpu_seconds: float
     megabytes: float  # of all the command's processes together, without mapped files such as the index
 
 
@@ -25,7 +27,7 @@ def measure(*command: str | Path) -> Cost:
     """Run the command, and stop the script if it fails."""
     samples, finished = [0], threading.Event()
     with tempfile.TemporaryFile("w+") as output:
-        start = time.perf_counter()
+        start, before = time.perf_counter(), _cpu_of_children()
         process = psutil.Popen(command, stdout=output, stderr=subprocess.STDOUT)
 
         def sample() -> None:
@@ -41,4 +43,9 @@ def measure(*command: str | Path) -> Cost:
         if process.returncode:
             output.seek(0)
             sys.exit(f"{' '.join(map(str, command))} failed:\n{output.read()}")
-    return Cost(seconds, max(samples) / 1e6)
+    return Cost(seconds, _cpu_of_children() - before, max(samples) / 1e6)
+
+
+def _cpu_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system

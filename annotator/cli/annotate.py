@@ -38,10 +38,10 @@ def register(commands: Commands) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from annotator.runs.job import Job
     from annotator.runs.runner import run_job
-    from annotator.runs.workers import tune_process
+    from annotator.runs.workers import use_one_thread
 
     start = time.perf_counter()
-    tune_process()
+    use_one_thread()
     options: dict[str, Any] = vars(arguments) | {
         "graph": graph_spec(arguments),
         "types": dict(arguments.type),

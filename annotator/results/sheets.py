@@ -15,9 +15,10 @@ from annotator.results.annotation import Annotation
 from annotator.results.facts import Facts
 
 _CHUNK_CELLS = 100_000  # held as Python objects at once
-_FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![\d.,%\s]*(?:(?<=\d)[eE][-+]?\d+)?\Z))")  # but no signed number
+_FORMULA = re.compile(r"[\0- ]*(?:[=@]|[-+](?![\d.,%\s]*(?:(?<=\d)[eE][-+]?\d+)?\Z))")  # but no signed number
 # What a spreadsheet shows as it was written. Three decimals may be a group of thousands.
 _PLAIN_NUMBER = re.compile(r"(?=.{1,15}\Z)(?:0|-?[1-9][0-9]*|-?(?:0|[1-9][0-9]*)\.(?![0-9]{3}\Z)[0-9]*[1-9])")
+_HUNDREDTHS = [f"{number / 100:g}" for number in range(101)]
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_576, 16_384, 32_767
 
 
@@ -26,7 +27,10 @@ def to_csv(annotation: Annotation, facts: Facts | None = None) -> bytes:
     text = io.TextIOWrapper(out := io.BytesIO(), encoding="utf-8", newline="")
     writer, is_formula = csv.writer(text), _FORMULA.match
     for columns in _chunks(annotation, facts or {}):
-        safe = ([f"'{cell}" if is_formula(cell) else cell for cell in column] for column in columns)
+        # Only what sorts before the letters can be a formula, and comparing is quicker than matching.
+        safe = (
+            [f"'{cell}" if cell < "A" and is_formula(cell) else cell for cell in column] for column in columns
+        )
         writer.writerows(zip(*safe, strict=True))
     text.flush()
     return out.getvalue()
@@ -109,6 +113,10 @@ class _Links:
         answers = zip(
             *(part[name].to_list() for name in ("row", "entity", "label", "confidence")), strict=True
         )
-        linked = {row: (iri, label or "", f"{round(sure, 2):g}") for row, iri, label, sure in answers if iri}
+        linked = {
+            row: (iri, label or "", _HUNDREDTHS[round(sure * 100)])
+            for row, iri, label, sure in answers
+            if iri
+        }
         columns = [list(each) for each in zip(*(linked.get(row, ("", "", "")) for row in rows), strict=True)]
         return columns + [[values.get(iri, "") for iri in columns[0]] for values in self.facts.values()]

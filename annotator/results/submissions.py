@@ -1,5 +1,6 @@
 """SemTab's three submission files, for one table or a whole batch at once."""
 
+import io
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -53,7 +54,10 @@ def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
 def _submission(frame: pl.DataFrame, answers: pl.Series, keys: list[str], names: list[str]) -> Submission:
     lines = frame.select(*keys, answer=answers).filter(pl.col("answer") != "")
     numbers = lines["table"].to_numpy()
-    text = lines.with_columns(table=pl.Series(names).gather(numbers)).write_csv(include_header=False).encode()
+    lines.with_columns(table=pl.Series(names).gather(numbers)).write_csv(
+        out := io.BytesIO(), include_header=False
+    )
+    text = out.getvalue()
     line_starts = np.append(0, np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1)
     counts = np.bincount(numbers, minlength=len(names)) * [1 + name.count("\n") for name in names]
     return Submission(text, line_starts[np.append(0, np.cumsum(counts))].tolist())

@@ -23,6 +23,7 @@ from annotator.tables.find import Source
 from annotator.tables.read import read_tables
 from annotator.tables.table import Table, Targets
 
+FAULTS = (Exception, PanicException)  # whatever goes wrong with one table, the others go on
 _NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f/\\:*?"<>|]')
 _LONGEST_STEM = 240  # bytes
 
@@ -92,10 +93,10 @@ def shared_graph(spec: GraphSpec, identity: str | None = None) -> Graph:
 def _tasks(setup: Setup, item: Item, entry: Entry) -> list[Task]:
     try:
         tables = item.read()
-    except AnnotatorError as error:
-        entry.problems.append(str(error))
+        entry.content = content_digest(tables)
+    except FAULTS as error:
+        entry.problems.append(_problem(item.source.location, error))
         return []
-    entry.content = content_digest(tables)
     for name in sorted({*(item.targets or ()), *item.hints} - {table.name for table in tables}):
         entry.problems.append(f"{entry.name}: holds no table {name!r}, but for example {tables[0].name!r}")
     tasks = []
@@ -124,14 +125,18 @@ def _annotate(tasks: Sequence[Task], graph: Graph, options: Options) -> Sequence
         return annotate_tasks(tasks, graph, options) if tasks else []
     except ServiceError:
         raise
-    except (Exception, PanicException) as error:
+    except FAULTS as error:
         if len(tasks) == 1:
-            name, cause = tasks[0].table.name, str(error).partition("\n")[0]
-            if not isinstance(error, AnnotatorError):
-                cause = f"could not be annotated ({type(error).__name__}: {cause})"
-            return [f"{name}: {cause.removeprefix(f'{name}: ')}"]
+            return [_problem(tasks[0].table.name, error)]
     half = len(tasks) // 2
     return [*_annotate(tasks[:half], graph, options), *_annotate(tasks[half:], graph, options)]
+
+
+def _problem(name: str, error: BaseException) -> str:
+    if isinstance(error, AnnotatorError):
+        return f"{name}: {str(error).removeprefix(f'{name}: ')}"
+    cause = str(error).partition("\n")[0]
+    return f"{name}: could not be annotated ({type(error).__name__}: {cause})"
 
 
 def _save(
@@ -171,8 +176,8 @@ def _render(
             files[_stem(entry.name, annotation.table.name) + SUFFIXES[form]] = render(
                 form, annotation, vocabulary, facts
             )
-        except AnnotatorError as error:
-            entry.problems.append(str(error))
+        except FAULTS as error:
+            entry.problems.append(_problem(annotation.table.name, error))
     entry.files += files
     return files
 

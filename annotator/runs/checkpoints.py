@@ -11,6 +11,7 @@ import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -83,7 +84,7 @@ def write_results(
     folder: Folder, checkpoint: str, annotations: Sequence[Annotation], submissions: Mapping[str, bytes]
 ) -> None:
     with folder.writing(f"{STATE}/{checkpoint}.zip") as file, zipfile.ZipFile(file, "w") as archive:
-        for name, content in (*submissions.items(), *_members(annotations)):
+        for name, content in chain(submissions.items(), _members(annotations)):
             archive.writestr(zipfile.ZipInfo(name), content)  # without a date
 
 

@@ -2,12 +2,12 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TypeAlias
 
 from annotator.errors import ServiceError
-from annotator.runs.batch import Item, Setup, run_batch
+from annotator.runs.batch import FAULTS, Item, Setup, run_batch
 from annotator.runs.checkpoints import Entry
 from annotator.runs.finished import Record, Run, close_run
 from annotator.runs.job import Job
@@ -15,6 +15,7 @@ from annotator.runs.preparing import list_items, set_up
 from annotator.runs.resuming import remove_partial_files, resume
 from annotator.runs.workers import Executor
 from annotator.tables.find import Source
+from annotator.tables.profile import ColumnKind, profile
 
 Plan: TypeAlias = Sequence[Mapping[str, int]]  # for each batch, the weight of each file, by name
 
@@ -25,6 +26,10 @@ def carry_out(job: Job, sources: Sequence[Source], plan: Plan, execute: Executor
     with setup.folder.reserved():
         entries = resume(setup.folder, items)
         resumed = _count_tables(entries)
+        if graph.whole is None:
+            graph.forecast(
+                name for file, item in items.items() if file not in entries for name in _names(item)
+            )
         _run_batches(setup, items, plan, execute, entries)
         remove_partial_files(setup.folder)  # of a cluster's lost workers
         ordered = [entries[name] for name in items]
@@ -32,6 +37,16 @@ def carry_out(job: Job, sources: Sequence[Source], plan: Plan, execute: Executor
         run = Run(setup.folder, record, [entry for entry in ordered if entry.checkpoint], resumed)
         close_run(run)
     return run
+
+
+def _names(item: Item) -> Iterator[str]:
+    """About what a remote graph will be asked for."""
+    with suppress(*FAULTS):  # its batch will report it
+        for table in item.read():
+            values = profile([table])
+            for column, kind in enumerate(values.kinds):
+                if kind is ColumnKind.NAME:
+                    yield from filter(None, values.text.slice(column * table.height, table.height))
 
 
 def _run_batches(

@@ -13,7 +13,7 @@ from annotator.errors import AnnotatorError
 from annotator.files import whole
 from annotator.tables.find import is_url
 
-STATE = ".run"  # checkpoints, and the record of a finished run
+STATE = ".annotator"  # checkpoints, and the record of a finished run
 ANNOTATED = "annotated"  # each table again
 
 

@@ -1,17 +1,19 @@
 """What of an earlier run still holds. The rest of it is removed, so that nothing stale passes for current."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import annotator
 from annotator.benchmark.formats import KEYS
-from annotator.errors import AnnotatorError
-from annotator.runs.batch import Item
+from annotator.runs.batch import FAULTS, Item
 from annotator.runs.checkpoints import Entry, content_digest, digest, read_entries, write_entries
 from annotator.runs.finished import RECORD
 from annotator.runs.folder import ANNOTATED, STATE, Folder
 from annotator.tables.find import is_url
+
+_PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
 
 
 def engine_digest() -> str:
@@ -52,8 +54,9 @@ def remove_partial_files(folder: Folder) -> None:
     """What a killed process was writing."""
     for subfolder in (STATE, ANNOTATED, ""):
         for name in folder.names(subfolder):
-            if name.startswith(".") and name.endswith(".partial") and len(name) == 41:
-                folder.remove(f"{subfolder}/{name}".lstrip("/"))
+            if _PARTIAL.fullmatch(name):
+                with suppress(OSError):  # a folder of that name is no run's
+                    folder.remove(f"{subfolder}/{name}".lstrip("/"))
 
 
 def _is_current(entry: Entry, item: Item | None) -> bool:
@@ -63,5 +66,5 @@ def _is_current(entry: Entry, item: Item | None) -> bool:
         return False
     try:
         return content_digest(item.read()) == entry.content
-    except AnnotatorError:
+    except FAULTS:  # its batch will report it
         return False

@@ -9,7 +9,7 @@ from annotator.runs.folder import absolute
 from annotator.runs.job import Job
 from annotator.runs.planning import plan, weigh
 from annotator.runs.workers import cores, local_workers
-from annotator.tables.find import find_tables
+from annotator.tables.find import Source, find_tables
 
 if TYPE_CHECKING:
     from annotator.runs.finished import Run
@@ -19,7 +19,10 @@ def run_job(job: Job) -> "Run":
     """Annotate what is not yet done. A bad table is one of the run's `problems`; other faults are raised."""
     if job.jobs is not None and job.jobs < 1:
         raise AnnotatorError(f"--jobs must be at least 1, not {job.jobs}")
-    sources = find_tables(job.sources, skip=Path(absolute(job.out)))
+    sources = [  # old archives hold file names that are not UTF-8, and a table's name must be text
+        Source(source.name.encode(errors="backslashreplace").decode(), source.location)
+        for source in find_tables(job.sources, skip=Path(absolute(job.out)))
+    ]
     weights = [weigh(source) for source in sources]
     batches = plan(weights, singly=job.graph.is_remote)
     helpers = min(job.jobs or cores(), len(batches)) - 1

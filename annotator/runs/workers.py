@@ -4,7 +4,6 @@ Workers are fresh interpreters. Forking is unsafe once Polars runs, and `multipr
 caller's script again and leave its workers behind when the run is killed.
 """
 
-import ctypes
 import importlib
 import os
 import pickle
@@ -25,22 +24,15 @@ Call: TypeAlias = Callable[[], Any]
 # Runs the calls, and hands each result to the second argument as it comes, one at a time.
 Executor: TypeAlias = Callable[[Sequence[Call], Callable[[Any], None]], None]
 
-_ONE_THREAD = dict.fromkeys(("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def tune_process() -> None:
-    """Set this process up for running batches. It has to come before NumPy and Polars are imported."""
-    for variable, value in _ONE_THREAD.items():
-        os.environ.setdefault(variable, value)
-    # glibc hands freed arrays back to the system at once, and the next ones then cost a fault for each page.
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+def use_one_thread() -> None:
+    """Each core has a process of its own. This has to come before NumPy and Polars are imported."""
+    for variable in ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
 
 
 @contextmanager
@@ -113,7 +105,7 @@ def _ask(process: subprocess.Popen[bytes], call: Call) -> Any:
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers for Ctrl-C
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
-    tune_process()
+    use_one_thread()
     importlib.import_module("annotator.runs.batch")
     calls: queue.SimpleQueue[Call] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(calls,), daemon=True).start()

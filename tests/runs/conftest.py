@@ -43,5 +43,5 @@ def many(sample, sample_index, tmp_path_factory):
             (folder / f"{number}-{path.name}").write_text("\n".join([header, *kept * 2]), encoding="utf-8")
     arguments = ["annotate", str(folder), "--graph", str(sample_index)]
     assert main([*arguments, "--out", str(out), "--jobs", "1"]) == 0
-    assert len(list(out.glob(".run/*.zip"))) >= 4
+    assert len(list(out.glob(".annotator/*.zip"))) >= 4
     return SimpleNamespace(arguments=arguments, clean=contents(out))

@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import os
 import shutil
+import sys
 
 import fsspec
 import openpyxl
@@ -135,6 +137,21 @@ def test_awkward_names_keep_their_results_apart(annotate, tmp_path, out):
     assert annotate(folder, "--write", "jsonl").status == 0
     assert len(list((out / "annotated").iterdir())) == 7
     assert [row[0] for row in rows(out / "cea.csv")[::2]] == ["a#Sheet", "a#b", *names]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_that_is_not_utf8(annotate, tables, out):
+    (tables / "cities.csv").rename(tables / os.fsdecode(b"St\xe4dte.csv"))
+    assert annotate(tables).status == 0 and len(list((out / "annotated").iterdir())) == 5
+
+
+def test_tables_with_nothing_to_link(annotate, tmp_path, out):
+    (tmp_path / "header.csv").write_text("Name,Size\n")
+    (tmp_path / "numbers.csv").write_text("1,2.5\n7,3.5\n4,4.5\n")
+    for name in ("header", "numbers"):
+        run = annotate(tmp_path / f"{name}.csv", "--write", "csv,xlsx,jsonl,rdf", "--add", "capital")
+        assert (run.status, run.lines, rows(out / "cea.csv")) == (0, [], [])
+    assert rows(out / "annotated" / "numbers.csv")[:2] == [["column 0", "column 1"], ["1", "2.5"]]
 
 
 @pytest.mark.parametrize(

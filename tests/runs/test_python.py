@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+import shutil
 import subprocess
 import sys
 
@@ -102,6 +104,16 @@ def test_decisions_are_kept_and_checked(tmp_path):
         path.write_text(content)
         with pytest.raises(annotator.AnnotatorError, match=cause):
             load_decisions(path)
+
+
+def test_the_examples_in_the_docs_run(sample, tmp_path, monkeypatch, capsys):
+    shutil.copytree(sample, tmp_path / "data" / "sample")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("annotator.files.default_cache", lambda: tmp_path)
+    exec(
+        "".join(re.findall("```python(.*?)```", (CHECKOUT / "docs" / "python.md").read_text(), re.DOTALL)), {}
+    )
+    assert f"Linked to Paris <{ID}Paris_Texas>" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pytest
 import annotator
 from annotator.errors import AnnotatorError
 from annotator.graph.remote import service
+from annotator.graph.remote.graph import RemoteGraph
 from annotator.runs import batch, preparing
 from annotator.runs.folder import open_folder
 from tests.remote.stand_ins import serving, sparql_endpoint
@@ -82,7 +83,7 @@ def test_stale_outputs_go_and_the_users_own_files_stay(annotate, tables, out):
 def test_lost_and_damaged_files_are_made_again(annotate, tables, out):
     annotate(tables)
     clean = contents(out)
-    (archive,) = out.glob(".run/*.zip")
+    (archive,) = out.glob(".annotator/*.zip")
     archive.write_bytes(archive.read_bytes()[:100])
     assert f"{archive}: is damaged; delete it" in annotate(tables).lines[0]
     archive.unlink()
@@ -111,6 +112,18 @@ def test_a_finished_run_opens_without_its_inputs(annotate, tables, out, sample_g
     )
     assert stored.table.cells.to_list() == fresh.table.cells.to_list() and stored.rivals.height
     assert (stored.table.header, list(stored.table.rows)) == (fresh.table.header, list(fresh.table.rows))
+
+
+def test_a_remote_graph_is_told_the_names_of_all_tables_first(
+    annotate, sample, tables, tmp_path, redone, monkeypatch
+):
+    told = []
+    monkeypatch.setattr(RemoteGraph, "forecast", lambda _, names: told.append((set(names), len(redone))))
+    with serving(sparql_endpoint(sample / "graph.ttl")) as server:
+        options = ["--graph", server.url, "--jobs", "1", "--cache", tmp_path / "cache"]
+        assert annotate(tables / "cities.csv", tables / "elements.csv", *options).status == 0
+    names, tables_done = told[0]
+    assert {"Paris", "Gold"} <= names and "80" not in names and tables_done == 0
 
 
 def test_a_service_that_stays_down_stops_the_run(

@@ -28,7 +28,7 @@ def start(many, out, *options):
 
 
 def batches_done(out):
-    return {path: path.stat().st_mtime_ns for path in out.glob(".run/*.zip")}
+    return {path: path.stat().st_mtime_ns for path in out.glob(".annotator/*.zip")}
 
 
 @given(st.lists(st.integers(1, 400_000), max_size=40), st.booleans())
