@@ -1,0 +1,120 @@
+"""The report of a run: one HTML file that loads nothing and runs no script."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from string import Template
+
+import polars as pl
+
+from annotator.results.summary import BINS, SURE, neediest_first
+
+_MOST_TABLES = 25
+_MOST_LINES = 200
+_LONGEST_TEXT = 200
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A run against gold."""
+
+    scores: Mapping[str, Mapping[str, float]]  # by task
+    errors: Mapping[str, pl.DataFrame]  # by task; the columns are shown as they are
+
+
+def render_report(summaries: pl.DataFrame, problems: Sequence[str], marked: Marked | None = None) -> str:
+    """`summaries` is what `summarize` gives."""
+    sections = [_histogram(summaries), _needy_tables(summaries)]
+    if problems:
+        sections.insert(
+            0, _section("Problems", _table(["Message"], [[line] for line in problems], len(problems)))
+        )
+    if marked:
+        sections += _against_gold(marked)
+    # Not Jinja: importing it would take longer than a small run's annotating.
+    page = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
+    return page.substitute(figures=_coverage(summaries), sections="\n".join(sections))
+
+
+def _coverage(summaries: pl.DataFrame) -> str:
+    total = summaries.select("cells", "linked", "doubtful", "types", "relations").sum().row(0, named=True)
+    figures = [
+        (f"{summaries.height:,}", "tables"),
+        (
+            f"{total['linked'] / max(total['cells'], 1):.1%}",
+            f"linked: {total['linked']:,} of {total['cells']:,} cells",
+        ),
+        (f"{total['doubtful']:,}", "doubtful cells"),
+        (f"{total['types']:,}", "column types"),
+        (f"{total['relations']:,}", "relations"),
+    ]
+    return _figures(figures)
+
+
+def _figures(figures: Iterable[tuple[str, str]]) -> str:
+    items = "".join(f"<li><b>{value}</b>{escape(meaning)}</li>" for value, meaning in figures)
+    return f'<ul class="figures">{items}</ul>'
+
+
+def _histogram(summaries: pl.DataFrame) -> str:
+    counts = summaries["histogram"].to_numpy().reshape(-1, BINS).sum(axis=0).tolist()
+    bars = "".join(
+        f'<li class="{"sure" if at >= SURE * BINS else "doubtful"}" '
+        f'title="{count:,} links from {at / BINS:.0%} to {(at + 1) / BINS:.0%}">'
+        f"<span>{f'{count:,}' if count else ''}</span>"
+        f'<i style="height:{max(140 * count / max(*counts, 1), 2 * bool(count)):.0f}px"></i></li>'
+        for at, count in enumerate(counts)
+    )
+    axis = "".join(f"<span>{step}%</span>" for step in range(0, 101, 20))
+    return _section("Confidence of the links", f'<ol class="histogram">{bars}</ol><p class="axis">{axis}</p>')
+
+
+def _needy_tables(summaries: pl.DataFrame) -> str:
+    needy = neediest_first(summaries.filter((pl.col("doubtful") > 0) | (pl.col("linked") == 0)))
+    note = f"A cell is doubtful if its link, or its lack of one, is less than {SURE:.0%} sure."
+    rows = needy.head(_MOST_TABLES).select("table", "cells", "linked", "doubtful", "risk").rows()
+    listing = _table(["Table", "Cells", "Linked", "Doubtful", "Expected errors"], rows, needy.height)
+    return _section("Tables most in need of review", f"<p>{note}</p>{listing}")
+
+
+def _against_gold(marked: Marked) -> list[str]:
+    sections = []
+    for task, scores in marked.scores.items():
+        errors = marked.errors[task]
+        figures = _figures(
+            (f"{value:.3f}", name.upper() if len(name) == 2 else name) for name, value in scores.items()
+        )
+        listing = _table(
+            [name.capitalize() for name in errors.columns], errors.head(_MOST_LINES).rows(), errors.height
+        )
+        sections.append(
+            _section(f"{task.upper()} against gold: {errors.height:,} wrong or missing", figures + listing)
+        )
+    return sections
+
+
+def _section(title: str, content: str) -> str:
+    return f"<section><h2>{title}</h2>{content}</section>"
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[object]], total: int) -> str:
+    if not rows:
+        return "<p>None.</p>"
+    rows = rows[:_MOST_LINES]
+    numeric = [any(isinstance(value, int | float) for value in column) for column in zip(*rows, strict=True)]
+
+    styles = [' class="number"' * number for number in numeric]
+
+    def line(tag: str, values: Sequence[object]) -> str:
+        cells = (f"<{tag}{style}>{_text(value)}</{tag}>" for style, value in zip(styles, values, strict=True))
+        return f"<tr>{''.join(cells)}</tr>\n"
+
+    rest = f"<p>And {total - len(rows):,} more.</p>" if total > len(rows) else ""
+    return f"<table>{line('th', header)}{''.join(line('td', row) for row in rows)}</table>{rest}"
+
+
+def _text(value: object) -> str:
+    if isinstance(value, int | float):
+        return f"{value:,}" if isinstance(value, int) else f"{value:,.2f}"
+    return "–" if value is None else escape(str(value)[:_LONGEST_TEXT])

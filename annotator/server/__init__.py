@@ -1,0 +1,1 @@
+"""`annotator serve`: the review page, the JSON API and the Reconciliation API."""

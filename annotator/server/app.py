@@ -1,0 +1,57 @@
+"""The parts of the server, put together."""
+
+import socket
+from collections.abc import Collection
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from pydantic import ValidationError
+
+from annotator import __version__
+from annotator.errors import AnnotatorError, ServiceError
+from annotator.server import api, reconciliation, review_routes
+from annotator.server.desk import Desk
+from annotator.server.guard import Guard
+from annotator.server.service import Service
+from annotator.server.sources import NotFound, Sources
+
+_STATIC = Path(__file__).with_name("static")
+_STATUS = {NotFound: 404, ServiceError: 502, AnnotatorError: 400, OSError: 500}
+
+
+def create_app(
+    service: Service, sources: Sources, hosts: Collection[str] = (), origins: Collection[str] = ("*",)
+) -> FastAPI:
+    """`hosts` are names of this server besides localhost; `origins` are the websites that may reconcile."""
+    # FastAPI's own documentation pages would load their scripts from the internet.
+    app = FastAPI(title="annotator", version=__version__, docs_url=None, redoc_url=None)
+    app.state.service, app.state.desk = service, Desk(service, sources)
+    for routes in (api, reconciliation, review_routes):
+        app.include_router(routes.router)
+    app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    for fault in (*_STATUS, ValidationError, RequestValidationError):
+        app.add_exception_handler(fault, _one_line)
+    app.add_middleware(Guard, hosts, origins)
+    return app
+
+
+def serve(app: FastAPI, listening: socket.socket) -> None:
+    config = uvicorn.Config(
+        app, log_level="warning", ws="none", timeout_keep_alive=60, timeout_graceful_shutdown=5
+    )
+    uvicorn.Server(config).run([listening])
+
+
+async def _one_line(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, ValidationError | RequestValidationError):
+        first = error.errors()[0]
+        return JSONResponse(
+            {"detail": f"{'.'.join(map(str, first['loc'])) or 'request'}: {first['msg']}"}, 400
+        )
+    status = next(status for fault, status in _STATUS.items() if isinstance(error, fault))
+    return JSONResponse({"detail": str(error)}, status)

@@ -1,0 +1,137 @@
+"""Entities, classes and properties as people are shown them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from typing_extensions import TypedDict
+
+from annotator.arrays import Floats, Ints, distinct, pack, top, unpack
+from annotator.graph.index import QUALIFIER, Classes, Entities, Index, Properties, ValueKind
+from annotator.pipeline.traits import classes_of
+
+_MOST_FACTS = 200  # read for one card
+_MOST_VALUES = 3
+_MOST_TERMS = 200
+
+
+class Term(TypedDict):
+    id: str
+    name: str
+
+
+class Card(Term):
+    description: str
+    type: list[Term]  # the narrowest first
+
+
+class Fact(NamedTuple):
+    owner: int  # a place among the entities asked about
+    property: int
+    kind: ValueKind
+    text: str
+    value: str | float  # an entity's IRI, or as in `Literals.value`
+
+
+def terms(of: Entities | Classes | Properties, ids: Ints) -> list[Term]:
+    return [
+        {"id": iri, "name": label or iri}
+        for iri, label in zip(of.iri.take(ids), of.label.take(ids), strict=True)
+    ]
+
+
+def cards(index: Index, entities: Ints) -> list[Card]:
+    descriptions = index.entities.description.take(entities)
+    found: list[Card] = [
+        {**term, "description": description, "type": []}
+        for term, description in zip(terms(index.entities, entities), descriptions, strict=True)
+    ]
+    owner, classes = _telling_classes(index, entities)
+    order = top(owner, -index.classes.size[classes], 8)
+    for place, term in zip(owner[order].tolist(), terms(index.classes, classes[order]), strict=True):
+        found[place]["type"].append(term)
+    return found
+
+
+def facts(index: Index, entities: Ints, wanted: Ints | None = None) -> Iterator[Fact]:
+    """All values of the wanted properties or, if none are named, a bounded sample of any."""
+    links, literals = index.outgoing, index.literals
+    for stored in (links, literals):
+        owner, place = stored.of(entities, _MOST_FACTS if wanted is None else None)
+        property = stored.property[place]
+        kept = property != QUALIFIER if wanted is None else np.isin(property, wanted)
+        place = place[kept]
+        if stored is links:
+            objects = terms(index.entities, links.entity[place])
+            values = [(ValueKind.ENTITY, each["name"], each["id"]) for each in objects]
+        else:
+            kinds = map(ValueKind, literals.kind[place].tolist())
+            values = list(zip(kinds, literals.text.take(place), literals.value[place].tolist(), strict=True))
+        for at, which, value in zip(owner[kept].tolist(), property[kept].tolist(), values, strict=True):
+            yield Fact(at, which, *value)
+
+
+def key_facts(index: Index, entities: Ints, limit: int) -> list[list[tuple[str, str]]]:
+    """For each entity, its values of the graph's most used properties. They tell namesakes apart."""
+    values: list[dict[int, list[str]]] = [{} for _ in entities]
+    labels = index.entities.label.take(entities).to_list()
+    for fact in facts(index, entities):
+        if fact.text != labels[fact.owner]:
+            values[fact.owner].setdefault(fact.property, []).append(fact.text)
+    shown = []
+    for own in values:
+        chosen = sorted(own, key=lambda property: -int(index.properties.facts[property]))[:limit]
+        names = terms(index.properties, np.array(chosen, np.int64))
+        shown.append(
+            [(term["name"], ", ".join(own[p][:_MOST_VALUES])) for term, p in zip(names, chosen, strict=True)]
+        )
+    return shown
+
+
+def class_shares(index: Index, entities: Ints) -> Floats:
+    """For each class, the share of the entities that belong to it."""
+    return _shares(_telling_classes(index, entities)[1], len(index.classes.iri), len(entities))
+
+
+def property_shares(index: Index, entities: Ints) -> Floats:
+    """For each property, the share of the entities that have it."""
+    held = []
+    for stored in (index.outgoing, index.literals):
+        owner, place = stored.of(entities)
+        held.append(pack(owner, stored.property[place]))
+    return _shares(unpack(distinct(np.concatenate(held)))[1], len(index.properties.iri), len(entities))
+
+
+def search_terms(of: Classes | Properties, text: str, weight: Floats) -> Ints:
+    """Whole names, then beginnings, then parts; each by weight. No text finds all that have a weight."""
+    sought = text.strip().lower()
+    every = np.arange(QUALIFIER + 1 if isinstance(of, Properties) else 0, len(of.iri))
+    if not sought:
+        every = every[weight[every] > 0]
+    label, iri = pl.col("label").str.to_lowercase(), pl.col("iri").str.to_lowercase()
+    whole = (label == sought) | (iri == sought) | (iri.str.replace(r"^.*[/#]", "") == sought)
+    found = (
+        pl.DataFrame(
+            {"id": every, "iri": of.iri.take(every), "label": of.label.take(every), "weight": weight[every]}
+        )
+        .filter(whole | label.str.contains(sought, literal=True))
+        .sort(
+            whole & bool(sought),
+            label.str.starts_with(sought),
+            "weight",
+            descending=True,
+            maintain_order=True,
+        )
+    )
+    return found["id"].head(_MOST_TERMS).to_numpy()
+
+
+def _telling_classes(index: Index, entities: Ints) -> tuple[Ints, Ints]:
+    owner, classes, _ = classes_of(index, entities)
+    kept = ~index.classes.general[classes]
+    return owner[kept], classes[kept]
+
+
+def _shares(held: Ints, count: int, holders: int) -> Floats:
+    return (np.bincount(held, minlength=count) / max(holders, 1)).astype(np.float32)

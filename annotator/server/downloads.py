@@ -1,0 +1,27 @@
+"""An annotation as a file to save."""
+
+from typing import Literal
+from urllib.parse import quote
+
+from fastapi import Response
+
+from annotator.benchmark.formats import Format
+from annotator.results.annotation import Annotation
+from annotator.results.formats import SUFFIXES, render
+from annotator.results.submissions import submissions
+
+Form = Literal["csv", "xlsx", "jsonl", "rdf", "cea", "cta", "cpa"]
+
+
+def download(annotation: Annotation, form: Form, vocabulary: str, format: Format) -> Response:
+    if form in SUFFIXES:
+        name = f"{annotation.table.name}.annotated{SUFFIXES[form]}"
+        return attachment(render(form, annotation, vocabulary), name)
+    return attachment(submissions([annotation], format)[form].text, f"{form}.csv")
+
+
+def attachment(content: bytes, name: str) -> Response:
+    disposition = f"attachment; filename*=UTF-8''{quote(name, safe='', errors='replace')}"
+    return Response(
+        content, headers={"Content-Disposition": disposition}, media_type="application/octet-stream"
+    )

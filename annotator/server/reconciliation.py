@@ -1,0 +1,111 @@
+"""The routes of the Reconciliation API 0.2."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import unquote
+
+import jinja2
+import numpy as np
+from fastapi import APIRouter, Form, HTTPException, Request
+from fastapi.responses import HTMLResponse, JSONResponse
+from pydantic import Field, TypeAdapter
+
+from annotator import __version__
+from annotator.server.cards import cards, key_facts, search_terms, terms
+from annotator.server.extension import Extension, extend, usual_properties
+from annotator.server.limits import MAX_QUERIES, Number, Text
+from annotator.server.matching import Query, reconcile
+from annotator.server.service import Served, Service
+
+router = APIRouter(prefix="/reconcile", tags=["Reconciliation API 0.2"])
+
+_BATCH: TypeAdapter[dict[str, Query]] = TypeAdapter(
+    Annotated[dict[str, Query], Field(max_length=MAX_QUERIES)]
+)
+_SUGGESTIONS = 10
+_CARD = jinja2.Template(Path(__file__).with_name("card.html").read_text(encoding="utf-8"), autoescape=True)
+
+
+@router.get("", summary="The manifest, or the reply to queries or an extension")
+@router.get("/", include_in_schema=False)
+def by_get(service: Served, request: Request, queries: str = "", extend: str = "") -> JSONResponse:
+    return _answer(service, request, queries, extend)
+
+
+@router.post("", summary="Reconcile a batch of queries, or extend entities with their values")
+@router.post("/", include_in_schema=False)
+def by_post(
+    service: Served,
+    request: Request,
+    queries: Annotated[str, Form()] = "",
+    extend: Annotated[str, Form()] = "",
+) -> JSONResponse:
+    if not queries and not extend:
+        raise HTTPException(400, "send a form with the field `queries` or `extend`")
+    return _answer(service, request, queries, extend)
+
+
+def _answer(service: Service, request: Request, queries: str, extension: str) -> JSONResponse:
+    if queries:
+        return JSONResponse(reconcile(service, _BATCH.validate_json(queries)))
+    if extension:
+        return JSONResponse(extend(service, Extension.model_validate_json(extension)))
+    return JSONResponse(_manifest(service, f"{request.base_url}reconcile"))
+
+
+def _manifest(service: Service, url: str) -> dict[str, Any]:
+    types = []
+    if index := service.graph.whole:  # OpenRefine waits for only five seconds
+        largest = np.argsort(~index.classes.general * -index.classes.size.astype(np.int64), kind="stable")
+        types = terms(index.classes, largest[~index.classes.general[largest]][:_SUGGESTIONS])
+    return {
+        "versions": ["0.2"],
+        "name": f"annotator: {service.name}",
+        "serviceVersion": __version__,
+        # Ids are whole IRIs, of whatever namespaces the graph uses.
+        "identifierSpace": "http://www.ietf.org/rfc/rfc3987",
+        "schemaSpace": "http://www.w3.org/2000/01/rdf-schema#Resource",
+        "defaultTypes": types,
+        "batchSize": 50,
+        "view": {"url": f"{url}/entity?id={{{{id}}}}"},
+        "preview": {"url": f"{url}/entity?id={{{{id}}}}", "width": 420, "height": 220},
+        "suggest": {
+            kind: {"service_url": url, "service_path": f"/suggest/{kind}"}
+            for kind in ("entity", "type", "property")
+        },
+        "extend": {"propose_properties": {"service_url": url, "service_path": "/properties"}},
+    }
+
+
+@router.get("/suggest/{kind}", summary="Complete the name of an entity, type or property")
+def suggest(
+    service: Served, kind: Literal["entity", "type", "property"], prefix: Text = "", cursor: Number = 0
+) -> JSONResponse:
+    page = slice(cursor, cursor + _SUGGESTIONS)
+    if kind == "entity":
+        index, found = service.search(prefix)
+        return JSONResponse(
+            {"result": [{**card, "notable": card["type"][:1]} for card in cards(index, found[page])]}
+        )
+    classes, properties = service.schema.classes, service.schema.properties
+    of, use = (classes, classes.size) if kind == "type" else (properties, properties.facts)
+    shown = terms(of, search_terms(of, prefix, use.astype(np.float32))[page])
+    return JSONResponse({"result": [{**term, "description": term["id"]} for term in shown]})
+
+
+@router.get("/properties", summary="Propose properties for data extension")
+def propose(service: Served, type: Text = "", limit: Number = 30) -> JSONResponse:
+    found = usual_properties(service.schema, type)[:limit]
+    return JSONResponse({"type": type, "limit": limit, "properties": terms(service.schema.properties, found)})
+
+
+@router.get("/entity", summary="Preview the entity `id`", response_class=HTMLResponse)
+def preview(service: Served, request: Request) -> HTMLResponse:
+    # OpenRefine leaves `&` and `+` in an id as they are, so all that follows `id=` is the id.
+    iri = unquote(request.scope["query_string"].decode(errors="replace").partition("id=")[2])
+    index, found = service.locate([iri])
+    if found[0] < 0:
+        return HTMLResponse(_CARD.render(iri=iri), 404)
+    return HTMLResponse(
+        _CARD.render(iri=iri, card=cards(index, found)[0], facts=key_facts(index, found, 40)[0])
+    )

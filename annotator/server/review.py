@@ -1,0 +1,196 @@
+"""One table under review: its annotation, kept in step with the decisions about it."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from annotator.arrays import Ints
+from annotator.benchmark.formats import Format
+from annotator.errors import AnnotatorError
+from annotator.pipeline.blocks import block, block_count
+from annotator.pipeline.task import Hints, Options, Task
+from annotator.results.annotation import Annotation
+from annotator.server.service import Service
+from annotator.server.sources import Source
+from annotator.tables.table import Table, Targets
+
+RIVALS = 6
+_OPTIONS = Options(rivals=RIVALS)
+_UNDO_STEPS = 200
+
+
+@dataclass(frozen=True)
+class State:
+    """Replaced as a whole, so that the page can go on reading while the table is ranked again."""
+
+    hints: Hints  # the decisions that the served graph can honour
+    annotation: Annotation
+    explained: frozenset[int]  # the blocks whose rivals are at hand
+
+    @property
+    def linked(self) -> tuple[int, ...]:
+        return _linked(self.annotation)
+
+
+@dataclass(frozen=True)
+class Origin:
+    source: Source
+    start: Table | Annotation  # an uploaded table, or what a run found
+    format: Format  # of its submissions
+    has_siblings: bool
+    notice: str = ""
+
+
+class Review:
+    def __init__(self, service: Service, origin: Origin) -> None:
+        self.service, self.origin, self.source, self.notice = service, origin, origin.source, origin.notice
+        start = origin.start
+        self.table = start if isinstance(start, Table) else start.table
+        self.history: deque[Hints] = deque(maxlen=_UNDO_STEPS)
+        self._lock, self._blocks = threading.Lock(), block_count(Task(self.table))
+        self._link = None if isinstance(start, Table) else _linked(start)
+        stored = self._stored()
+        if (hints := self._usable(stored)) != stored:
+            self.notice = "Some decisions do not fit this graph or table. They are kept, but not applied."
+        if isinstance(start, Table):
+            self.state = self._ranked(hints)
+        else:
+            self.state = self._moved(State(Hints(), start, frozenset()), hints)
+
+    def decide(self, change: Callable[[Hints], Hints]) -> tuple[State, State]:
+        """The states before and after. Nothing is saved unless the table could be ranked around it."""
+        with self._lock:
+            stored = self._stored()
+            states = self._adopt(changed := change(stored))
+            if changed != stored:
+                self.history.append(stored)
+            return states
+
+    def undo(self) -> tuple[State, State]:
+        with self._lock:
+            if not self.history:
+                raise AnnotatorError("there is nothing to undo")
+            states = self._adopt(self.history[-1])
+            self.history.pop()
+            return states
+
+    def current(self) -> State:
+        """The state after any ranking under way, and after any edit of the decisions file."""
+        with self._lock:
+            self.state = self._moved(self.state, self._usable(self._stored()))
+            return self.state
+
+    def explained(self, row: int | None = None) -> Annotation:
+        """The annotation with the rivals of this row, or of all. A run does not keep them."""
+        wanted = set(range(self._blocks)) if row is None else self._blocks_of([row])
+        if wanted - self.state.explained:
+            with self._lock:
+                state, missing = self.state, wanted - self.state.explained
+                rivals = {n: self._annotate_block(state.hints, n, state.linked).rivals for n in missing}
+                merged = replace(state.annotation, rivals=self._merged(state.annotation.rivals, rivals))
+                self.state = State(state.hints, merged, state.explained | missing)
+        return self.state.annotation
+
+    def _stored(self) -> Hints:
+        return self.source.decisions().get(self.table.name, Hints())
+
+    def _adopt(self, hints: Hints) -> tuple[State, State]:
+        before, after = self.state, self._moved(self.state, self._usable(hints))
+        self.source.decide(self.table.name, hints)
+        self.state = after
+        return before, after
+
+    def _usable(self, hints: Hints) -> Hints:
+        """Decisions may date from another graph, or from another version of a run's table."""
+        service, columns = self.service, set(range(self.table.width))
+        iris = list(set(filter(None, hints.cells.values())))
+        known = {None, *np.array(iris, object)[service.locate(iris)[1] >= 0]} if iris else {None}
+        rows = set(self.table.rows[np.isin(self.table.rows, [row for row, _ in hints.cells])].tolist())
+        return Hints(
+            {
+                at: iri
+                for at, iri in hints.cells.items()
+                if iri in known and at[0] in rows and at[1] in columns
+            },
+            {
+                c: iri
+                for c, iri in hints.types.items()
+                if c in columns and service.term("classes", iri) == iri
+            },
+            {
+                pair: iri
+                for pair, iri in hints.properties.items()
+                if columns.issuperset(pair) and (iri is None or service.term("properties", iri) == iri)
+            },
+            hints.link and tuple(column for column in hints.link if column in columns),
+        )
+
+    def _moved(self, state: State, hints: Hints) -> State:
+        """A huge table is annotated in independent blocks, so a cell's decision concerns only its own."""
+        if hints == state.hints:
+            return state
+        changed = {at for at, _ in hints.cells.items() ^ state.hints.cells.items()}
+        touched = self._blocks_of([row for row, _ in changed])
+        local = replace(hints, cells={}) == replace(state.hints, cells={})
+        if not local or len(touched) == self._blocks or not {c for _, c in changed} <= {*state.linked}:
+            return self._ranked(hints)
+        # The first block speaks for the columns, and so for which of them the others link.
+        parts = {n: self._annotate_block(hints, n, state.linked if n else self._link) for n in touched}
+        old, first = state.annotation, parts.get(0, state.annotation)
+        if _linked(first) != state.linked:
+            return self._ranked(hints)
+        cells = self._merged(old.cells, {n: part.cells for n, part in parts.items()})
+        rivals = self._merged(old.rivals, {n: part.rivals for n, part in parts.items()})
+        return State(
+            hints, replace(first, table=self.table, cells=cells, rivals=rivals), state.explained | touched
+        )
+
+    def _ranked(self, hints: Hints) -> State:
+        (annotation,) = self.service.annotate([self._task(hints, self._link)], _OPTIONS)
+        return State(hints, annotation, frozenset(range(self._blocks)))
+
+    def _annotate_block(self, hints: Hints, number: int, link: tuple[int, ...] | None) -> Annotation:
+        return self.service.annotate([block(self._task(hints, link), number)], _OPTIONS)[0]
+
+    def _task(self, hints: Hints, link: tuple[int, ...] | None) -> Task:
+        hints = replace(hints, link=link) if hints.link is None else hints
+        start, task = self.origin.start, Task(self.table, hints=hints)
+        return (
+            task if isinstance(start, Table) else replace(task, targets=_targets(start, task.named_columns()))
+        )
+
+    def _blocks_of(self, rows: Collection[int]) -> set[int]:
+        return set((np.searchsorted(self.table.rows, np.array(rows, np.int64)) % self._blocks).tolist())
+
+    def _merged(self, old: pl.DataFrame, new: Mapping[int, pl.DataFrame]) -> pl.DataFrame:
+        """`old` with the rows of some blocks replaced. A header's cells count as the first block's."""
+
+        def blocks(frame: pl.DataFrame) -> Ints:
+            return np.searchsorted(self.table.rows, frame["row"].to_numpy()) % self._blocks
+
+        parts = [frame.filter(blocks(frame) == number) for number, frame in new.items()]
+        kept = old.filter(~np.isin(blocks(old), list(new)))
+        return pl.concat([kept, *parts]).sort("column", "row", maintain_order=True)
+
+
+def _targets(run: Annotation, linked: set[int]) -> Targets | None:
+    """If a run answered only some cells, keep to those, and to the columns that have been linked since."""
+    table, before = run.table, _linked(run)
+    in_header = pl.col("row").eq_missing(table.header_row)
+    if run.cells.height == len(before) * table.height and run.cells.filter(in_header).is_empty():
+        return None
+    kept = run.cells.filter(in_header | pl.col("column").is_in(list(linked))).select("row", "column")
+    added = [np.stack([table.rows, np.full(table.height, column)], axis=1) for column in linked - {*before}]
+    return Targets(
+        np.concatenate([kept.to_numpy(), *added]),
+        tuple(run.columns.drop_nulls("type")["column"]),
+        tuple(run.relations.select("subject", "object").rows()),
+    )
+
+
+def _linked(annotation: Annotation) -> tuple[int, ...]:
+    return tuple(annotation.columns.filter(kind="entity")["column"])

@@ -1,0 +1,63 @@
+"""Entities by a name that someone is typing: whole, misspelt or only begun."""
+
+import numpy as np
+import polars as pl
+
+from annotator.arrays import Floats, Ints
+from annotator.graph.index import Index
+from annotator.pipeline.lookup import Lookup, loose_search
+from annotator.pipeline.readings import Readings, Way
+from annotator.pipeline.spelling import popularity
+from annotator.text.keys import clean, name_keys
+from annotator.text.names import Form
+
+_LONGEST_NAME = 300
+_NAMES_SCANNED = 3_000_000  # the best known ones; others are found once a whole word is typed
+_SCANNED_AT_ONCE = 250_000
+_COMPLETIONS = 100
+_BEGUN_LABEL, _BEGUN_OTHER_NAME = 0.85, 0.65  # on the scale of `Hits.quality`
+
+
+def search(index: Index, text: str) -> Ints:
+    """The best first. An IRI finds its entity."""
+    if (by_iri := index.find_iris(pl.Series([text.strip()])))[0] >= 0:
+        return by_iri
+    lookup = _lookup(index, text)
+    if not (key := lookup.readings.key[0]):
+        return by_iri[:0]
+    hits = lookup.exact(np.zeros(1, np.int64)) + loose_search(lookup, np.ones(1, bool))
+    bearers = index.names.bearers
+    _, begun = bearers.of(_names_beginning(index, key), 3)
+    quality = np.where(bearers.form[begun] == Form.LABEL, _BEGUN_LABEL, _BEGUN_OTHER_NAME)
+    return _ranked(index, np.append(hits.entity, bearers.entity[begun]), np.append(hits.quality, quality))
+
+
+def namesakes(index: Index, text: str) -> Ints:
+    """The entities that bear just this name, the best known first."""
+    lookup = _lookup(index, text)
+    hits = lookup.exact(np.flatnonzero(lookup.readings.length))
+    return _ranked(index, hits.entity, hits.quality)
+
+
+def _lookup(index: Index, text: str) -> Lookup:
+    key = name_keys(clean(pl.Series([text[:_LONGEST_NAME]])))
+    return Lookup(index, Readings.of(np.zeros(1, np.int64), np.full(1, Way.WHOLE), key))
+
+
+def _ranked(index: Index, entity: Ints, quality: Floats) -> Ints:
+    ordered = entity[np.argsort(-8 * quality - popularity(index, entity), kind="stable")]
+    return ordered[np.sort(np.unique(ordered, return_index=True)[1])].astype(np.int64)
+
+
+def _names_beginning(index: Index, key: str) -> Ints:
+    keys, prefix = index.names.key, key.encode()
+    found = np.empty(0, np.int64)
+    for first in range(0, min(len(keys), _NAMES_SCANNED), _SCANNED_AT_ONCE):
+        offsets = keys.offsets[first : first + _SCANNED_AT_ONCE + 1]
+        left = np.flatnonzero(np.diff(offsets) > len(prefix))
+        for place, letter in enumerate(prefix):
+            left = left[keys.data[offsets[left] + place] == letter]
+        found = np.concatenate([found, first + left])
+        if len(found) >= _COMPLETIONS:
+            break
+    return found[:_COMPLETIONS]

@@ -1,0 +1,46 @@
+// Elements are built only here, and strings only ever become text nodes.
+
+/** `h("button.primary", {onclick}, "Save")`. Children that are null, undefined or false are left out. */
+export function h(selector, attributes = {}, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = ["svg", "path"].includes(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value === undefined || value === null || value === false) continue;
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "style") Object.entries(value).forEach((pair) => element.style.setProperty(...pair));
+    else element.setAttribute(name, value);
+  }
+  element.classList.add(...classes);
+  return fill(element, ...children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  return element;
+}
+
+export const byId = (id) => document.getElementById(id);
+export const key = (name) => h("kbd", { "aria-hidden": "true" }, name);
+export const number = (value) => value.toLocaleString("en");
+export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const percent = (share) => `${Math.floor(share * 100 + 1e-6)}%`;
+export const columnName = (column) => column.header || `Column ${column.column}`;
+
+/** An IRI is a link only if it is a web address. */
+export function iri(address) {
+  return /^https?:\/\//.test(address)
+    ? h("a.iri", { href: address, target: "_blank", rel: "noreferrer" }, address)
+    : h("span.iri", {}, address);
+}
+
+let fading;
+export function toast(message, isError = false) {
+  const box = fill(byId("toast"), message);
+  box.className = isError ? "shown error" : "shown";
+  clearTimeout(fading);
+  fading = setTimeout(hideToast, isError ? 9000 : 3500);
+}
+
+export const hideToast = () => byId("toast").classList.remove("shown");

@@ -1,0 +1,70 @@
+"""The real server, in a process of its own."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+@contextmanager
+def serving(graph, uploads, *options):
+    """Yields a client whose `base_url` is the server's."""
+    command = [
+        sys.executable,
+        "-m",
+        "annotator",
+        "serve",
+        "--port",
+        "0",
+        "--graph",
+        graph,
+        "--uploads",
+        uploads,
+    ]
+    with subprocess.Popen(
+        [*map(str, command), *map(str, options)], cwd=ROOT, stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            url = server.stdout.readline().split()[-1]
+            with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
+                yield client
+        finally:
+            server.kill()  # no decision may depend on a tidy end
+
+
+def program(name):
+    """Under CI=true, a missing program fails the test."""
+    if not (path := shutil.which(name)):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{name} is not installed")
+    return path
+
+
+class Reviewing:
+    """The calls that the page makes for one table."""
+
+    def __init__(self, client, source, table):
+        self.client, self.identity = client, {"source": source, "table": table}
+
+    @classmethod
+    def upload(cls, client, name, content):
+        source = client.post("/api/sources", files={"file": (f"{name}.csv", content)}).raise_for_status()
+        return cls(client, source.json()["id"], name)
+
+    def get(self, path="", **parameters):
+        return self.client.get(f"/api/review{path}", params=self.identity | parameters).raise_for_status()
+
+    def post(self, path="/decide", **correction):
+        return self.client.post(f"/api/review{path}", params=self.identity, json=correction)
+
+    def decide(self, **correction):
+        return self.post(**correction).raise_for_status().json()
+
+    def cell(self, place, column):
+        return self.get("/cell", place=place, column=column).json()

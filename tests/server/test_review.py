@@ -1,0 +1,119 @@
+import json
+
+import pytest
+
+from annotator.api import annotate_files
+from annotator.pipeline.blocks import block_count
+from annotator.pipeline.task import Task
+from annotator.tables.read import read_bytes
+from tests.server.running import Reviewing, serving
+
+ID, O = "http://example.org/id/", "http://example.org/ontology/"  # noqa: E741
+
+
+def open_run(client, name, table):
+    (source,) = (each for each in client.get("/api/sources").json()["sources"] if each["name"] == name)
+    return Reviewing(client, source["id"], table)
+
+
+def test_corrections_of_every_kind_can_be_undone(client, twins):
+    review = Reviewing.upload(client, "kinds", twins)
+    start = review.get().json()
+    assert review.decide(about="type", column=0, type=f"{O}Horse")["columns"][0]["type"] == f"{O}Horse"
+    assert review.cell(1, 0)["entity"] == f"{ID}Tempest_Horse"
+    for property in (f"{O}capital", None):
+        relations = review.decide(about="property", subject=0, object=1, property=property)["relations"]
+        assert [(each["property"], each["decided"]) for each in relations] == [(property, True)]
+    review.decide(about="cell", row=2, column=0, entity=None)
+    assert (review.cell(1, 0)["entity"], review.cell(1, 0)["decided"]) == (None, True)
+    assert review.decide(about="linking", column=0, linked=False)["columns"][0]["kind"] == "name"
+    for _ in range(5):
+        review.post("/undo").raise_for_status()
+    assert review.get().json() == start
+    assert review.post("/undo").status_code == 400
+
+
+def test_a_decision_for_the_same_text_spares_other_decisions(client):
+    review = Reviewing.upload(client, "repeats", "City\nPerth\nUlm\nPerth\nPerth\n")
+    review.decide(about="cell", row=4, column=0, entity=f"{ID}Perth")
+    review.decide(about="cell", row=1, column=0, entity=f"{ID}Perth_Scotland", everywhere=True)
+    names = [review.cell(place, 0)["entity"].removeprefix(ID) for place in range(4)]
+    assert names == ["Perth_Scotland", "Ulm", "Perth_Scotland", "Perth"]
+    assert (
+        review.decide(about="cell", row=3, column=0, reopen=True, everywhere=True)["counts"]["decided"] == 1
+    )
+
+
+@pytest.mark.parametrize(
+    "correction",
+    [
+        {"about": "cell", "row": 0, "column": 0},
+        {"about": "cell", "row": 1, "column": 9},
+        {"about": "cell", "row": 1, "column": 0, "entity": "absent"},
+        {"about": "type", "column": 0, "type": "absent"},
+        {"about": "property", "subject": 0, "object": 0},
+        {"about": "property", "subject": 0, "object": 1, "property": "absent"},
+        {"about": "linking", "column": 2, "linked": True},
+    ],
+)
+def test_a_bad_correction_changes_nothing(client, twins, correction):
+    review = Reviewing.upload(client, "unchanged", twins)
+    assert review.post(**correction).status_code == 400
+    assert not review.get().json()["canUndo"]
+
+
+def test_a_table_in_blocks_ends_as_annotate_would_with_its_decisions(client, index, twins, tmp_path):
+    header, *lines = twins.splitlines()
+    padding = "," * 198  # wide rows make small blocks
+    content = "\n".join([header + ",x" * 198, *(line + padding for line in lines * 110)]).encode()
+    assert block_count(Task(read_bytes(content, "wide.csv")[0])) == 3
+    review = Reviewing.upload(client, "wide", content)
+    for row, name in ((1, "Marigold"), (2, "Tempest")):
+        review.decide(about="cell", row=row, column=0, entity=f"{ID}{name}_Horse")
+    (tmp_path / "wide.csv").write_bytes(content)
+    (tmp_path / "decisions.json").write_bytes(review.get("/download", form="decisions").content)
+    out = tmp_path / "out"
+    annotate_files(tmp_path / "wide.csv", index, out, decisions=tmp_path / "decisions.json", jobs=1)
+    for task in ("cea", "cta", "cpa"):
+        assert review.get("/download", form=task).content == (out / f"{task}.csv").read_bytes() != b""
+    assert review.get("/download", form="csv").content == (out / "annotated/wide.csv").read_bytes()
+
+
+def test_a_run_is_reviewed_and_keeps_its_decisions_beside_it(client, index, runs, sample):
+    out = runs / "first"
+    annotate_files(sample / "tables", index, out, jobs=1)
+    submitted = (out / "cea.csv").read_bytes()
+    review = open_run(client, "first", "cities")
+    assert len(client.get(f"/api/sources/{review.identity['source']}").json()["tables"]) == 5
+    assert review.get("/download", form="cea").content in submitted
+    assert [rival["id"] for rival in review.cell(1, 0)["rivals"]][:2] == [f"{ID}Paris_Texas", f"{ID}Paris"]
+    review.decide(about="cell", row=2, column=0, entity=f"{ID}Paris")
+    open_run(client, "first", "films").decide(about="cell", row=1, column=0, entity=None)
+    assert client.delete(f"/api/sources/{review.identity['source']}").status_code == 400
+    assert (out / "cea.csv").read_bytes() == submitted
+    annotate_files(sample / "tables", index, out, decisions=out / "decisions.json", jobs=1)
+    again = (out / "cea.csv").read_text()
+    assert f"cities,0,2,{ID}Paris\n" in again
+    assert "films,0,1," not in again
+    assert review.cell(1, 0)["decided"]
+
+
+def test_a_run_with_targets_keeps_to_them(client, index, runs, sample, tmp_path):
+    (tmp_path / "cea.csv").write_text("cities,0,0\ncities,0,2\ncities,0,3\n")
+    annotate_files(sample / "tables/cities.csv", index, runs / "some", targets=tmp_path, jobs=1)
+    review = open_run(client, "some", "cities")
+    assert review.decide(about="cell", row=2, column=0, entity=f"{ID}Paris")["counts"]["cells"] == 2
+    assert review.decide(about="linking", column=1, linked=True)["counts"]["cells"] == 12
+
+
+def test_decisions_made_with_another_graph_are_kept(index, sample_index, tmp_path):
+    with serving(index, tmp_path) as client:
+        review = Reviewing.upload(client, "towns", "City\nAshby\nUlm\nPisa\n")
+        review.decide(about="cell", row=1, column=0, entity=f"{ID}Ashby_Ship")
+    with serving(sample_index, tmp_path) as review.client:
+        overview = review.decide(about="cell", row=2, column=0, entity=None)
+        assert (overview["counts"]["decided"], "kept" in overview["notice"]) == (1, True)
+        saved = json.loads(review.get("/download", form="decisions").content)
+        assert len(saved["tables"]["towns"]["cells"]) == 2
+        review.client.delete(f"/api/sources/{review.identity['source']}").raise_for_status()
+    assert not list(tmp_path.iterdir())
