@@ -29,4 +29,4 @@ def run(arguments: argparse.Namespace) -> None:
         print(root(arguments.cache))
         for kept in sorted(filter(None, (Answers(folder).summary() for folder in found))):
             since = date.fromtimestamp(kept.since)
-            print(f"{kept.answers:>10,} answers {kept.size / 1e6:8.1f} MB  since {since}  {kept.service}")
+            print(f"{kept.entries:>10,} entries {kept.size / 1e6:8.1f} MB  since {since}  {kept.service}")

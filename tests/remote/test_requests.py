@@ -17,7 +17,7 @@ from annotator.graph.remote.service import Service
 from annotator.graph.remote.sparql import string
 from annotator.graph.remote.wikidata import WikibaseApi
 from annotator.graph.wikibase import ENTITY
-from tests.remote.stand_ins import WikidataApi, serving, sparql_endpoint
+from tests.remote.stand_ins import LABEL, WikidataApi, serving, sparql_endpoint
 from tests.remote.world import NAMESAKES, World, has, portrait, sought
 
 GRAPHS = ["dbpedia", "wikidata", "endpoint"]
@@ -169,3 +169,21 @@ def test_a_long_run_is_announced_once_and_only_for_new_names(services, caplog):
     [message] = caplog.messages
     assert "1,200 new names take at least 2:00:00 at 10 requests a minute" in message
     assert "annotator index" in message and services.sent() == sent
+
+
+def test_dbpedia_categories_and_ontology_terms_are_no_candidates(services, files, tmp_path):
+    category, town = "http://dbpedia.org/resource/Category:Quillhaven", World("dbpedia").iri("Town")
+    more = f'<{category}> <{LABEL}> "Quillhaven"@en . <{town}> a <http://www.w3.org/2002/07/owl#Class> .'
+    (tmp_path / "live.ttl").write_text(files["dbpedia"].read_text("utf-8") + more, "utf-8")
+    with serving(sparql_endpoint(tmp_path / "live.ttl")) as endpoint:
+        index = (
+            services.spec("dbpedia", dbpedia_sparql_url=endpoint.url).open().index_for(sought(["Quillhaven"]))
+        )
+    assert has(index, World("dbpedia").iri("Quillhaven"))
+    assert not has(index, category) and not has(index, town)
+
+
+def test_a_very_common_word_does_not_spoil_its_batch(services, monkeypatch):
+    monkeypatch.setattr("annotator.graph.remote.store._MOST_CONTAINING", 50)
+    found = services.spec("endpoint").open().source.store.containing(["millf", "varnl"])
+    assert found == {"millf": [], "varnl": [[World("dbpedia").iri("Varnland"), "Varnland"]]}

@@ -20,7 +20,7 @@ FORMAT = 1  # part of each folder's name; raise it when the meaning of a stored 
 
 class Summary(NamedTuple):
     service: str
-    answers: int
+    entries: int
     size: int
     since: float
 

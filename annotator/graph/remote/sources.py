@@ -3,6 +3,7 @@
 import dataclasses
 import logging
 import math
+import re
 import time
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -56,7 +57,11 @@ def open_source(spec: GraphSpec) -> Source:
 def _endpoint(spec: GraphSpec) -> Source:
     languages = (*spec.languages, "mul") if spec.languages else ()
     store = Store(Service(str(spec.name), spec), combined(), languages)
-    searches = [Search(variants.titles, store.named), Search(variants.fragments, store.containing)]
+    searches = [
+        Search(variants.titles, store.named),
+        Search(variants.slips, store.named, unless=MISSPELT),
+        Search(variants.fragments, store.containing),
+    ]
     return Source(store, searches, store.facts, [store.endpoint], names_per_request=20)
 
 
@@ -123,7 +128,7 @@ def _dbpedia(spec: GraphSpec) -> Source:
     )
     searches = [
         Search(variants.as_written, either.in_lookup, variants.plain),
-        Search(variants.titles, store.named, unless=math.inf),
+        Search(variants.titles, lambda texts: _only_articles(store.named(texts)), unless=math.inf),
         Search(variants.readings, either.in_lookup, variants.plain),
         Search(variants.as_written, either.in_wikidata, str.lower),
     ]
@@ -134,6 +139,12 @@ def _dbpedia(spec: GraphSpec) -> Source:
         [either.lookup.service, endpoint, either.api.service],
         vocabulary="dbpedia",
     )
+
+
+def _only_articles(found: Mapping[str, list[Hit]]) -> dict[str, list[Hit]]:
+    """A category bears the same label as its article, and classes and properties have labels too."""
+    article = re.compile(re.escape(_resource("")) + "(?!Category:|Template:|File:)")
+    return {text: [hit for hit in hits if article.match(hit[0])] for text, hits in found.items()}
 
 
 class _EitherSearch:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from annotator.graph.remote.service import Ask, Service
+from annotator.graph.remote.service import Ask, Service, TooMuch
 from annotator.graph.remote.sparql import Row, commonest, is_iri, nodes, select, select_all, string
 from annotator.graph.vocabulary import Vocabulary
 
@@ -16,7 +16,8 @@ Fact: TypeAlias = Sequence[Any]  # predicate, object and tag, as in `triples.SCH
 Hit: TypeAlias = Sequence[str]  # an IRI, and one of its names or ""
 
 _MOST_LINKS = 5000  # counting stops here: an endpoint may take minutes to count the links to a country
-_MOST_SCANNED = 2000
+_MOST_SCANNED = 2_000_000  # names
+_MOST_CONTAINING = 9000
 
 
 @dataclass(frozen=True)
@@ -75,17 +76,25 @@ class Store:
         found = self._bearers("beside", keys, "?other", "?s ?p ?other .")
         return {tuple(json.loads(key)): hits for key, hits in found.items()}
 
-    def containing(self, words: Iterable[str]) -> dict[str, list[Hit]]:
-        """What has each lower-case word within a name. One pass over all names serves a whole batch."""
+    def containing(self, words: Sequence[str]) -> dict[str, list[Hit]]:
+        """What has each lower-case word within a name. One pass over all names serves a whole batch.
+
+        A very common word finds nothing; nor does any, where a pass would take too long.
+        """
 
         def ask(keys: list[str]) -> dict[str, list[Hit]]:
             anywhere = string("|".join(re.sub(r"[\\|.?*+(){}\[\]^$-]", ".", key) for key in keys))
             pattern = f'{self.any_name} FILTER(REGEX(STR(?o), {anywhere}, "i"))'
-            hits: list[Hit] = [_hit(row) for row in select_all(self.endpoint, ["?s", "?o"], pattern)]
-            hits.sort(key=lambda hit: (len(hit[1]), hit))
-            return {key: [hit for hit in hits if key in hit[1].lower()][:_MOST_SCANNED] for key in keys}
+            limited = f"{{ SELECT DISTINCT ?s ?o {{ {pattern} }} LIMIT {_MOST_CONTAINING} }}"
+            hits: list[Hit] = [*sorted(map(_hit, select_all(self.endpoint, ["?s", "?o"], limited)))]
+            if len(hits) >= _MOST_CONTAINING:
+                if len(keys) > 1:
+                    raise TooMuch("has too many such names")
+                hits = []
+            return {key: [hit for hit in hits if key in hit[1].lower()] for key in keys}
 
-        return self._remembered("containing", words, ask, 50)
+        size = f"SELECT (?s AS ?x) {{ {self._naming_pattern} }} LIMIT 1 OFFSET {_MOST_SCANNED}"
+        return self._remembered("containing", words, ask, 50) if words and not self.column(size) else {}
 
     def column(self, pattern: str) -> list[str]:
         """The distinct values of `?x` in a pattern or a subquery."""
@@ -173,7 +182,9 @@ class Store:
     @property
     def _own_classes(self) -> str:
         typing = nodes(self.words.type + self.words.subclass, ", ")
-        own = f" FILTER(?p NOT IN ({typing}) || STRSTARTS(STR(?o), {string(self.class_namespace)}))"
+        declaring = nodes(self.words.class_classes + self.words.property_classes, ", ")
+        is_own = f"STRSTARTS(STR(?o), {string(self.class_namespace)})"
+        own = f" FILTER(?p NOT IN ({typing}) || ?o IN ({declaring}) || {is_own})"
         return own if self.class_namespace else ""
 
 

@@ -81,4 +81,4 @@ def fragments(spellings: Sequence[str]) -> list[str]:
     if len(words) == 1 and len(words[0]) >= 6:
         length = max(len(words[0]) // 2, 4)
         words = [words[0][:length], words[0][-length:]]
-    return [word for word in words + [plain(anyascii(word)) for word in words] if len(word) >= 3]
+    return [word for word in words + [plain(anyascii(word)) for word in words] if len(word) >= 4]
