@@ -48,9 +48,9 @@ def run(arguments: argparse.Namespace) -> None:
 
     import platformdirs
 
-    from annotator.runs.workers import tune_process
+    from annotator.runs.workers import use_one_thread
 
-    tune_process()
+    use_one_thread()
     try:
         from annotator.server.app import create_app, serve
     except ModuleNotFoundError as error:

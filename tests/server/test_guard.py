@@ -73,7 +73,7 @@ def test_large_bodies_are_refused_with_or_without_a_length(client):
 
 
 def test_a_taken_port_or_missing_folder_is_one_line(client, index, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("annotator.runs.workers.tune_process", lambda: None)
+    monkeypatch.setattr("annotator.runs.workers.use_one_thread", lambda: None)
     for options in (["--port", str(client.base_url.port)], ["--runs", str(tmp_path / "absent")]):
         assert main(["serve", "--graph", str(index), *options]) == 1
         (line,) = capsys.readouterr().err.splitlines()
