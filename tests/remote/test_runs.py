@@ -21,9 +21,9 @@ def annotate(services, tmp_path):
     for name, text in TABLES.items():
         (tmp_path / "tables" / f"{name}.csv").write_text(text, "utf-8")
 
-    def run(graph, out):
+    def run(graph, out, *options):
         places = [tmp_path / "tables", "--graph", graph, "--out", tmp_path / out]
-        status = main(["annotate", *map(str, places), "--jobs=1", *services.options])
+        status = main(["annotate", *map(str, places), "--jobs=1", *services.options, *options])
         return status, {path.name: path.read_text("utf-8") for path in (tmp_path / out).glob("c??.csv")}
 
     return run
@@ -49,3 +49,9 @@ def test_an_outage_keeps_the_finished_tables(annotate, services, capsys):
     services.wikidata_api.fault = lambda reply: None
     status, resumed = annotate("wikidata", "out")
     assert status == 0 and "people" in resumed["cea.csv"] and "towns" in resumed["cea.csv"]
+
+
+def test_the_whole_run_is_forecast(annotate, monkeypatch, caplog):
+    monkeypatch.setattr("annotator.graph.remote.graph._LONG", 0)
+    annotate("wikidata", "out", "--rate=60000")
+    assert caplog.messages[0].startswith("7 new names take at least")
