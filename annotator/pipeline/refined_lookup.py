@@ -30,7 +30,7 @@ def annotate_tasks(tasks: Sequence[Task], graph: Graph, options: Options) -> lis
 
 def _annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options) -> list[Annotation]:
     batch = make_batch(tasks)
-    readings = read(batch)
+    readings = read(batch.mentions.text)
     index = _index_for(batch, readings, graph)
     hits = _search(Lookup(index, readings), len(batch.mentions))
     hits = hits[hits.quality >= options.min_confidence]
