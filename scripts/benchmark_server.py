@@ -124,7 +124,8 @@ def review(bench: Bench) -> None:
     bench.time(f"open {HUGE:,} rows of 2 columns", lambda: get(""), 1)
     bench.time("fetch 100 rows", lambda: get("/rows", start=anywhere(), count=100), 30)
     bench.time("inspect a cell", lambda: get("/cell", place=anywhere(), column=0), 30)
-    bench.time("decide a cell and re-rank", decide, 2)
+    bench.time("save a decision", decide, 1)
+    bench.time("re-rank around it", lambda: get(""), 1)
     print(f"{bench.megabytes()} MB")
 
 

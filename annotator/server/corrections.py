@@ -75,14 +75,15 @@ class OfLinking(BaseModel):
 
     def apply(self, review: Review, hints: Hints) -> Hints:
         _check_columns(review, self.column)
+        linked = review.state.linked if hints.link is None else hints.link
         if self.linked:
-            return replace(hints, link=tuple(sorted({*review.state.linked, self.column})))
+            return replace(hints, link=tuple(sorted({*linked, self.column})))
         # A decided cell or type would make the engine link the column after all.
         return Hints(
             {at: iri for at, iri in hints.cells.items() if at[1] != self.column},
             _without(hints.types, self.column),
             {pair: iri for pair, iri in hints.properties.items() if pair[0] != self.column},
-            tuple(column for column in review.state.linked if column != self.column),
+            tuple(column for column in linked if column != self.column),
         )
 
 

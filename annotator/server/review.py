@@ -51,7 +51,8 @@ class Review:
         start = origin.start
         self.table = start if isinstance(start, Table) else start.table
         self.history: deque[Hints] = deque(maxlen=_UNDO_STEPS)
-        self._lock, self._blocks = threading.Lock(), block_count(Task(self.table))
+        self._deciding, self._ranking = threading.Lock(), threading.Lock()
+        self._blocks = block_count(Task(self.table))
         self._link = None if isinstance(start, Table) else _linked(start)
         stored = self._stored()
         if (hints := self._usable(stored)) != stored:
@@ -61,34 +62,32 @@ class Review:
         else:
             self.state = self._moved(State(Hints(), start, frozenset()), hints)
 
-    def decide(self, change: Callable[[Hints], Hints]) -> tuple[State, State]:
-        """The states before and after. Nothing is saved unless the table could be ranked around it."""
-        with self._lock:
+    def decide(self, change: Callable[[Hints], Hints]) -> None:
+        """Saves at once. Ranking can take seconds, so it is left to `catch_up`."""
+        with self._deciding:
             stored = self._stored()
-            states = self._adopt(changed := change(stored))
-            if changed != stored:
+            if (changed := change(stored)) != stored:
+                self.source.decide(self.table.name, changed)
                 self.history.append(stored)
-            return states
 
-    def undo(self) -> tuple[State, State]:
-        with self._lock:
+    def undo(self) -> None:
+        with self._deciding:
             if not self.history:
                 raise AnnotatorError("there is nothing to undo")
-            states = self._adopt(self.history[-1])
+            self.source.decide(self.table.name, self.history[-1])
             self.history.pop()
-            return states
 
-    def current(self) -> State:
-        """The state after any ranking under way, and after any edit of the decisions file."""
-        with self._lock:
-            self.state = self._moved(self.state, self._usable(self._stored()))
-            return self.state
+    def catch_up(self) -> tuple[State, State]:
+        """Rank the table around the decisions that are saved by now. Gives the states before and after."""
+        with self._ranking:
+            before, self.state = self.state, self._moved(self.state, self._usable(self._stored()))
+            return before, self.state
 
     def explained(self, row: int | None = None) -> Annotation:
         """The annotation with the rivals of this row, or of all. A run does not keep them."""
         wanted = set(range(self._blocks)) if row is None else self._blocks_of([row])
         if wanted - self.state.explained:
-            with self._lock:
+            with self._ranking:
                 state, missing = self.state, wanted - self.state.explained
                 rivals = {n: self._annotate_block(state.hints, n, state.linked).rivals for n in missing}
                 merged = replace(state.annotation, rivals=self._merged(state.annotation.rivals, rivals))
@@ -97,12 +96,6 @@ class Review:
 
     def _stored(self) -> Hints:
         return self.source.decisions().get(self.table.name, Hints())
-
-    def _adopt(self, hints: Hints) -> tuple[State, State]:
-        before, after = self.state, self._moved(self.state, self._usable(hints))
-        self.source.decide(self.table.name, hints)
-        self.state = after
-        return before, after
 
     def _usable(self, hints: Hints) -> Hints:
         """Decisions may date from another graph, or from another version of a run's table."""

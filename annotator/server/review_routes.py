@@ -67,7 +67,7 @@ def remove(desk: AtDesk, id: str) -> Response:
 
 @router.get("/review")
 def overview(review: Open) -> Response:
-    return JSONResponse(views.overview(review, review.current()))
+    return JSONResponse(views.overview(review, *review.catch_up()))
 
 
 @router.get("/review/rows")
@@ -95,12 +95,14 @@ def choices(review: Open, kind: Kind, column: Number, text: Text = "") -> Respon
 
 @router.post("/review/decide")
 def decide(review: Open, correction: Annotated[Correction, Body()]) -> Response:
-    return JSONResponse(views.changes(review, *review.decide(partial(correction.apply, review))))
+    review.decide(partial(correction.apply, review))
+    return JSONResponse({})
 
 
 @router.post("/review/undo")
 def undo(review: Open) -> Response:
-    return JSONResponse(views.changes(review, *review.undo()))
+    review.undo()
+    return JSONResponse({})
 
 
 @router.get("/review/download")
@@ -110,5 +112,6 @@ def save(review: Open, form: Literal["decisions", Form]) -> Response:
         if not path.exists():
             raise AnnotatorError("nothing has been decided yet")
         return attachment(path.read_bytes(), path.name)
+    review.catch_up()
     annotation = review.explained() if form == "jsonl" else review.state.annotation
     return download(annotation, form, review.service.graph.vocabulary, review.origin.format)

@@ -23,8 +23,8 @@ _CHOICES = 8
 _RULED_OUT = "It bears this name, but fits the table far less well."
 
 
-def overview(review: Review, state: State) -> dict[str, Any]:
-    table, hints, found = review.table, state.hints, state.annotation
+def overview(review: Review, before: State, state: State) -> dict[str, Any]:
+    table, hints, found, moved = review.table, state.hints, state.annotation, _moved(before, state)
     filled = found.cells.filter(IS_FILLED, pl.col("row").ne_missing(table.header_row))
     doubts = filled.filter(IS_DOUBTFUL).sort("confidence", "row", "column")  # a decided cell is sure
     relations = {(r["subject"], r["object"]): r for r in found.relations.to_dicts()}
@@ -47,19 +47,20 @@ def overview(review: Review, state: State) -> dict[str, Any]:
             "decided": len(hints.cells),
         },
         "doubts": _places(table, doubts),
+        "moved": _places(table, moved),
+        "movedCount": moved.height,
         "canUndo": bool(review.history),
         "decisionsFile": str(review.source.decisions_file),
     }
 
 
-def changes(review: Review, before: State, after: State) -> dict[str, Any]:
-    """The overview, with the undecided cells that now have another answer."""
+def _moved(before: State, after: State) -> pl.DataFrame:
+    """The undecided cells that now have another answer."""
     both = after.annotation.cells.join(before.annotation.cells, on=_AT, maintain_order="left")
     decided = pl.DataFrame(
         [*before.hints.cells, *after.hints.cells], dict.fromkeys(_AT, pl.Int64), orient="row"
     )
-    moved = both.filter(pl.col("entity").ne_missing(pl.col("entity_right"))).join(decided, on=_AT, how="anti")
-    return {**overview(review, after), "moved": _places(review.table, moved), "movedCount": moved.height}
+    return both.filter(pl.col("entity").ne_missing(pl.col("entity_right"))).join(decided, on=_AT, how="anti")
 
 
 def rows(review: Review, start: int, count: int) -> list[dict[str, Any]]:

@@ -64,7 +64,8 @@ class Reviewing:
         return self.client.post(f"/api/review{path}", params=self.identity, json=correction)
 
     def decide(self, **correction):
-        return self.post(**correction).raise_for_status().json()
+        self.post(**correction).raise_for_status()
+        return self.get().json()
 
     def cell(self, place, column):
         return self.get("/cell", place=place, column=column).json()

@@ -43,37 +43,39 @@ export class CellPanel {
   accept(moveOn) {
     if (!this.#cell) return;
     if (isUnresolved(this.#cell)) this.pick(0, moveOn);
-    else this.choose(this.#cell.entity, moveOn);
+    else this.choose(this.#cell.entity && { id: this.#cell.entity, name: this.#cell.label }, moveOn);
   }
 
   pick(rank, moveOn) {
     const rival = this.#cell?.rivals[rank];
-    if (rival) this.choose(rival.id, moveOn);
+    if (rival) this.choose(rival, moveOn);
   }
 
+  /** `entity` is {id, name}, or null for no match. */
   async choose(entity, moveOn = false) {
     if (this.#cell?.confidence === undefined) return;
     const session = this.#session;
     const { selected } = session;
     const wasDoubtful = this.#cell.confidence < session.overview.sure;
-    const saved = this.#decide({ entity });
-    if (!moveOn || !wasDoubtful) return;
-    const fine = await Promise.race([saved, new Promise((resolve) => setTimeout(resolve, PATIENCE, true))]);
-    if (fine && selected === session.selected) session.nextDoubt();
+    const saved = await this.#decide({ entity: entity?.id ?? null }, entity ? entity.name : "no match");
+    if (!saved || !moveOn || !wasDoubtful) return;
+    await Promise.race([session.ranked(), new Promise((resolve) => setTimeout(resolve, PATIENCE))]);
+    if (selected === session.selected) session.nextDoubt();
   }
 
   reopen() {
-    if (this.#cell?.decided) this.#decide({ reopen: true });
+    if (this.#cell?.decided) this.#decide({ reopen: true }, "withdrawing");
   }
 
   toggleEverywhere() {
     this.#box.querySelector("input[type=checkbox]")?.click();
   }
 
-  #decide(decision) {
+  #decide(decision, label) {
     const { row, column } = this.#cell;
     document.querySelector(".grid").focus();
-    return this.#session.decide({ about: "cell", row, column, everywhere: this.#everywhere, ...decision });
+    const correction = { about: "cell", row, column, everywhere: this.#everywhere, ...decision };
+    return this.#session.decide(correction, { ...this.#shown, label });
   }
 
   #content(cell) {
@@ -111,7 +113,7 @@ export class CellPanel {
     const scored = confidence !== undefined;
     const sentence = (text) => h(text.startsWith("Against it") ? "li.against" : "li", {}, text);
     return h(id === this.#cell.entity ? "article.card.chosen" : "article.card", {},
-      h("button.pick", { onclick: () => this.choose(id), title: "Link the cell to this" },
+      h("button.pick", { onclick: () => this.choose({ id, name }), title: "Link the cell to this" },
         scored && key(rank + 1), h("strong", {}, name || id), h("span.muted", {}, type[0]?.name), scored && h("b", {}, percent(confidence))),
       scored && h("div.meter", { style: { "--confidence": confidence } }),
       description && h("p.description", { title: description }, description),

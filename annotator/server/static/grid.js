@@ -36,6 +36,7 @@ export class Grid {
     this.#widths = wanted;
     new ResizeObserver(() => this.#fit(wanted)).observe(this.element);
     session.on("selected", () => this.#reveal());
+    session.on("busy", () => this.#markPending());
     session.on("changed", () => {
       this.#version++;
       this.#drawHead();
@@ -89,7 +90,8 @@ export class Grid {
     }
     this.#lines = lines;
     this.#rows.style.top = `${first * ROW - top + scrollTop}px`;
-    this.#mark();
+    this.#markSelected();
+    this.#markPending();
   }
 
   #page(number) {
@@ -132,7 +134,13 @@ export class Grid {
     return h(`div.cell.${shade}${moved}`, { ...attributes, style: { "--confidence": confidence } }, written, answer);
   }
 
-  #mark() {
+  #markPending() {
+    const marked = new Map(this.#session.pending.map(({ place, column, label }) => [`cell-${place}-${column}`, label]));
+    for (const cell of this.#rows.querySelectorAll("[data-pending]")) delete cell.dataset.pending;
+    for (const [id, label] of marked) document.getElementById(id)?.setAttribute("data-pending", label);
+  }
+
+  #markSelected() {
     const { place, column } = this.#session.selected ?? {};
     const id = `cell-${place}-${column}`;
     this.element.querySelector("[aria-selected]")?.removeAttribute("aria-selected");

@@ -23,7 +23,7 @@ export async function reviewView(source, table, signal) {
   session.on("selected", () => grid.element.focus({ preventScroll: true }));
   session.on("changed", inspect);
   addEventListener("keydown", (event) => press(event, session, grid, cell), { signal });
-  addEventListener("beforeunload", (event) => session.pending && event.preventDefault(), { signal });
+  addEventListener("beforeunload", (event) => session.pending.some((step) => !step.isSaved) && event.preventDefault(), { signal });
 
   const { notice, doubts, source: sourceName, hasSiblings } = session.overview;
   const sheet = h("div.sheet", {}, notice && h("p.notice", {}, notice), grid.element, statusBar(session));
@@ -63,7 +63,7 @@ function press(event, session, grid, cell) {
     Enter: () => cell.accept(true),
     x: () => cell.choose(null, true),
     r: () => cell.reopen(),
-    u: () => (session.overview.canUndo || session.pending) && session.undo(),
+    u: () => (session.overview.canUndo || session.pending.length) && session.undo(),
     ...Object.fromEntries([1, 2, 3, 4, 5, 6].map((rank) => [rank, () => cell.pick(rank - 1, true)])),
   };
   const name = key.length === 1 ? key.toLowerCase() : key;

@@ -10,8 +10,9 @@ export const LIKELY = 0.5; // a cell without a link is unresolved if "no match" 
 export class Session extends EventTarget {
   selected = null;
   moved = new Set(); // cells that the last decision gave another answer
-  pending = 0;
-  #queue = Promise.resolve();
+  pending = []; // decisions that the annotation does not show yet
+  #saving = Promise.resolve();
+  #ranking = Promise.resolve();
   #visited = []; // doubtful cells, in the order in which they were shown
 
   static async open(source, table) {
@@ -42,14 +43,14 @@ export class Session extends EventTarget {
 
   nextDoubt() {
     const { doubts } = this.overview;
-    const seen = new Set(this.#visited.map(String));
+    const seen = new Set([...this.#visited, ...this.pending.map(({ place, column }) => [place, column])].map(String));
     let next = doubts.find((cell) => !seen.has(String(cell)));
-    if (!next && !this.pending) {
+    if (!next && !this.pending.length) {
       [next] = doubts;
       this.#visited = [];
       if (next) toast("Back to the cells that you skipped.");
     }
-    if (!next) return this.pending || toast("No doubtful cells are left.");
+    if (!next) return this.pending.length || toast("No doubtful cells are left.");
     this.#visited.push(next);
     this.select(...next);
   }
@@ -60,40 +61,64 @@ export class Session extends EventTarget {
     this.select(...this.#visited.at(-1));
   }
 
-  decide(correction) {
-    return this.#change("decide", correction, "Saved.");
+  /** Resolves to whether it was saved. `shown` is the {place, column, label} to show until the ranking is done. */
+  decide(correction, shown) {
+    return this.#save("decide", correction, shown);
   }
 
   undo() {
-    return this.#change("undo", {}, "Undone.");
+    return this.#save("undo", {});
   }
 
   /** Resolves once the server has every decision made so far. */
-  settled() {
-    return this.#queue;
+  saved() {
+    return this.#saving;
   }
 
-  /** Changes go one at a time, in order, while the reader moves on. Resolves to whether it worked. */
-  #change(path, content, done) {
-    this.pending++;
-    this.#send("busy");
-    this.#queue = this.#queue.then(async () => {
+  /** Resolves once the table is ranked around them too. */
+  ranked() {
+    return this.#saving.then(() => this.#ranking);
+  }
+
+  /** Decisions are saved one at a time, in order, while the reader moves on. */
+  #save(path, content, shown) {
+    const step = { ...shown, isUndo: path === "undo", isSaved: false };
+    this.#setPending([...this.pending, step]);
+    this.#saving = this.#saving.then(async () => {
       try {
-        this.overview = await post(`review/${path}`, this.identity, content);
-        const { moved, movedCount } = this.overview;
-        this.moved = new Set(moved.map(String));
-        toast(movedCount ? `${done} Re-ranking changed ${count(movedCount, "other cell")}.` : done);
-        this.#send("changed");
-        return true;
+        await post(`review/${path}`, this.identity, content);
       } catch (error) {
         toast(`Not saved: ${error.message}`, true);
+        this.#setPending(this.pending.filter((other) => other !== step));
         return false;
-      } finally {
-        this.pending--;
-        this.#send("busy");
       }
+      step.isSaved = true;
+      this.#ranking = this.#ranking.then(() => this.#rank());
+      return true;
     });
-    return this.#queue;
+    return this.#saving;
+  }
+
+  /** One ranking covers all that was saved while the last one ran. */
+  async #rank() {
+    const covered = this.pending.filter((step) => step.isSaved);
+    if (!covered.length) return;
+    const done = covered.at(-1).isUndo ? "Undone." : "Saved.";
+    try {
+      this.overview = await get("review", this.identity);
+      const { moved, movedCount } = this.overview;
+      this.moved = new Set(moved.map(String));
+      toast(movedCount ? `${done} Re-ranking changed ${count(movedCount, "other cell")}.` : done);
+      this.#send("changed");
+    } catch (error) {
+      toast(`${done} But re-ranking failed: ${error.message}`, true);
+    }
+    this.#setPending(this.pending.filter((step) => !covered.includes(step)));
+  }
+
+  #setPending(steps) {
+    this.pending = steps;
+    this.#send("busy");
   }
 
   #send(event) {

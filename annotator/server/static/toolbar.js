@@ -22,8 +22,8 @@ export function toolbar(session) {
     const { counts, canUndo } = session.overview;
     fill(next, counts.doubtful ? [`Next of ${number(counts.doubtful)} doubtful`, key("N")] : "Nothing doubtful");
     next.disabled = !counts.doubtful;
-    undo.disabled = !canUndo;
-    busy.hidden = !session.pending;
+    undo.disabled = !canUndo && !session.pending.length;
+    busy.hidden = !session.pending.length;
   }
   session.on("busy", update);
   update();
@@ -34,7 +34,7 @@ export function toolbar(session) {
 function downloadMenu(session) {
   async function save(form) {
     menu.hidePopover();
-    await session.settled();
+    await session.saved();
     const reply = await request(session.downloadAddress(form));
     const download = decodeURIComponent(reply.headers.get("Content-Disposition").split("''")[1]);
     const href = URL.createObjectURL(await reply.blob());
