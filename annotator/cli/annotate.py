@@ -9,6 +9,7 @@ from annotator.cli import Commands
 from annotator.cli._graph_options import add_graph_options, graph_spec
 from annotator.cli._table_options import add_table_options
 from annotator.results.formats import SUFFIXES
+from annotator.runs.job import METHODS, Job
 
 _FINISHED_WITH_PROBLEMS = 3  # 1 means that there are no results, and 2 a mistyped command
 
@@ -29,6 +30,9 @@ def register(commands: Commands) -> None:
         "--add", action="append", default=[], metavar="PROPERTY", help="add its values as columns; repeatable"
     )
     parser.add_argument("--nil", action="store_true", help="answer NIL in cea.csv for a cell without a link")
+    parser.add_argument(
+        "--method", choices=METHODS, default=METHODS[0], help="lookup is a baseline that goes by names alone"
+    )
     parser.add_argument("--jobs", type=int, metavar="N", help="processes; default: one for each core")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add_table_options(parser)
@@ -36,7 +40,6 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from annotator.runs.job import Job
     from annotator.runs.runner import run_job
     from annotator.runs.workers import use_one_thread
 

@@ -10,6 +10,7 @@ from annotator.benchmark.formats import Format
 from annotator.errors import AnnotatorError, ServiceError
 from annotator.graph.interface import Graph
 from annotator.graph.opening import GraphSpec
+from annotator.pipeline import refined_lookup
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Hints, Options, Task
 from annotator.results.annotation import Annotation
@@ -41,6 +42,7 @@ class Setup:
     forms: tuple[str, ...]
     add: tuple[str, ...]
     overrules: Overrules
+    method: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +68,7 @@ def run_batch(setup: Setup, items: Sequence[Item]) -> list[Entry]:
             owners.append(entry)
             tasks.append(task)
     finished = []
-    for entry, task, outcome in zip(owners, tasks, _annotate(tasks, graph, setup.options), strict=True):
+    for entry, task, outcome in zip(owners, tasks, _annotate(tasks, graph, setup), strict=True):
         if isinstance(outcome, Annotation):
             finished.append((entry, task, outcome))
         else:
@@ -119,17 +121,18 @@ def _task(overrules: Overrules, table: Table, item: Item, entry: Entry) -> Task:
     return Task(table, targets, overrules.apply(table, item.hints.get(table.name, Hints())))
 
 
-def _annotate(tasks: Sequence[Task], graph: Graph, options: Options) -> Sequence[Annotation | str]:
+def _annotate(tasks: Sequence[Task], graph: Graph, setup: Setup) -> Sequence[Annotation | str]:
     """Each task's annotation, or a line on why it has none. A failing batch is halved to find the cause."""
+    engine = refined_lookup.annotate_tasks if setup.method == "lookup" else annotate_tasks
     try:
-        return annotate_tasks(tasks, graph, options) if tasks else []
+        return engine(tasks, graph, setup.options) if tasks else []
     except ServiceError:
         raise
     except FAULTS as error:
         if len(tasks) == 1:
             return [_problem(tasks[0].table.name, error)]
     half = len(tasks) // 2
-    return [*_annotate(tasks[:half], graph, options), *_annotate(tasks[half:], graph, options)]
+    return [*_annotate(tasks[:half], graph, setup), *_annotate(tasks[half:], graph, setup)]
 
 
 def _problem(name: str, error: BaseException) -> str:

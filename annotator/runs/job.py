@@ -7,6 +7,8 @@ from pathlib import Path
 from annotator.benchmark.formats import Format
 from annotator.graph.opening import GraphSpec
 
+METHODS = ("full", "lookup")
+
 
 @dataclass(frozen=True)
 class Job:
@@ -26,6 +28,7 @@ class Job:
     decisions: Path | None = None
     jobs: int | None = None
     scheduler: str | None = None
+    method: str = METHODS[0]
 
     @property
     def forms(self) -> tuple[str, ...]:

@@ -20,7 +20,7 @@ from annotator.results.submissions import default_format
 from annotator.runs.batch import Item, Setup, shared_graph
 from annotator.runs.checkpoints import digest
 from annotator.runs.folder import ANNOTATED, Folder, absolute, open_folder
-from annotator.runs.job import Job
+from annotator.runs.job import METHODS, Job
 from annotator.runs.overrules import Overrules, engine_options, find_class
 from annotator.runs.resuming import engine_digest
 from annotator.tables.find import Source, is_url
@@ -33,6 +33,12 @@ def set_up(job: Job, sources: Sequence[Source]) -> tuple[Setup, Graph]:
         raise AnnotatorError(f"cannot write {min(unknown)!r}; choose among {', '.join(SUFFIXES)}")
     if job.add and not {"csv", "xlsx"}.intersection(job.forms):
         raise AnnotatorError("--add makes new columns, so --write must name csv or xlsx")
+    if job.method not in METHODS:
+        raise AnnotatorError(f"unknown method {job.method!r}; choose among {', '.join(METHODS)}")
+    if job.method == "lookup" and (job.types or job.link or job.decisions):
+        raise AnnotatorError(
+            "--method lookup goes by names alone, so it takes no --type, --link or --decisions"
+        )
     options = engine_options(job.min_confidence, RIVALS_SHOWN if "jsonl" in job.forms else 0)
     folder = open_folder(job.out)
     _protect_inputs(job, sources, folder)
@@ -42,7 +48,7 @@ def set_up(job: Job, sources: Sequence[Source]) -> tuple[Setup, Graph]:
     overrules = Overrules({column: find_class(graph, name) for column, name in job.types.items()}, job.link)
     format = Format(job.format or default_format(graph.vocabulary))
     return Setup(
-        spec, graph.identity, folder, options, format, job.nil, job.forms, (*job.add,), overrules
+        spec, graph.identity, folder, options, format, job.nil, job.forms, (*job.add,), overrules, job.method
     ), graph
 
 
@@ -89,7 +95,7 @@ def list_items(job: Job, setup: Setup, sources: Sequence[Source]) -> tuple[dict[
     shared = digest(
         engine_digest(),
         [setup.identity, setup.graph.languages, vars(setup.options), vars(setup.overrules)],
-        [setup.format, setup.nil, setup.forms, setup.add],
+        [setup.format, setup.nil, setup.forms, setup.add, setup.method],
     )
     items = {}
     for source in sources:

@@ -153,3 +153,17 @@ def test_ancestors_are_written_beside_the_gold_and_never_over_others(world, tmp_
         ONTOLOGY + name: n for name, n in {"Settlement": 1, "Region": 1, "Town": 2, "Dwelling": 2}.items()
     }
     assert main(command) == 1
+
+
+def test_the_baseline_is_a_method_of_annotate_and_never_resumes_the_other(world, tmp_path, capsys):
+    made, out = tmp_path / "set", tmp_path / "out"
+    generate(world.index, made, "--no-filter", "--tables=8")
+    command = ["annotate", str(made / "tables"), f"--graph={world.index}", f"--out={out}", "--jobs=1"]
+    gold, f1 = read_gold(made), {}
+    for method in ("full", "lookup"):
+        assert main([*command, f"--targets={made}", f"--method={method}"]) == 0
+        f1[method] = score(read_submission(out, gold.format), gold)["cea"]["f1"]
+    assert 0.3 < f1["lookup"] < f1["full"]
+    assert main([*command, "--method=lookup", "--write=csv,xlsx,jsonl"]) == 0
+    assert main([*command, "--method=lookup", "--link=0"]) == 1
+    assert "names alone" in capsys.readouterr().err

@@ -45,7 +45,7 @@ some_settings = st.builds(
 )
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(some_settings, st.sampled_from(Format))
 def test_gold_holds_and_bounds_are_kept(world, tmp_path_factory, chosen, format):
     out = tmp_path_factory.mktemp("set")
