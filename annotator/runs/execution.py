@@ -12,6 +12,7 @@ from annotator.runs.checkpoints import Entry
 from annotator.runs.finished import Record, Run, close_run
 from annotator.runs.job import Job
 from annotator.runs.preparing import list_items, set_up
+from annotator.runs.reporting import write_report
 from annotator.runs.resuming import remove_partial_files, resume
 from annotator.runs.workers import Executor
 from annotator.tables.find import Source
@@ -35,6 +36,7 @@ def carry_out(job: Job, sources: Sequence[Source], plan: Plan, execute: Executor
         ordered = [entries[name] for name in items]
         record = Record(graph.identity, graph.vocabulary, setup.format, _problems(setup, ordered), warnings)
         run = Run(setup.folder, record, [entry for entry in ordered if entry.checkpoint], resumed)
+        write_report(run)
         close_run(run)
     return run
 

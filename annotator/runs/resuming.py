@@ -11,6 +11,7 @@ from annotator.runs.batch import FAULTS, Item
 from annotator.runs.checkpoints import Entry, content_digest, digest, read_entries, write_entries
 from annotator.runs.finished import RECORD
 from annotator.runs.folder import ANNOTATED, STATE, Folder
+from annotator.runs.reporting import REPORT
 from annotator.tables.find import is_url
 
 _PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
@@ -24,7 +25,7 @@ def engine_digest() -> str:
 
 def resume(folder: Folder, items: Mapping[str, Item]) -> dict[str, Entry]:
     """The entries of the input files that need not be done again, by name."""
-    for name in (f"{STATE}/{RECORD}", *(f"{task}.csv" for task in KEYS)):
+    for name in (f"{STATE}/{RECORD}", REPORT, *(f"{task}.csv" for task in KEYS)):
         folder.remove(name)
     remove_partial_files(folder)
     state, outputs = folder.names(STATE), folder.names(ANNOTATED)

@@ -104,26 +104,20 @@ def property_shares(index: Index, entities: Ints) -> Floats:
 
 
 def search_terms(of: Classes | Properties, text: str, weight: Floats) -> Ints:
-    """Whole names, then beginnings, then parts; each by weight. No text finds all that have a weight."""
+    """Whole names, then words begun, then parts; each by weight. No text finds all that have a weight."""
     sought = text.strip().lower()
     every = np.arange(QUALIFIER + 1 if isinstance(of, Properties) else 0, len(of.iri))
     if not sought:
         every = every[weight[every] > 0]
     label, iri = pl.col("label").str.to_lowercase(), pl.col("iri").str.to_lowercase()
-    whole = (label == sought) | (iri == sought) | (iri.str.replace(r"^.*[/#]", "") == sought)
-    found = (
-        pl.DataFrame(
-            {"id": every, "iri": of.iri.take(every), "label": of.label.take(every), "weight": weight[every]}
-        )
-        .filter(whole | label.str.contains(sought, literal=True))
-        .sort(
-            whole & bool(sought),
-            label.str.starts_with(sought),
-            "weight",
-            descending=True,
-            maintain_order=True,
-        )
+    local_name = iri.str.replace(r"^.*[/#]", "")
+    whole = (label == sought) | (iri == sought) | (local_name == sought)
+    begun = (" " + label).str.contains(f" {sought}", literal=True) | local_name.str.starts_with(sought)
+    named = pl.DataFrame({"id": every, "iri": of.iri.take(every), "label": of.label.take(every)})
+    found = named.with_columns(weight=weight[every]).filter(
+        whole | begun | label.str.contains(sought, literal=True)
     )
+    found = found.sort(whole & bool(sought), begun, "weight", descending=True, maintain_order=True)
     return found["id"].head(_MOST_TERMS).to_numpy()
 
 

@@ -34,7 +34,7 @@ class Query(BaseModel):
     query: Text = ""
     type: Annotated[list[Text], _listed, Field(max_length=10)] = []
     type_strict: Literal["any", "all", "should"] = "should"
-    limit: int = Field(_CANDIDATES, ge=0)
+    limit: int = Field(5, ge=0)
     properties: list[Context] = Field([], max_length=MAX_CONTEXT)
 
     def context(self) -> list[tuple[str, Matched | str]]:

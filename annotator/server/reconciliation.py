@@ -1,5 +1,6 @@
 """The routes of the Reconciliation API 0.2."""
 
+from html import escape
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import unquote
@@ -70,7 +71,11 @@ def _manifest(service: Service, url: str) -> dict[str, Any]:
         "view": {"url": f"{url}/entity?id={{{{id}}}}"},
         "preview": {"url": f"{url}/entity?id={{{{id}}}}", "width": 420, "height": 220},
         "suggest": {
-            kind: {"service_url": url, "service_path": f"/suggest/{kind}"}
+            kind: {
+                "service_url": url,
+                "service_path": f"/suggest/{kind}",
+                "flyout_service_path": "/flyout?id=${id}",
+            }
             for kind in ("entity", "type", "property")
         },
         "extend": {"propose_properties": {"service_url": url, "service_path": "/properties"}},
@@ -91,6 +96,13 @@ def suggest(
     of, use = (classes, classes.size) if kind == "type" else (properties, properties.facts)
     shown = terms(of, search_terms(of, prefix, use.astype(np.float32))[page])
     return JSONResponse({"result": [{**term, "description": term["id"]} for term in shown]})
+
+
+@router.get("/flyout", summary="A line about a suggestion")
+def flyout(service: Served, id: Text) -> JSONResponse:
+    index, found = service.locate([id])
+    facts = [": ".join(fact) for own in key_facts(index, found[found >= 0], 4) for fact in own]
+    return JSONResponse({"id": id, "html": f"<p>{'<br>'.join(map(escape, [*facts, id]))}</p>"})
 
 
 @router.get("/properties", summary="Propose properties for data extension")

@@ -153,6 +153,8 @@ def test_preview_takes_ids_in_either_encoding_and_escapes_text(client):
     page = client.get("/reconcile/entity?id=javascript:alert(1)").text
     assert "Quillfeather" in page
     assert not any(markup in page for markup in ("<img", "<script>alert", 'href="javascript'))
+    assert client.get("/reconcile/flyout?id=<b>").json() == {"id": "<b>", "html": "<p>&lt;b&gt;</p>"}
+    assert "headquarters: Austin" in client.get("/reconcile/flyout", params={"id": f"{ID}AT&T+Co"}).text
     absent = client.get("/reconcile/entity?id=<b>")
     assert (absent.status_code, "<b>" in absent.text) == (404, False)
 

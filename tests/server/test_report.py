@@ -3,7 +3,7 @@ import shutil
 
 from annotator.api import annotate_files
 from annotator.cli import main
-from annotator.runs.reporting import table_summaries, write_report
+from annotator.runs.reporting import table_summaries
 
 
 def test_the_report_counts_what_the_run_found(index, twins, tmp_path):
@@ -21,7 +21,6 @@ def test_the_report_counts_what_the_run_found(index, twins, tmp_path):
     assert summaries.select("table", "cells").rows() == [("<b>twins", 8), ("cities", 5)]
     assert summaries["linked"].to_list() == [each.cells["entity"].count() for each in run]
     assert summaries["histogram"].arr.sum().to_list() == summaries["linked"].to_list()
-    write_report(run)
     page = (out / "report.html").read_text()
     assert f"linked: {summaries['linked'].sum()} of 13 cells" in page
     assert "<td>&lt;b&gt;twins</td>" in page
@@ -31,7 +30,7 @@ def test_the_report_counts_what_the_run_found(index, twins, tmp_path):
 
 def test_a_run_without_results_has_a_report(index, tmp_path):
     (tmp_path / "empty.csv").write_text("")
-    write_report(annotate_files(tmp_path / "empty.csv", index, tmp_path / "out", jobs=1))
+    annotate_files(tmp_path / "empty.csv", index, tmp_path / "out", jobs=1)
     assert "<b>0</b>tables" in (tmp_path / "out/report.html").read_text()
 
 
