@@ -32,6 +32,10 @@ class Strings:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def counts(self, ids: Ints) -> Ints:
+        """The bytes in each string."""
+        return self.offsets[ids + 1] - self.offsets[ids]
+
     def take(self, ids: Ints) -> pl.Series:
         """The strings with these ids; null for -1."""
         present = pa.py_buffer(np.packbits(ids >= 0, bitorder="little"))

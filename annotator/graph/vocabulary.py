@@ -24,6 +24,7 @@ class Vocabulary:
     redirect_within_namespace: tuple[str, ...] = ()
     disambiguates: tuple[str, ...] = ()
     also_facts: tuple[str, ...] = ()  # of the above, those that can also relate two columns
+    transitive: tuple[str, ...] = ()  # what is within something is within whatever holds that
     ignored: tuple[str, ...] = ()
     addresses: tuple[str, ...] = ()  # their objects are web or mail addresses, which are kept as text
     # Classes.

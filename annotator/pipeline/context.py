@@ -11,6 +11,7 @@ from annotator.pipeline.pool import Pool
 from annotator.pipeline.readings import Readings
 from annotator.pipeline.traits import classes_of
 from annotator.text.hashing import Letters, short
+from annotator.text.keys import name_keys
 
 
 def header_features(batch: Batch, index: Index, pool: Pool) -> Features:
@@ -43,17 +44,35 @@ def header_features(batch: Batch, index: Index, pool: Pool) -> Features:
 def words_in_row(batch: Batch, index: Index, readings: Readings, pool: Pool) -> Features:
     """How much of each candidate's qualifier, and of the two ends of its label, its row spells out."""
     cells = batch.cells
-    mention, hashes = Letters.of(readings.key.head(len(batch.mentions))).words()
+    mention, own_words = Letters.of(readings.key.head(len(batch.mentions))).words()
     named = np.flatnonzero(cells.mention >= 0)
     owner, place = members(offsets_of(mention, len(batch.mentions)), cells.mention[named])
     in_row = distinct(
-        np.concatenate([pack(cells.row[named[owner]], short(hashes)[place]), pack(cells.row, cells.key)])
+        np.concatenate([pack(cells.row[named[owner]], short(own_words)[place]), pack(cells.row, cells.key)])
     )
     candidate, place = index.entities.qualifier.of(pool.entity)
     found = locate(in_row, pack(cells.row[pool.cell[candidate]], index.entities.qualifier.word[place])) >= 0
     counts = index.entities.qualifier.counts(pool.entity)
     ends = pack(cells.row[pool.cell][:, None], index.entities.ends[pool.entity])
+    # Where labels carry no qualifier, descriptions do its work: "city in Ohio".
+    described = index.entities.description.counts(pool.hits.entity).nonzero()[0]
+    owner, hashes = Letters.of(
+        name_keys(index.entities.description.take(pool.hits.entity[described]))
+    ).words()
+    own = (
+        locate(
+            distinct(pack(mention, short(own_words))),
+            pack(pool.hits.mention[described[owner]], short(hashes)),
+        )
+        >= 0
+    )
+    words = short(hashes)[~own]
+    told, place = members(offsets_of(described[owner[~own]], len(pool.hits)), pool.hit)
+    in_description = sums(
+        told, locate(in_row, pack(cells.row[pool.cell[told]], words[place])) >= 0, len(pool)
+    )
     return {
+        "qualifier.described": np.minimum(in_description, 2),
         "qualifier.in_row": sums(candidate, found, len(pool)) / np.maximum(counts, 1),
         "words.ends_in_row": (locate(in_row, ends.ravel()) >= 0).reshape(-1, 2).mean(axis=1)
         * (ends[:, 0] & 0xFFFFFFFF > 0),

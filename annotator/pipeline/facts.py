@@ -22,6 +22,7 @@ from annotator.graph.index import Index, ValueKind
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.compare import compare_dates, compare_numbers
 from annotator.pipeline.pool import Pool
+from annotator.pipeline.reach import further_links
 from annotator.pipeline.records import Records
 
 FACTS_PER_ENTITY = 300
@@ -58,27 +59,35 @@ def find_matches(batch: Batch, index: Index, pool: Pool) -> Matches:
 def _links(batch: Batch, index: Index, pool: Pool) -> Matches:
     links, hits = index.outgoing, pool.hits
     hit, place = links.of(hits.entity, FACTS_PER_ENTITY)
+    direct = len(hit)
+    parts = zip(
+        (hit, links.property[place], links.entity[place]), further_links(index, hits.entity), strict=True
+    )
+    hit, property, target = (np.concatenate(part) for part in parts)
     wanted = _among(pack(batch.columns.table[batch.mentions.column[hits.mention]], hits.entity))
     table = batch.columns.table[batch.mentions.column[hits.mention[hit]]]
-    keep = wanted[_slots(pack(table, links.entity[place]))]
-    hit, place = hit[keep], place[keep]
-    candidate, link = members(offsets_of(hit, len(hits)), pool.hit)
+    keep = np.flatnonzero(wanted[_slots(pack(table, target))])
+    keep = keep[sorting(hit[keep])]
+    candidate, link = members(offsets_of(hit[keep], len(hits)), pool.hit)
+    link = keep[link]
     # Only an entity that two columns offer can be named twice in a row.
     offered = unpack(distinct(pack(hits.entity, batch.mentions.column[hits.mention])))[0]
     twice = np.flatnonzero((locate(offered[~firsts(offered)], hits.entity) >= 0)[pool.hit])
-    target = np.concatenate([links.entity[place][link], pool.entity[twice]])
-    relation = 2 * np.concatenate([links.property[place][link], np.full(len(twice), same_property(index))])
+    target = np.concatenate([target[link], pool.entity[twice]])
+    relation = 2 * np.concatenate([property[link], np.full(len(twice), same_property(index))])
     candidate = np.concatenate([candidate, twice])
+    strength = np.concatenate([np.where(link < direct, 1, 0.8), np.ones(len(twice))]).astype(np.float32)
 
     row = batch.cells.row[pool.cell]
     present, sought = pack(row, pool.entity), pack(row[candidate], target)
     likely = np.flatnonzero(_among(present)[_slots(sought)])
     order = sorting(present)
     link, place = join(present[order], sought[likely])
-    subject, partner, relation = candidate[likely[link]], order[place], relation[likely[link]]
-    keep = pool.cell[subject] != pool.cell[partner]
-    subject, partner, relation = subject[keep], partner[keep], relation[keep]
-    column, strength = batch.cells.column[pool.cell], np.ones(len(subject), np.float32)
+    link, partner = likely[link], order[place]
+    keep = pool.cell[candidate[link]] != pool.cell[partner]
+    link, partner = link[keep], partner[keep]
+    subject, relation, strength = candidate[link], relation[link], strength[link]
+    column = batch.cells.column[pool.cell]
     backward = Matches(partner, column[subject], relation + 1, strength, subject)
     return (
         Matches(subject, column[partner], relation, strength, partner)

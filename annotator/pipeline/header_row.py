@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from annotator.pipeline.task import Task
+from annotator.pipeline.task import Options, Task
 from annotator.results.annotation import CELLS, Annotation
 from annotator.tables.headers import read_headers
 from annotator.tables.profile import ColumnKind
@@ -14,7 +14,10 @@ from annotator.tables.table import Table, Targets
 
 
 def with_headers(
-    tasks: Sequence[Task], annotate: Callable[[list[Task]], list[Annotation]], things_are_classes: bool
+    tasks: Sequence[Task],
+    annotate: Callable[[list[Task]], list[Annotation]],
+    things_are_classes: bool,
+    options: Options,
 ) -> list[Annotation]:
     """Annotate each header that needs it as a table of one column, in which its words support each other.
 
@@ -39,7 +42,7 @@ def with_headers(
     found = annotate([*tasks, *headers])
     for number, header in zip(chosen, found[len(tasks) :], strict=True):
         if header.cells["entity"].count() or len(_asked(tasks[number])):
-            found[number] = _merged(tasks[number], found[number], header)
+            found[number] = _merged(tasks[number], found[number], header, options)
     return found[: len(tasks)]
 
 
@@ -50,7 +53,7 @@ def _asked(task: Task) -> list[int]:
     return columns[rows == task.table.header_row].tolist()
 
 
-def _merged(task: Task, body: Annotation, header: Annotation) -> Annotation:
+def _merged(task: Task, body: Annotation, header: Annotation, options: Options) -> Annotation:
     def with_asked(own: pl.DataFrame, of_header: pl.DataFrame) -> pl.DataFrame:
         moved = of_header.with_columns(row=pl.lit(task.table.header_row, pl.Int64), column=pl.col("row"))
         asked = moved.filter(pl.col("column").is_in(_asked(task)))
@@ -64,6 +67,12 @@ def _merged(task: Task, body: Annotation, header: Annotation) -> Annotation:
     sources = {"type": links["entity"], "label": links["label"], "confidence": links["confidence"]}
     columns = body.columns.with_columns(
         pl.when(typed).then(values).otherwise(name).alias(name) for name, values in sources.items()
+    )
+    # A doubtful link may still be the best guess at a type.
+    weak = pl.col("entity").is_not_null() & (pl.col("confidence") < options.min_confidence)
+    links = links.with_columns(
+        pl.when(~weak).then(pl.col("entity", "label")),
+        confidence=pl.when(weak).then((1 - pl.col("confidence")).round(3)).otherwise("confidence"),
     )
     return replace(
         body,

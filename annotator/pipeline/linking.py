@@ -63,11 +63,22 @@ class Evidence:
         self.pool = pool = wide.keep(kept)
         self.first_guess = softmax(pool.group, np.minimum(score[kept], 40).astype(np.float32) - 10)
         self.rows = Rows(batch, index, pool, matches.among(kept, len(wide)), settled.properties)
-        self.traits = Traits(batch, index, pool)
-        self._of_hits = spelling_features(batch, lookup, pool.hits) | header_features(batch, index, pool)
+        self.traits = Traits(batch, lookup, pool)
+        self._of_hits = (
+            spelling_features(batch, lookup, pool.hits)
+            | header_features(batch, index, pool)
+            | self.traits.potential()
+        )
         self._fixed = {name: values[pool.hit] for name, values in self._of_hits.items()}
         self._fixed |= words_in_row(batch, index, lookup.readings, pool)
-        for name in ("name.quality", "popularity.links", "popularity.names", "name.same_accents"):
+        for name in (
+            "name.quality",
+            "popularity.links",
+            "popularity.names",
+            "name.same_accents",
+            "class.potential",
+            "word.potential",
+        ):
             values = self._fixed[name].astype(np.float32).clip(0)
             self._fixed[f"{name}.lead"] = values - pool.best_rival(values)
         self._fixed["name.rivals"] = np.log(np.bincount(wide.cell)[pool.cell]) / 3
@@ -92,6 +103,10 @@ class Evidence:
         features["repeat.count"] = np.log(np.minimum(repeats, 20)) / 3
         along_row, support, clashes = self.rows.weigh(probability)
         features |= along_row
+        # What the other rows with this text say by their facts, which no earlier verdict can have swayed.
+        named = along_row["agreement.by_name"]
+        pooled = (sums(pool.hit, named, len(votes))[pool.hit] - named).clip(0) / repeats
+        features |= {"repeat.agreement": pooled, "repeat.agreement.lead": pooled - pool.best_rival(pooled)}
         probability = model.probabilities(
             step, Choice(self.batch, pool.cell, pool.group, pool.entity, features)
         )
@@ -127,8 +142,8 @@ def _widen(first: Linked, hits: Hits, searched: Ints) -> Evidence:
     leaders = Leaders.of(batch, pool, first.probability)
     # In a column that is mostly in doubt, even a good match may be the wrong kind of thing.
     filled = np.maximum(sums(cells.column, cells.filled, len(batch.columns)), 1)
-    shaky = sums(cells.column, leaders.probability, len(batch.columns)) / filled < 0.75
-    is_doubtful = (cells.mention >= 0) & (leaders.probability < np.where(shaky, 0.995, _SURE)[cells.column])
+    shaky = sums(cells.column, leaders.probability, len(batch.columns)) / filled < 0.7
+    is_doubtful = (cells.mention >= 0) & (leaders.probability < np.where(shaky, 1.1, _SURE)[cells.column])
     doubtful = np.flatnonzero(is_doubtful)
     written = doubtful[cells.filled[doubtful]]
     in_doubt = maxima(cells.mention[written], np.ones(len(written)), len(batch.mentions)) > 0

@@ -111,7 +111,7 @@ class Lookup:
         edits = cpdist(
             self.readings.key.gather(reading).to_list(), names.take(name).to_list(), scorer=OSA.distance
         ).astype(np.int32)
-        longer = np.maximum(self.readings.length[reading], names.offsets[name + 1] - names.offsets[name])
+        longer = np.maximum(self.readings.length[reading], names.counts(name))
         similarity = (1 - edits / np.maximum(longer, 1)).astype(np.float32)
         whole = self.readings.length[self.readings.mention[reading]]
         way = self.readings.way[reading]

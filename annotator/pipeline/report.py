@@ -17,7 +17,7 @@ from annotator.pipeline.task import Options
 from annotator.pipeline.widen import Leaders
 from annotator.results.annotation import CELLS, COLUMNS, RELATIONS, RIVALS, Annotation
 
-_LEAST_TYPE = 0.15
+LEAST_TYPE = 0.1
 _LEAST_PROPERTY = 0.3
 
 
@@ -74,8 +74,12 @@ def _asked_cells(batch: Batch, structure: Structure) -> Ints:
 def _cells(linked: Linked, cells: Ints, options: Options) -> pl.DataFrame:
     batch, entities = linked.evidence.batch, linked.evidence.lookup.index.entities
     leaders = Leaders.of(batch, linked.pool, linked.probability)
+    is_header = np.array([task.is_header for task in batch.tasks])[
+        batch.columns.table[batch.cells.column[cells]]
+    ]
+    least = np.where(is_header, min(options.min_confidence, LEAST_TYPE), options.min_confidence)
     probability = leaders.probability[cells].astype(np.float64).round(3)
-    entity = np.where((probability >= options.min_confidence) & (probability > 0), leaders.entity[cells], -1)
+    entity = np.where((probability >= least) & (probability > 0), leaders.entity[cells], -1)
     none = 1 - sums(linked.pool.cell, linked.probability, len(batch.cells))[cells].astype(np.float64)
     return pl.DataFrame(
         {
@@ -96,7 +100,7 @@ def _columns(linked: Linked, structure: Structure, types: Types) -> pl.DataFrame
         typed[[batch.column_of(number, column) for column in asked if column < task.table.width]] = True
     types = types[typed[types.column]]
     best = types[types.best()]
-    best = best[best.holds >= _LEAST_TYPE]
+    best = best[best.holds >= LEAST_TYPE]
     place = locate(best.column, own)
     listed = types[types.worth_listing]
     listed = listed[ranked(listed.column, -listed.holds)]

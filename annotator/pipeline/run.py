@@ -29,7 +29,7 @@ def annotate_tasks(
     """Annotate tables of any size. A table's result does not depend on the others."""
     annotate = partial(annotate_batch, graph=graph, options=options, model=model or shipped())
     things_are_classes = profiles()[graph.vocabulary].things_are_classes
-    return with_headers(tasks, partial(in_blocks, annotate=annotate), things_are_classes)
+    return with_headers(tasks, partial(in_blocks, annotate=annotate), things_are_classes, options)
 
 
 def annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options, model: Model) -> list[Annotation]:

@@ -37,6 +37,8 @@ def spelling_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
     differing = np.flatnonzero(hits.edits)
     pairs = readings.key.gather(hits.reading[differing]).to_list(), keys.gather(differing).to_list()
     common[differing] = cpdist(*pairs, scorer=LCSseq.similarity)
+    own = index.entities.names
+    label_name = own.name[np.minimum(own.offsets[hits.entity], len(own.name) - 1)]
     text, label = batch.mentions.text.gather(hits.mention), index.entities.label.take(hits.entity)
     begins = label.str.starts_with(text).to_numpy() & (hits.edits == 0)
     lower = label.str.to_lowercase().str.starts_with(text.str.to_lowercase()).to_numpy() & (hits.edits == 0)
@@ -52,6 +54,10 @@ def spelling_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
         "name.same_letters": signature == readings.signature[hits.reading],
         "name.same_accents": lower,
         "name.same_case": begins,
+        "name.lost_comma": (way == Way.WHOLE)
+        & (text.str.contains(",") & ~label.str.contains(",")).to_numpy(),
+        "name.common_noun": label.str.contains(r"^\p{Ll}").to_numpy(),
+        "name.whole_likeness": likeness(readings.signature[hits.mention], index.names.signature[label_name]),
         "name.capitals": (text.str.to_uppercase() == text).to_numpy() & (length <= 5),
         "name.length": np.log1p(length) / 2,
         "name.covered": np.minimum(length / np.maximum(readings.length[hits.mention], 1), 1.5),

@@ -11,8 +11,11 @@ import numpy as np
 from annotator.arrays import Floats, Ints, distinct, firsts, maxima, pack, spread, sums, unpack
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
+from annotator.pipeline.lookup import Hits, Lookup
 from annotator.pipeline.model import Features
 from annotator.pipeline.pool import Pool
+from annotator.pipeline.reach import further_links
+from annotator.text.names import Form
 
 _SAMPLE = 12
 _CLASS_STEPS = 4  # further up, Wikidata's classes hold everything
@@ -26,11 +29,16 @@ def classes_of(index: Index, entity: Ints) -> tuple[Ints, Ints, Ints]:
     return owner[keep], sets.type[place[keep]], sets.distance[place[keep]]
 
 
-def _traits(index: Index, entity: Ints) -> Iterator[tuple[str, Ints, Ints]]:
-    entities = index.entities
+def _traits(lookup: Lookup, hits: Hits) -> Iterator[tuple[str, Ints, Ints]]:
+    index, entities, entity = lookup.index, lookup.index.entities, hits.entity
     yield "class", *classes_of(index, entity)[:2]
     owner, place = index.outgoing.of(entity, 3 * _SAMPLE)
-    yield "neighbour", owner, index.outgoing.entity[place]
+    within, _, further = further_links(index, entity)
+    yield (
+        "neighbour",
+        np.concatenate([owner, within]),
+        np.concatenate([index.outgoing.entity[place], further]),
+    )
     holder, value = index.literals.of(entity, 2 * _SAMPLE)
     properties = np.concatenate([index.outgoing.property[place], index.literals.property[value]])
     yield "property", np.concatenate([owner, holder]), properties
@@ -44,6 +52,7 @@ def _traits(index: Index, entity: Ints) -> Iterator[tuple[str, Ints, Ints]]:
     ends = entities.ends[entity]
     named = np.flatnonzero(ends[:, 0])
     yield "word", np.repeat(named, 2), ends[named].ravel() >> 1
+    yield "reading", np.arange(len(entity)), lookup.readings.way[hits.reading] * len(Form) + hits.form
     yield "entity", np.arange(len(entity)), entity
 
 
@@ -59,18 +68,32 @@ class _Family:
         shared = np.bincount(in_column, new_mention)[in_column] > 1
         self.hit, new_trait = hit[shared], new_trait[shared]
         self.in_column, self.in_mention = np.cumsum(new_trait) - 1, np.cumsum(new_mention[shared]) - 1
-        self.column_of_trait = column[self.hit[new_trait]]
 
 
 class Traits:
-    def __init__(self, batch: Batch, index: Index, pool: Pool) -> None:
+    def __init__(self, batch: Batch, lookup: Lookup, pool: Pool) -> None:
         self.batch, self.pool = batch, pool
         self.mention = pool.hits.mention
         self.column = batch.mentions.column[self.mention]
         self.families = {
             name: _Family(owner, trait, self.mention, self.column)
-            for name, owner, trait in _traits(index, pool.hits.entity)
+            for name, owner, trait in _traits(lookup, pool.hits)
         }
+
+    def potential(self) -> Features:
+        """For each hit, the share of the column's other mentions that have any candidate with one of its traits.
+
+        Unlike votes, this does not lean to the likeliest names, so it can turn a whole column round.
+        """
+        mentions = np.bincount(self.batch.mentions.column)[self.column]
+        plausible = np.clip(3 * self.pool.hits.quality - 1.4, 0, 1)
+        features = {}
+        for name in ("class", "qualifier", "word"):
+            family = self.families[name]
+            own = maxima(family.in_mention, plausible[family.hit], len(family.hit))[family.in_mention]
+            total = np.bincount(family.in_column, own * firsts(family.in_mention))[family.in_column]
+            features[f"{name}.potential"] = maxima(family.hit, total - own, len(mentions)) / mentions
+        return features
 
     def votes(self, probability: Floats) -> Floats:
         """For each hit, its mean probability over the cells of its mention."""
@@ -102,6 +125,8 @@ class Traits:
             held = sums(family.hit, share, count)
             usual = self.others(votes * held) / (own + 0.5)
             features[f"{name}.best"] = maxima(family.hit, share, count)
+            if name == "reading":
+                continue
             features[f"{name}.mean"] = held / np.maximum(family.count, 1)
             features[f"{name}.fit"] = np.minimum(held / (usual + 0.1), 1.5)
             features[f"{name}.usual"] = np.log1p(usual)

@@ -89,7 +89,7 @@ def completions(
 
 def _common_word(batch: Batch, index: Index, leaders: Leaders) -> pl.Series:
     """For each column, the word that most often starts or ends its entities' labels, or null."""
-    sure = np.flatnonzero(leaders.probability > 0.3)
+    sure = np.flatnonzero(leaders.probability > 0.03)
     column, entity = unpack(distinct(pack(batch.cells.column[sure], leaders.entity[sure])))
     words = index.entities.ends[entity].ravel()
     place = factorize(pack(np.repeat(column, 2), words))[1]

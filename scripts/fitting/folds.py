@@ -113,6 +113,8 @@ def _sample(share: Share, step: str, choice: Choice, names: list[str]) -> Sample
     judged, right, table = share.examples.label(step, choice)
     starts = np.flatnonzero(firsts(choice.group))
     table, judged = table[starts], judged[starts]
+    if step == "type" and not share.examples.gold.rules.class_sets:
+        judged &= np.bincount(choice.group, right) > 0  # where no class costs points, none need be withheld
     size = np.maximum(np.bincount(table, judged)[table], 1)
     drawn = judged & (np.random.default_rng(0).random(len(starts)) < _GROUPS_PER_TABLE / size)
     weights = np.array([share.weights[task.table.name] for task in choice.batch.tasks])[table]

@@ -30,7 +30,7 @@ _PROPERTIES = {
     "number": ["height", "members"],
 }
 _CASES = {"plain": 28, "namesakes": 24, "rewritten": 22, "alias": 8, "absent": 11, "absent, lookalike": 5}
-_STYLES = {"plain": 12, "turned": 2, "aside": 3, "one qualifier": 2, "cut": 1, "abbreviated": 1, "split": 1}
+_STYLES = {"plain": 12, "turned": 2, "aside": 3, "one qualifier": 2, "cut": 2, "abbreviated": 1, "split": 1}
 
 Values = dict[str, str]  # by kind of column
 
@@ -152,6 +152,14 @@ class _Table:
             self._rivals(label, values, random.choice([1, 1, 1, 2, 2, 3, 6]))
         if case == "absent, lookalike" or random.random() < (0.6 if case == "rewritten" else 0.2):
             self._rivals(lookalike(random, random.choice([label, written])), values, 1)
+        if self.style == "turned" and random.random() < 0.3:
+            self._rivals(" ".join(reversed(label.split())), values, 1)
+        if self.style == "cut" and random.random() < 0.5:
+            self._entity(
+                written.removesuffix(" Lake"), self._values(), random.choice(["village", "village", "play"])
+            )
+        if self.style == "abbreviated" and random.random() < 0.4:
+            self._rivals(f"{label[0]}{word(random).lower()} {label.split()[-1]}", values, 1)
         if case == "rewritten" and label != written and random.random() < 0.15:
             self._entity(written, self._values(), random.choice(["boat", "play"]))
         return written, values, NIL if case.startswith("absent") else self._entity(label, values, alias=alias)

@@ -94,6 +94,10 @@ def lookalike(random: Random, name: str) -> str:
         anyascii(name),
     ]
     if len(words) > 1:
-        others += [" ".join([word(random), *words[1:]]), " ".join(reversed(words))]
+        others += [
+            " ".join([word(random), *words[1:]]),
+            " ".join(reversed(words)),
+            f"{words[-1]} {word(random)}",
+        ]
     other = random.choice(others)
     return other if other != name else f"{word(random)} of {name}"
