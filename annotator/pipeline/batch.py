@@ -27,6 +27,7 @@ class Columns:
     table: Ints
     position: Ints  # in its table; a hidden column has that of its source
     hidden: Bools
+    is_header: Bools  # see `Task.is_header`
     start: Ints  # its first cell
     height: Ints
     kind: Ints  # `ColumnKind` values
@@ -118,6 +119,7 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
         table=table,
         position=np.concatenate([position, position[source]]),
         hidden=np.arange(len(table)) >= len(kind),
+        is_header=np.array([task.is_header for task in tasks])[table],
         start=np.cumsum(height) - height,
         height=height,
         kind=np.concatenate([kind, kind[source]]),

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from annotator.arrays import Ints, distinct, factorize, locate, maxima, members, offsets_of, pack, sums
+from annotator.arrays import Bools, Ints, distinct, factorize, locate, maxima, members, offsets_of, pack, sums
 from annotator.graph.index import Index
+from annotator.graph.vocabulary import profiles
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.labels import stems
 from annotator.pipeline.model import Features
@@ -32,11 +33,10 @@ def header_features(batch: Batch, index: Index, pool: Pool) -> Features:
     qualified, at = entities.qualifier.of(hits.entity)
     every = np.arange(len(hits))
     words = np.concatenate([entities.qualifier.word[at], *entities.ends[hits.entity].T])
-    is_header = np.array([task.is_header for task in batch.tasks])
     return {
         "header.class": named(hit, last_word[place]),
         "header.word": named(np.concatenate([qualified, every, every]), words),
-        "header.itself": is_header[batch.columns.table[column]],
+        "header.itself": batch.columns.is_header[column],
         "column.hidden": batch.columns.hidden[column],
     }
 
@@ -77,3 +77,13 @@ def words_in_row(batch: Batch, index: Index, readings: Readings, pool: Pool) -> 
         "words.ends_in_row": (locate(in_row, ends.ravel()) >= 0).reshape(-1, 2).mean(axis=1)
         * (ends[:, 0] & 0xFFFFFFFF > 0),
     }
+
+
+def suits_header(batch: Batch, index: Index, cell: Ints, entity: Ints) -> Bools:
+    """A header names a kind of thing: "ca" is calcium, not Canada. Only some graphs can tell which is which."""
+    suits = np.ones(len(cell), bool)
+    headers = np.flatnonzero(batch.columns.is_header[batch.cells.column[cell]])
+    if len(headers) and profiles()[index.vocabulary].things_are_classes:
+        common_noun = index.entities.label.take(entity[headers]).str.contains(r"^\p{Ll}").to_numpy()
+        suits[headers] = common_noun | np.isin(entity[headers], index.classes.entity)
+    return suits

@@ -7,7 +7,7 @@ import numpy as np
 from annotator.arrays import Floats, Ints, distinct, locate, maxima, pack, pick, sums, top, unpack
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.context import header_features, words_in_row
+from annotator.pipeline.context import header_features, suits_header, words_in_row
 from annotator.pipeline.facts import find_matches
 from annotator.pipeline.lookup import Hits, Lookup, first_search, is_instance, loose_search
 from annotator.pipeline.model import Choice, Features, Model, softmax
@@ -187,5 +187,7 @@ def _gather(
     cell, entity = (np.concatenate(parts) for parts in zip(*others, strict=True))
     hits = (hits + lookup.given(*unpack(distinct(pack(batch.cells.mention[cell], entity))))).best()
     cell, entity = (np.concatenate(parts) for parts in zip(*by_name, *others, strict=True))
-    allowed = settled.allows(batch, lookup.index, cell, entity)
+    allowed = settled.allows(batch, lookup.index, cell, entity) & suits_header(
+        batch, lookup.index, cell, entity
+    )
     return Pool.of(batch, hits, cell[allowed], entity[allowed])

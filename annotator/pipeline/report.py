@@ -74,9 +74,7 @@ def _asked_cells(batch: Batch, structure: Structure) -> Ints:
 def _cells(linked: Linked, cells: Ints, options: Options) -> pl.DataFrame:
     batch, entities = linked.evidence.batch, linked.evidence.lookup.index.entities
     leaders = Leaders.of(batch, linked.pool, linked.probability)
-    is_header = np.array([task.is_header for task in batch.tasks])[
-        batch.columns.table[batch.cells.column[cells]]
-    ]
+    is_header = batch.columns.is_header[batch.cells.column[cells]]
     least = np.where(is_header, min(options.min_confidence, LEAST_TYPE), options.min_confidence)
     probability = leaders.probability[cells].astype(np.float64).round(3)
     entity = np.where((probability >= least) & (probability > 0), leaders.entity[cells], -1)

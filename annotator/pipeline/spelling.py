@@ -104,7 +104,11 @@ def _word_features(lookup: Lookup, reading: Ints, name: Ints) -> Features:
         lost = sums(owner, weight * extra, len(pairs))
         features[f"words.{label}_shared"] = 1 - lost / np.maximum(sums(owner, weight, len(pairs)), 1e-3)
         features[f"words.{label}_extra"] = np.log1p(sums(owner, extra, len(pairs)))
-        features[f"words.{label}_rarest_extra"] = maxima(owner, weight * extra, len(pairs))
+        # A word that the graph does not know is likely a typo; a rare one that it knows names something else.
+        known = words.frequency[place] > 0
+        features[f"words.{label}_rarest_extra"] = maxima(owner, weight * extra * known, len(pairs))
+        if label == "cell":
+            features["words.unknown"] = maxima(owner, ~known, len(pairs))
     return {feature: values[pair] for feature, values in features.items()}
 
 
@@ -124,7 +128,7 @@ def _entity_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
 
 
 def popularity(index: Index, entity: Ints) -> Floats:
-    return np.log1p(index.entities.popularity[entity].astype(np.float32)) / 5
+    return np.log1p(np.minimum(index.entities.popularity[entity], 20_000).astype(np.float32)) / 5
 
 
 def _holds(keys: pl.Series, which: Ints, word: Ints) -> Floats:

@@ -44,7 +44,7 @@ class Examples:
             column = batch.cells.column[choice.about]
             second = np.concatenate([task.table.rows for task in batch.tasks])[batch.cells.row[choice.about]]
         table, first = batch.columns.table[column], batch.columns.position[column]
-        is_header = np.array([task.is_header for task in batch.tasks])[table]
+        is_header = batch.columns.is_header[column]
         names = pl.Series([task.table.name for task in batch.tasks])
         asked = pl.DataFrame(
             {

@@ -229,4 +229,4 @@ def invented_set(seed: int, tables: int) -> tuple[Examples, Graph]:
 
 def invented_sets() -> list[tuple[Examples, Graph]]:
     """Graphs of several sizes, since counts in a graph shape the evidence."""
-    return [invented_set(seed, tables) for seed, tables in enumerate([1200, 300, 60])]
+    return [invented_set(seed, tables) for seed, tables in enumerate([900, 300, 60])]

@@ -7,6 +7,7 @@ import numpy as np
 
 from annotator.arrays import Bools, Floats, Ints, members
 from annotator.pipeline.model import INPUT_STEPS, WEIGHT_STEPS, Network, softmax
+from scripts.fitting.directions import directions
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,9 @@ class Recipe:
 
 def train(names: list[str], sample: Sample, recipe: Recipe) -> Network:
     """Several networks from different starts, merged into one that averages their scores."""
-    parts = zip(*(_descend(sample, recipe, seed) for seed in range(recipe.starts)), strict=True)
+    parts = zip(
+        *(_descend(sample, recipe, directions(names), seed) for seed in range(recipe.starts)), strict=True
+    )
     inputs, bias, output = (np.stack(part) for part in parts)
     output /= recipe.starts
     plain_inputs, plain_bias = output[:, 0] @ inputs[:, 0], output[:, 0] @ bias[:, 0]
@@ -44,7 +47,7 @@ def train(names: list[str], sample: Sample, recipe: Recipe) -> Network:
     return Network(names, inputs[used], bias[used], output[used])
 
 
-def _descend(sample: Sample, recipe: Recipe, seed: int) -> tuple[Floats, Floats, Floats]:
+def _descend(sample: Sample, recipe: Recipe, direction: Floats, seed: int) -> tuple[Floats, Floats, Floats]:
     """Weights for inputs with their mean taken off."""
     random = np.random.default_rng(seed)
     offsets = np.concatenate([[0], np.cumsum(sample.sizes)])
@@ -52,6 +55,8 @@ def _descend(sample: Sample, recipe: Recipe, seed: int) -> tuple[Floats, Floats,
     inputs = random.normal(0, 0.15, (len(mean), recipe.units)).astype(np.float32)
     bias, output = np.zeros(recipe.units, np.float32), random.normal(0, 0.3, recipe.units).astype(np.float32)
     output[0] = 1
+    side = np.sign(output)
+    bound = direction[:, None] * side
     weights = [inputs, bias, output]
     velocity, scale = ([np.zeros_like(each) for each in weights] for _ in range(2))
     drawn = random.choice(
@@ -82,4 +87,7 @@ def _descend(sample: Sample, recipe: Recipe, seed: int) -> tuple[Floats, Floats,
             mean_step += 0.1 * (gradient - mean_step)
             mean_square += max(0.01, 1 / step) * (gradient**2 - mean_square)
             weight -= rate * mean_step / (np.sqrt(mean_square) + 1e-7)
+        # With these signs kept, more of good evidence can never lower a score, on any graph.
+        output[output * side < 0] = 0
+        inputs[inputs * bound < 0] = 0
     return inputs.T, bias, output
