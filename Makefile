@@ -68,7 +68,6 @@ lint: $(DEV)
 	.venv/bin/python -m pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
-# The tests build a wheel without the network, which takes a recent setuptools.
 .venv/dev.stamp: .venv/core.stamp
-	.venv/bin/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]" "setuptools>=70.1"
+	.venv/bin/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
 	@touch $@

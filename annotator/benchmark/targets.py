@@ -35,7 +35,10 @@ def as_targets(frames: Mapping[str, pl.DataFrame | None]) -> dict[str, Targets]:
 def _by_table(frame: pl.DataFrame | None, task: str) -> dict[str, NDArray[np.int64]]:
     if frame is None:
         return {}
-    keys = frame.select(KEYS[task]).unique().sort(KEYS[task])
+    # Sorting codes and dropping equal neighbours takes far less memory than `unique` on millions of rows.
+    keys = frame.select(KEYS[task]).cast({"table": pl.Categorical})
+    keys = keys.sort(pl.col("table").to_physical(), *KEYS[task][1:])
+    keys = keys.filter(pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift()) for key in KEYS[task]))
     tables, lengths = keys["table"].rle().struct.unnest().select("value", "len")
     numbers = keys.drop("table").to_numpy(order="c", writable=True)
     return dict(zip(tables, np.split(numbers, lengths.cum_sum().to_numpy())[:-1], strict=True))
