@@ -21,7 +21,6 @@ def harvest_for(source: Source, sought: Sought) -> Harvest:
     gathering = _Gathering(source, sought)
     for search in source.searches:
         gathering.search(search)
-        gathering.share_finds()
     gathering.choose_by_name()
     for _ in range(_ROUNDS):
         gathering.follow_outgoing()
