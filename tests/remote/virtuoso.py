@@ -34,6 +34,7 @@ def virtuoso(folder, graphs, max_rows=10_000, buffers=2000):
     (folder / "virtuoso.ini").write_text(
         _SETTINGS.format(sql=sql, http=http, readable=readable, buffers=buffers, max_rows=max_rows)
     )
+    (folder / "v.trx").unlink(missing_ok=True)  # queries fill it, and replaying it takes minutes
     log = folder / "out.log"
     with log.open("w") as output:
         server = subprocess.Popen(["virtuoso-t", "+foreground"], cwd=folder, stdout=output, stderr=output)

@@ -14,6 +14,7 @@ _BY_LINK = 4  # further candidates for a mention from each neighbour
 _ANCHORS = 3  # of a cell's candidates, those whose incoming links are followed
 _MOST_INCOMING = 2000
 _MARGIN = 20
+_FIRST_PORTION = 200
 _ROUNDS = 2  # an entity found through a link may lead to another
 
 
@@ -45,14 +46,23 @@ class _Gathering:
         self._followed: set[tuple[str, int, str]] = set()
 
     def search(self, search: Search) -> None:
+        """In ever larger portions, since what one portion finds may settle names in the next."""
+        start = 0
+        while portion := self._mentions[start : 2 * start + _FIRST_PORTION]:
+            start += len(portion)
+            self._search_for(
+                search, [mention for mention in portion if self._closest(mention) < search.unless]
+            )
+            self._share_finds(portion)
+
+    def _search_for(self, search: Search, mentions: list[int]) -> None:
         texts = {
             mention: [
                 text
                 for text in dict.fromkeys(map(search.form, search.texts(self._spellings[mention])))
                 if text
             ]
-            for mention in self._mentions
-            if all(match.score < search.unless for match in self._matches[mention].values())
+            for mention in mentions
         }
         found = search.find([text for tried in texts.values() for text in tried])
         self.harvest.outline(iri for hits in found.values() for iri, name in hits if not name)
@@ -66,15 +76,17 @@ class _Gathering:
             for iri, match in self._resemblance.matches([self._spellings[mention]], hits)[0].items():
                 keep_best(self._matches[mention], iri, match)
 
-    def share_finds(self) -> None:
-        """A table often spells rightly in one row what it misspells in another, which saves searching."""
+    def _share_finds(self, finders: list[int]) -> None:
+        """A table often holds one name in several spellings, of which a search may find only one."""
         finds = {
-            (iri, self._matches[mention][iri].name)
-            for mention in self._mentions
-            for iri in self._bearers(mention)
+            (iri, match.name)
+            for mention in finders
+            for iri, match in self._matches[mention].items()
+            if match.score >= MISSPELT
         }
-        hits, self._shared = sorted(finds - self._shared), finds
-        lost = [mention for mention in self._mentions if not self._bearers(mention)]
+        hits = sorted(finds - self._shared)
+        self._shared |= finds
+        lost = [mention for mention in self._mentions if hits and self._closest(mention) < FOUND]
         offers = self._resemblance.matches([self._spellings[mention][:1] for mention in lost], hits, MISSPELT)
         for mention, matches in zip(lost, offers, strict=True):
             for iri, match in matches.items():
@@ -110,6 +122,9 @@ class _Gathering:
             (mention, {iri: Match(100, name) for iri, name in found[pair]}) for mention, pair in sorted(pairs)
         ]
         self._choose(offers, _BY_NAME)
+
+    def _closest(self, mention: int) -> float:
+        return max((match.score for match in self._matches[mention].values()), default=0)
 
     def _bearers(self, mention: int) -> list[str]:
         return [iri for iri, match in self._matches[mention].items() if match.score >= FOUND]

@@ -58,7 +58,7 @@ def _endpoint(spec: GraphSpec) -> Source:
     languages = (*spec.languages, "mul") if spec.languages else ()
     store = Store(Service(str(spec.name), spec), combined(), languages)
     searches = [
-        Search(variants.titles, store.named),
+        Search(variants.titles, store.named, unless=math.inf),
         Search(variants.slips, store.named, unless=MISSPELT),
         Search(variants.fragments, store.containing),
     ]
@@ -79,7 +79,7 @@ def _wikidata(spec: GraphSpec) -> Source:
         store = dataclasses.replace(store, words=index_words)
         facts = store.facts
     searches = [
-        Search(variants.as_written, api.by_prefix, str.lower),
+        Search(variants.as_written, api.by_prefix, str.lower, math.inf),
         Search(variants.readings, api.by_prefix, str.lower),
         Search(variants.slips, store.named, unless=MISSPELT),
         Search(variants.unstuttered, api.by_prefix, str.lower, MISSPELT),
@@ -127,7 +127,7 @@ def _dbpedia(spec: GraphSpec) -> Source:
         Lookup(Service(spec.lookup_url, spec)), WikibaseApi(Service(spec.wikidata_api_url, spec), languages)
     )
     searches = [
-        Search(variants.as_written, either.in_lookup, variants.plain),
+        Search(variants.as_written, either.in_lookup, variants.plain, math.inf),
         Search(variants.titles, lambda texts: _only_articles(store.named(texts)), unless=math.inf),
         Search(variants.readings, either.in_lookup, variants.plain),
         Search(variants.as_written, either.in_wikidata, str.lower),
