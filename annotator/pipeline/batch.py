@@ -33,6 +33,7 @@ class Columns:
     kind: Ints  # `ColumnKind` values
     header: pl.Series  # plain words
     searched: Bools  # its cells are looked up
+    asked: Bools  # its own annotations are wanted, so it is more than context
     first_of_table: Ints
 
     def __len__(self) -> int:
@@ -101,8 +102,11 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
     first_of_table = np.cumsum(widths) - widths
     kind = np.array(parsed.kinds, dtype="U8")
     searched = kind == ColumnKind.NAME
+    asked = np.array([task.targets is None for task in tasks])[table]
     for first, task in zip(first_of_table, tasks, strict=True):
-        searched[[first + place for place in task.named_columns()]] = True
+        named = [first + place for place in task.named_columns()]
+        searched[named] = asked[named] = True
+        asked[[first + place for place in task.typed_columns()]] = True
 
     own_column = np.repeat(np.arange(len(table)), heights[table])
     text_id, texts = _distinct(_with_calendar_names(parsed, own_column, searched))
@@ -125,12 +129,13 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
         kind=np.concatenate([kind, kind[source]]),
         header=pl.Series(parsed.headers + [""] * len(source), dtype=pl.String),
         searched=np.concatenate([searched, searched[source]]),
+        asked=np.concatenate([asked, np.zeros(len(source), bool)]),
         first_of_table=first_of_table,
     )
     column, row = spread((np.cumsum(heights) - heights)[table], height)
-    named = columns.searched[column]
-    named[len(own_column) :] = (years == 0) & (asides != "").to_numpy()[aside_id]
-    mention, mentions = _mentions(texts, text_id, column, named)
+    looked_up = columns.searched[column]
+    looked_up[len(own_column) :] = (years == 0) & (asides != "").to_numpy()[aside_id]
+    mention, mentions = _mentions(texts, text_id, column, looked_up)
 
     def padded(values: Floats, filler: float) -> Floats:
         return np.concatenate([values, np.full(len(source_cell), filler, values.dtype)])

@@ -51,10 +51,13 @@ def find_types(linked: Linked, subject: Bools, model: Model) -> Types:
     votes = evidence.traits.votes(linked.probability)
     of_hit = evidence.traits.column
     voting = np.flatnonzero(votes > 0.02)
-    keys, place = factorize(pack(of_hit[voting], index.entities.typeset[hits.entity[voting]]))
+    keys, typeset_of = factorize(pack(of_hit[voting], index.entities.typeset[hits.entity[voting]]))
     voter, typeset = unpack(keys)
     repeats = batch.mentions.count[hits.mention[voting]]
-    by_text, by_cell = sums(place, votes[voting], len(keys)), sums(place, votes[voting] * repeats, len(keys))
+    by_text, by_cell = (
+        sums(typeset_of, votes[voting], len(keys)),
+        sums(typeset_of, votes[voting] * repeats, len(keys)),
+    )
     typed, typed_cells = (sums(voter, weights * (typeset > 0), count) for weights in (by_text, by_cell))
 
     owner, at = classes.of_typeset.of(typeset)
@@ -93,6 +96,10 @@ def find_types(linked: Linked, subject: Bools, model: Model) -> Types:
     # Entities that are filed only under a broader class do not speak against a narrower one.
     possible = np.minimum(share + sums(lower, direct_share[upper], len(keys)), 1)
     exceptions = typed[column] * (1 - share).clip(0)
+    # How many entities a class holds beyond its fullest subclass: all that are linked, and the sure ones.
+    sure = tally(sums(typeset_of, votes[voting] > 0.9, len(typeset))[owner])
+    gain = np.log1p(typed[column] * (share - child_share).clip(0)) / 2
+    sure_gain = np.log1p((sure - maxima(upper, sure[lower], len(keys))).clip(0)) / 2
     mentions = np.bincount(batch.mentions.column, minlength=count)
     worded = pick(word_share, locate(by_words, keys))
     implied = pick(implied_share, locate(by_properties, keys))
@@ -120,11 +127,16 @@ def find_types(linked: Linked, subject: Bools, model: Model) -> Types:
         / 3,
         "share.exceptions": np.log1p(exceptions) / 2,
         "share.child.exceptions": np.log1p(typed[column] * (1 - child_share).clip(0)) / 2,
+        "share.gain": gain,
+        "share.sure_gain": sure_gain,
+        "share.parent.gain": maxima(lower, gain[upper] * (steps == 1), len(keys)),
+        "share.parent.sure_gain": maxima(lower, sure_gain[upper] * (steps == 1), len(keys)),
         "share.all": exceptions < 0.5,
         "share.child.all": typed[column] * (1 - child_share) < 0.5,
         "column.linked": sums(voter, by_text, count)[column] / np.maximum(mentions[column], 1),
         "column.size": np.log1p(mentions[column]) / 4,
-        "column.varied": mentions[column] / np.maximum(batch.columns.height[column], 1),
+        "column.varied": mentions[column]
+        / np.maximum(sums(batch.cells.column, batch.cells.filled, count)[column], 1),
         "column.is_subject": subject[column],
         "words.share": worded,
         "words.child": maxima(upper, worded[lower], len(keys)),

@@ -8,6 +8,7 @@ from annotator.arrays import Floats, Ints, distinct, locate, maxima, pack, pick,
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.context import header_features, suits_header, words_in_row
+from annotator.pipeline.echoes import echo_features, echo_groups, echoed_entities
 from annotator.pipeline.facts import find_matches
 from annotator.pipeline.lookup import Hits, Lookup, first_search, is_instance, loose_search
 from annotator.pipeline.model import Choice, Features, Model, softmax
@@ -63,6 +64,7 @@ class Evidence:
         self.pool = pool = wide.keep(kept)
         self.first_guess = softmax(pool.group, np.minimum(score[kept], 40).astype(np.float32) - 10)
         self.rows = Rows(batch, index, pool, matches.among(kept, len(wide)), settled.properties)
+        self.echoes = echo_groups(batch)
         self.traits = Traits(batch, lookup, pool)
         self._of_hits = (
             spelling_features(batch, lookup, pool.hits)
@@ -102,7 +104,7 @@ class Evidence:
         features["repeat.same_text"] = (votes[pool.hit] * repeats - probability).clip(0) / repeats
         features["repeat.count"] = np.log(np.minimum(repeats, 20)) / 3
         along_row, support, clashes = self.rows.weigh(probability)
-        features |= along_row
+        features |= along_row | echo_features(self.echoes, pool, probability)
         # What the other rows with this text say by their facts, which no earlier verdict can have swayed.
         named = along_row["agreement.by_name"]
         pooled = (sums(pool.hit, named, len(votes))[pool.hit] - named).clip(0) / repeats
@@ -144,6 +146,7 @@ def _widen(first: Linked, hits: Hits, searched: Ints) -> Evidence:
     filled = np.maximum(sums(cells.column, cells.filled, len(batch.columns)), 1)
     shaky = sums(cells.column, leaders.probability, len(batch.columns)) / filled < 0.7
     is_doubtful = (cells.mention >= 0) & (leaders.probability < np.where(shaky, 1.1, _SURE)[cells.column])
+    is_doubtful &= batch.columns.asked[cells.column]
     doubtful = np.flatnonzero(is_doubtful)
     written = doubtful[cells.filled[doubtful]]
     in_doubt = maxima(cells.mention[written], np.ones(len(written)), len(batch.mentions)) > 0
@@ -163,6 +166,7 @@ def _widen(first: Linked, hits: Hits, searched: Ints) -> Evidence:
     through_graph = [
         neighbours(batch, lookup, leaders, relations, written),
         holders(batch, index, relations, doubtful),
+        echoed_entities(evidence.echoes, leaders.entity, leaders.probability, written),
     ]
     plausible = (first.probability > 0.002) | is_doubtful[pool.cell]
     by_name = [(pool.cell[plausible], pool.entity[plausible]), offer(batch, found, written, 0.4)]

@@ -94,8 +94,7 @@ def _columns(linked: Linked, structure: Structure, types: Types) -> pl.DataFrame
     own = np.flatnonzero(~batch.columns.hidden)
     typed = structure.linked.copy()
     for number, task in enumerate(batch.tasks):
-        asked = task.targets.columns if task.targets else ()
-        typed[[batch.column_of(number, column) for column in asked if column < task.table.width]] = True
+        typed[[batch.column_of(number, column) for column in task.typed_columns()]] = True
     types = types[typed[types.column]]
     best = types[types.best()]
     best = best[best.holds >= LEAST_TYPE]

@@ -61,7 +61,7 @@ def spelling_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
         "name.capitals": (text.str.to_uppercase() == text).to_numpy() & (length <= 5),
         "name.length": np.log1p(length) / 2,
         "name.covered": np.minimum(length / np.maximum(readings.length[hits.mention], 1), 1.5),
-        "name.bearers": np.log(index.names.bearers.counts(name)) / 3,
+        "name.bearers": np.log(index.names.bearers.counts(name).clip(1)) / 3,
         **{f"name.{form.name.lower()}": hits.form == form for form in Form if form != Form.LISTED},
         **{f"reading.{each.name.lower()}": way == each for each in Way if each != Way.WHOLE},
         **_word_features(lookup, hits.reading, name),

@@ -44,7 +44,7 @@ def find_structure(linked: Linked, relations: Relations) -> Structure:
         pairs += [(first + s, first + o) for s, o in asked if s != o and max(s, o) < task.table.width]
 
     main = forward[forward.strongest(1)]
-    varied = np.bincount(batch.mentions.column, minlength=count) / np.maximum(columns.height, 1)
+    varied = np.bincount(batch.mentions.column, minlength=count) / np.maximum(filled, 1)
     score = (
         sums(main.column, np.sqrt(main.coverage), count)
         + 1.5 * varied

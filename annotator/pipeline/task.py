@@ -35,6 +35,12 @@ class Task:
             named.update(np.flatnonzero(np.bincount(columns[rows != self.table.header_row])).tolist())
         return named & set(range(self.table.width))
 
+    def typed_columns(self) -> list[int]:
+        """The columns whose class a benchmark asks for."""
+        return (
+            [column for column in self.targets.columns if column < self.table.width] if self.targets else []
+        )
+
 
 @dataclass(frozen=True)
 class Options:

@@ -117,7 +117,7 @@ class Traits:
                 total[family.in_column] - np.bincount(family.in_mention, weight)[family.in_mention]
             ).clip(0)
             if name == "entity":
-                taken = np.minimum(sums(family.hit, others, count), 3)
+                taken = np.minimum(sums(family.hit, others, count), 10)
                 features["repeat.taken"] = np.log1p(taken)
                 features["repeat.usual"] = self.others(votes * np.minimum(taken, 1)) / (voters + 1)
                 continue

@@ -31,7 +31,7 @@ from annotator.pipeline.traits import classes_of
 from annotator.text.keys import name_keys
 from annotator.text.names import split_qualifier
 
-_NEIGHBOURS = 400
+_NEIGHBOURS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +126,10 @@ def neighbours(
     for links, backward in ((index.incoming, 0), (index.outgoing, 1)):
         chosen = np.flatnonzero((relation % 2 == backward) & ~same)
         starts, ends = (_bisect(links, anchor[chosen], relation[chosen] // 2 + step) for step in (0, 1))
-        owner, place = spread(starts, np.minimum(ends - starts, _NEIGHBOURS))
+        # The first few of a hub's many links would seldom hold the answer, and each cell pays for them again.
+        place = factorize(pack(cells.column[cell[chosen]], anchor[chosen]))[1]
+        limit = np.clip(20 * _NEIGHBOURS // np.bincount(place)[place], 20, _NEIGHBOURS)
+        owner, place = spread(starts, np.minimum(ends - starts, limit) * (ends - starts < 5 * _NEIGHBOURS))
         found.append((cell[chosen[owner]], beside[chosen[owner]], links.entity[place]))
     cell, beside, entity = (np.concatenate(parts) for parts in zip(*found, strict=True))
 

@@ -10,16 +10,16 @@ _FOR = r"""
     name\.(quality|similarity|likeness|exact|one_edit|two_edits|same_\w+|holds_cell|in_cell|label|whole_likeness)
     | words\.(same_\w+|\w+_shared|ends_in_row) | qualifier\.(in_cell|in_row|described)
     | (class|neighbour|property|role|qualifier|word|reading)\.(best|mean|fit|potential) | .*[._]lead
-    | agreement(\.(best|by_name|values|matched|best_match|linked))? | repeat\.(same_text|agreement)
-    | popularity\.(links|names) | header\.(class|word|in_label|holds_label|likeness) | column\.linked
-    | share(\.(cells|possible|nearly_all|most|all))? | words\.share | implied\.share
-    | facts\.(coverage|root|count|of_best|is_best|of_holders) | usage\.(held|subject|object|facts)
+    | agreement(\.(best|by_name|values|matched|best_match|linked))? | repeat\.(same_text|agreement|echo)
+    | popularity\.(links|names) | header\.(class|word|likeness) | column\.linked
+    | share(\.(cells|possible|nearly_all|most|all|gain|sure_gain))? | words\.share | implied\.share
+    | facts\.(coverage|root|count|of_best|is_best|of_holders)
     | schema\.in_\w+ | values\.size
 """
 _AGAINST = r"""
     clash\..* | agreement\.(rival|missed\w*) | words\.\w+_extra | name\.lost_comma | popularity\.gap
     | share\.child(\.(cells|possible|nearly_all|most|all))? | share\.exceptions | (words|implied)\.child
-    | header\.names_child | schema\.nested | usage\.none
+    | header\.names_child | schema\.nested 
 """
 
 

@@ -30,7 +30,7 @@ class Examples:
 
     @property
     def is_generated(self) -> bool:
-        return self.name.startswith(("synthetic", "invented", "generated"))
+        return self.name.startswith(("synthetic", "invented", "generated", "drills"))
 
     def label(self, step: str, choice: Choice) -> tuple[Bools, Bools, Ints]:
         """For each option: whether its group has gold, whether it is right, and the number of its table."""

@@ -22,15 +22,16 @@ from scripts.fitting.examples import Examples
 from scripts.fitting.training import Recipe, Sample, train
 
 FOLDS = 4
+_EARLY = Recipe(units=12, steps=1500, groups_per_step=256, decay=1e-4, starts=2, dropout=0.04)
 RECIPES = {
-    "first": Recipe(units=24, steps=1500, groups_per_step=256, decay=1e-4),
-    "second": Recipe(units=24, steps=1500, groups_per_step=256, decay=1e-4),
-    "third": Recipe(units=32, steps=3000, groups_per_step=256, decay=1e-4),
-    "type": Recipe(units=12, steps=1200, groups_per_step=64, decay=1e-3, starts=3),
-    "property": Recipe(units=12, steps=1200, groups_per_step=48, decay=1e-3, starts=2),
+    "first": _EARLY,
+    "second": _EARLY,
+    "third": Recipe(units=16, steps=2500, groups_per_step=256, decay=1e-4, starts=3, dropout=0.04),
+    "type": Recipe(units=10, steps=1200, groups_per_step=64, decay=1.5e-3, starts=3, dropout=0.05),
+    "property": Recipe(units=10, steps=1200, groups_per_step=48, decay=1e-3, starts=3, dropout=0.02),
 }
 _GROUPS_PER_TABLE = 1500
-_GENERATED_COLUMNS = 0.15  # they are many and easy, and would drown the real ones
+_GENERATED_WEIGHT = {"type": 0.15, "property": 0.06}  # they are many and easy, and would drown real tables
 _FULL_WEIGHT_CELLS = 60  # a larger table counts by the root of its size, since its cells are much alike
 
 
@@ -119,8 +120,8 @@ def _sample(share: Share, step: str, choice: Choice, names: list[str]) -> Sample
     drawn = judged & (np.random.default_rng(0).random(len(starts)) < _GROUPS_PER_TABLE / size)
     weights = np.array([share.weights[task.table.name] for task in choice.batch.tasks])[table]
     weights *= np.minimum(1, np.sqrt(_FULL_WEIGHT_CELLS / size)) * np.maximum(1, size / _GROUPS_PER_TABLE)
-    if step in ("type", "property") and share.examples.is_generated:
-        weights *= _GENERATED_COLUMNS
+    if share.examples.is_generated:
+        weights *= _GENERATED_WEIGHT.get(step, 0.8)
     kept = drawn[choice.group]
     inputs = input_matrix({name: choice.features[name][kept] for name in names}, names)
     return Sample(

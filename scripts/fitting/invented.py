@@ -9,6 +9,7 @@ from random import Random
 
 import numpy as np
 import polars as pl
+from anyascii import anyascii
 
 from annotator.benchmark.gold import NIL, Gold
 from annotator.graph.build import index_in_memory
@@ -18,7 +19,7 @@ from annotator.graph.vocabulary import combined
 from annotator.pipeline.task import Task
 from annotator.tables.table import Targets, from_rows
 from scripts.fitting.examples import Examples, with_answers
-from scripts.fitting.invented_names import CLASSES, lookalike, rewritten, turned, word
+from scripts.fitting.invented_names import CLASSES, accented, lookalike, mistyped, rewritten, turned, word
 
 _BASE = "http://example.org/"
 _XSD = "http://www.w3.org/2001/XMLSchema#"
@@ -84,9 +85,10 @@ class _Table:
             "code": f"{random.randint(1, 10 ** random.randint(3, 6)):0{random.choice([1, 6, 6])}}",
             "number": str(random.randint(20, 10 ** random.randint(2, 5))),
         }
-        if like and random.random() < 0.35:  # a rival that only a close look tells apart
+        if like and random.random() < 0.9:
+            values["town"] = random.choice([town for town in self.towns if town != like["town"]])
+        if like and random.random() < 0.3:  # a rival that only a close look tells apart
             near = {
-                "town": like["town"],
                 "date": random.choice(
                     [like["date"][:4] + values["date"][4:], f"{int(like['date'][:4]) + 1}{like['date'][4:]}"]
                 ),
@@ -143,7 +145,7 @@ class _Table:
             label, written = rewritten(random, label, self.class_name in ("person", "painter"))
         elif case == "alias" and random.random() < 0.5:
             label, alias = CLASSES[self.class_name][1](random), written
-            self._rivals(written, values, random.choice([0, 0, 1]))
+            self._rivals(written, values, int(bool(self.shown) and self.known == 1 and random.random() < 0.6))
         elif case == "alias":
             self._entity(
                 CLASSES[self.class_name][1](random), random.choice([values, self._values()]), alias=written
@@ -152,6 +154,9 @@ class _Table:
             self._rivals(label, values, random.choice([1, 1, 1, 2, 2, 3, 6]))
         if case == "absent, lookalike" or random.random() < (0.6 if case == "rewritten" else 0.2):
             self._rivals(lookalike(random, random.choice([label, written])), values, 1)
+        if case in ("plain", "rewritten") and label == written and random.random() < 0.2:
+            twin = accented(random, label) if label.isascii() else anyascii(label)
+            self._rivals(twin, values, int(twin != label))
         if self.style == "turned" and random.random() < 0.3:
             self._rivals(" ".join(reversed(label.split())), values, 1)
         if self.style == "cut" and random.random() < 0.5:
@@ -188,8 +193,18 @@ class _Table:
         random, gold = self.random, self.world.gold
         subject = int(self.style == "split")
         rows, cells = [], []
+        drawn: list[tuple[str, Values, str]] = []
+        repeats = random.choice([0, 0, 0.15, 0.3, 0.7])
         for number in range(1, random.choice([3, 4, 4, 5, 5, 6, 8, 12, 25]) + 1):
-            name, values, answer = self._row()
+            name, values, answer = (
+                random.choice(drawn) if drawn and random.random() < repeats else self._row()
+            )
+            if (name, values, answer) in drawn and random.random() < 0.6:
+                name = random.choice(
+                    [anyascii(name), mistyped(random, name), mistyped(random, mistyped(random, name))]
+                )
+            else:
+                drawn.append((name, values, answer))
             row = [
                 *self._name_cells(name, values),
                 *(self._value_cell(kind, values[kind]) for kind in self.shown),

@@ -50,7 +50,7 @@ CLASSES: dict[str, tuple[str, Callable[[Random], str]]] = {
 
 
 def mistyped(random: Random, name: str) -> str:
-    at = random.randrange(1, len(name))
+    at = random.randrange(1, max(2, len(name)))
     letter = random.choice("aeioulnrstm")
     return name[:at] + random.choice([letter + name[at:], name[at + 1 :], letter + name[at + 1 :]])
 
@@ -87,12 +87,8 @@ def rewritten(random: Random, name: str, is_person: bool) -> tuple[str, str]:
 def lookalike(random: Random, name: str) -> str:
     """The name of something else, which a careless match would take for this one."""
     words = name.split()
-    others = [
-        mistyped(random, name),
-        mistyped(random, mistyped(random, name)),
-        f"{name} {word(random)}",
-        anyascii(name),
-    ]
+    plain = anyascii(name)
+    others = [mistyped(random, plain), mistyped(random, mistyped(random, plain)), f"{name} {word(random)}"]
     if len(words) > 1:
         others += [
             " ".join([word(random), *words[1:]]),

@@ -29,6 +29,7 @@ class Recipe:
     groups_per_step: int
     decay: float  # the cost of large weights
     starts: int = 1
+    dropout: float = 0  # the share of features hidden from each group, so that none is relied on alone
 
 
 def train(names: list[str], sample: Sample, recipe: Recipe) -> Network:
@@ -65,6 +66,7 @@ def _descend(sample: Sample, recipe: Recipe, direction: Floats, seed: int) -> tu
     for step, groups in enumerate(drawn, 1):
         group, option = members(offsets, groups)
         features = (sample.inputs[option] - mean) / np.float32(INPUT_STEPS)
+        features *= (random.random((len(groups), len(mean)), np.float32) >= recipe.dropout)[group]
         hidden = features @ inputs + bias
         active = hidden > 0
         active[:, 0] = True
@@ -90,4 +92,4 @@ def _descend(sample: Sample, recipe: Recipe, direction: Floats, seed: int) -> tu
         # With these signs kept, more of good evidence can never lower a score, on any graph.
         output[output * side < 0] = 0
         inputs[inputs * bound < 0] = 0
-    return inputs.T, bias, output
+    return inputs.T * (1 - recipe.dropout), bias, output

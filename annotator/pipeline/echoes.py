@@ -1,0 +1,45 @@
+"""Rows that repeat each other in every other column, and so likely name the same thing in this one."""
+
+import numpy as np
+
+from annotator.arrays import Floats, Ints, factorize, join, pack, unpack
+from annotator.pipeline.batch import Batch
+from annotator.pipeline.model import Features
+from annotator.pipeline.pool import Pool
+from annotator.tables.profile import ColumnKind
+from annotator.text.hashing import mix, short
+
+
+def echo_groups(batch: Batch) -> Ints:
+    """One number for the cells of a column whose rows are otherwise the same; -1 for a cell without such rows."""
+    cells, columns = batch.cells, batch.columns
+    telling = (
+        cells.filled & ~columns.hidden[cells.column] & (columns.kind != ColumnKind.COUNTER)[cells.column]
+    )
+    own = short(mix(cells.key, columns.position[cells.column])).astype(np.int64) * telling
+    rest = np.bincount(cells.row, own, batch.row_count).astype(np.int64)[cells.row] - own
+    named = np.flatnonzero((cells.mention >= 0) & cells.filled & (rest > 0))
+    group = np.full(len(cells), -1)
+    place = factorize(pack(cells.column[named], rest[named] & 0xFFFFFFFF))[1]
+    group[named] = np.where(np.bincount(place)[place] > 1, place, -1)
+    return group
+
+
+def echo_features(groups: Ints, pool: Pool, probability: Floats) -> Features:
+    """The share of a cell's echoes that link to each of its candidates."""
+    echoed = np.flatnonzero(groups[pool.cell] >= 0)
+    group, weight = groups[pool.cell[echoed]], probability[echoed]
+    place = factorize(pack(group, pool.entity[echoed]))[1]
+    share = np.zeros(len(pool), np.float32)
+    others = np.bincount(group, weight)[group] - np.bincount(pool.group[echoed], weight)[pool.group[echoed]]
+    share[echoed] = (np.bincount(place, weight)[place] - weight).clip(0) / (others.clip(0) + 1)
+    return {"repeat.echo": share, "repeat.echo.lead": share - pool.best_rival(share)}
+
+
+def echoed_entities(groups: Ints, entity: Ints, probability: Floats, doubtful: Ints) -> tuple[Ints, Ints]:
+    """Pairs of a doubtful cell and an entity that many of its echoes have as their best."""
+    sure = np.flatnonzero((groups >= 0) & (probability > 0.5))
+    keys, place = factorize(pack(groups[sure], entity[sure]))
+    group, common = unpack(keys[5 * np.bincount(place) > np.bincount(groups[sure])[unpack(keys)[0]]])
+    owner, place = join(group, groups[doubtful])
+    return doubtful[owner], common[place]

@@ -1,0 +1,107 @@
+"""Tables of one column, drawn from a real graph, in which only the column can tell namesakes apart.
+
+Some entities are hidden from the lookup, so that their real namesakes stand in as wrong answers.
+"""
+
+from collections import Counter
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+import polars as pl
+
+from annotator.arrays import Bools, Ints, offsets_of
+from annotator.benchmark.gold import NIL, Gold
+from annotator.graph.index import QUALIFIER, Bearers, Index
+from annotator.graph.interface import Graph, LocalGraph
+from annotator.pipeline.task import Task
+from annotator.tables.table import Targets, from_rows
+from annotator.text.names import split_qualifier
+from scripts.fitting.examples import Examples, with_answers
+from scripts.fitting.invented_names import mistyped, turned
+
+_TABLES = 900
+_HIDDEN = 0.2
+
+
+def drill_set(index: Index) -> tuple[Examples, Graph]:
+    random, arrays = Random(0), np.random.default_rng(0)
+    # The better known a thing is, the likelier a graph is to hold it.
+    hidden = arrays.random(len(index)) < _HIDDEN / (1 + index.entities.popularity / 30)
+    tasks, gold = [], []
+    for number in range(_TABLES):
+        entities = _draw(index, arrays, random.choice([4, 6, 10, 16, 30]))
+        entities = entities[index.entities.label.counts(entities) > 2]
+        if len(entities) < 3:
+            continue
+        name = f"drill-{number}"
+        texts = _written(random, split_qualifier(index.entities.label.take(entities))[0].to_list())
+        answers = index.entities.iri.take(np.where(hidden[entities], -1, entities)).fill_null(NIL)
+        records = [([text], answer) for text, answer in zip(texts, answers, strict=True)]
+        if random.random() < 0.2:  # as in a log or a survey, where a few things come up again and again
+            slips = random.choice([0, 0, 1, 3])
+            records = [
+                ([_garbled(random, text, slips), f"k{place}"], answer)
+                for place, ([text], answer) in enumerate(records[:8])
+                for _ in range(random.randint(3, 25))
+            ]
+        rows = np.arange(1, len(records) + 1)
+        table = from_rows(name, [""], [cells for cells, _ in records])
+        tasks.append(Task(table, Targets(np.stack([rows, 0 * rows], 1))))
+        gold += [(name, row, 0, [answer]) for row, (_, answer) in enumerate(records, 1)]
+    cea = pl.DataFrame(gold, ["table", "row", "column", "answers"], orient="row")
+    return with_answers(f"drills-{index.vocabulary}", tasks, Gold(cea), index), LocalGraph(
+        _without(index, hidden)
+    )
+
+
+def _draw(index: Index, random: np.random.Generator, count: int) -> Ints:
+    """The values of one property, as often as they occur; or the entities that share one such value."""
+    links, use = index.outgoing, np.sqrt(index.properties.facts * (index.properties.kind == 0))
+    property = random.choice(len(use), p=use / use.sum())
+    sample = random.integers(len(links.entity), size=200_000)
+    objects = links.entity[sample[links.property[sample] == property]]
+    if not len(objects) or (property != QUALIFIER and random.random() < 0.5):
+        return objects[:count]
+    place = index.incoming.of(objects[:1])[1]
+    subjects = index.incoming.entity[place[index.incoming.property[place] == property]]
+    typeset = index.entities.typeset[subjects]
+    if random.random() < 0.7:
+        subjects = subjects[typeset == random.choice(typeset)]
+    fame = np.sqrt(1 + index.entities.popularity[subjects])
+    return random.choice(subjects, min(count, len(subjects)), replace=False, p=fame / fame.sum())
+
+
+def _written(random: Random, names: list[str]) -> list[str]:
+    """The names as one author would write them all."""
+    words = [name.split() for name in names]
+    common, count = (
+        Counter(word for name in words if name[1:] for word in (name[0], name[-1])).most_common(1)[0]
+        if any(name[1:] for name in words)
+        else ("", 0)
+    )
+    style = random.random()
+    if count > 0.5 * len(names) and style < 0.6:
+        names = [" ".join(word for word in name if word != common) or common for name in words]
+    elif style > 0.85:
+        names = [
+            f"{name[0][0]}. {name[1]}" if len(name) == 2 and name[1].islower() else turned(" ".join(name))
+            for name in words
+        ]
+    slips = random.choice([0, 0, 0, 0.1, 0.5])
+    return [mistyped(random, name) if len(name) > 3 and random.random() < slips else name for name in names]
+
+
+def _garbled(random: Random, name: str, most: int) -> str:
+    for _ in range(random.randint(0, most) * (1 + len(name) // 16) if len(name) > 6 else 0):
+        name = mistyped(random, name)
+    return name
+
+
+def _without(index: Index, hidden: Bools) -> Index:
+    bearers, count = index.names.bearers, len(index.names.key)
+    name, _ = bearers.of(np.arange(count))
+    kept = ~hidden[bearers.entity]
+    kept[-1] = True  # so that every name's first place is within the array
+    thinned = Bearers(offsets_of(name[kept], count), bearers.entity[kept], bearers.form[kept])
+    return replace(index, names=replace(index.names, bearers=thinned))
