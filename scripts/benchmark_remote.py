@@ -72,20 +72,26 @@ def user_cases(scratch: Path) -> None:
         )
 
 
-def subset(source: Path, folder: Path) -> int:
+def subset(source: Path, folder: Path, last_row: int) -> int:
     """Copy a seeded choice of tables with their CEA files. Returns how many distinct cells hold a letter."""
+
+    def write(path: Path, rows: list[list[str]]) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows(rows)
+
     tables = sorted((source / "tables").glob("*.csv"))
-    chosen = {path.stem: path for path in random.Random(0).sample(tables, min(TABLES, len(tables)))}
-    for part in ("tables", "targets", "gt"):
-        (folder / part).mkdir(parents=True)
-    for path in chosen.values():
-        shutil.copy(path, folder / "tables")
+    chosen = random.Random(0).sample(tables, min(TABLES, len(tables)))
+    grids = {path.stem: rows_of(path)[: last_row + 1] for path in chosen}
+    for name, grid in grids.items():
+        write(folder / "tables" / f"{name}.csv", grid)
+    row = 2 if source.name == "t2dv2" else 1  # its place in a key
     for part in ("targets", "gt"):
-        with (folder / part / "cea.csv").open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows(
-                row for row in rows_of(next((source / part).glob("cea.*"))) if row[0] in chosen
-            )
-    cells = {cell for path in chosen.values() for row in rows_of(path)[1:] for cell in row}
+        keys = rows_of(next((source / part).glob("cea.*")))
+        write(
+            folder / part / "cea.csv", [key for key in keys if key[0] in grids and int(key[row]) <= last_row]
+        )
+    cells = {cell for grid in grids.values() for line in grid[1:] for cell in line}
     return sum(any(map(str.isalpha, cell)) for cell in cells)
 
 
@@ -118,8 +124,10 @@ def services(work: Path) -> Iterator[Mapping[str, Any]]:
         yield {name: stack.enter_context(stand_ins.serving(answer)) for name, answer in answerers.items()}
 
 
-def live_graph(name: str, local: Path, work: Path, servers: Mapping[str, Any], scratch: Path) -> None:
-    cells = subset(SHARED / "benchmarks" / SETS[name], scratch)
+def live_graph(
+    name: str, local: Path, work: Path, servers: Mapping[str, Any], scratch: Path, rows: int
+) -> None:
+    cells = subset(SHARED / "benchmarks" / SETS[name], scratch, rows)
 
     def score(out: str, graph: object, *options: str) -> float:
         data = [scratch / "tables", "--targets", scratch / "targets"]
@@ -147,6 +155,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--work", type=Path, default=ROOT / "caches" / "benchmark-remote")
     parser.add_argument("--indexes", type=Path, help="holds ready indexes named dbpedia and wikidata")
     parser.add_argument("--only", choices=["user-cases", *SETS])
+    parser.add_argument("--rows", type=int, default=10**9, help="keep only so many rows of each table")
     arguments = parser.parse_args(argv)
     work = arguments.work.resolve()
     with tempfile.TemporaryDirectory() as scratch:
@@ -156,7 +165,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             with services(work) as servers:
                 for name in names:
                     local = (arguments.indexes or work / "dumps").resolve() / name
-                    live_graph(name, local, work, servers, Path(scratch) / name)
+                    live_graph(name, local, work, servers, Path(scratch) / name, arguments.rows)
 
 
 if __name__ == "__main__":
