@@ -7,13 +7,15 @@ import numpy as np
 import polars as pl
 from typing_extensions import TypedDict
 
-from annotator.arrays import Floats, Ints, distinct, pack, top, unpack
+from annotator.arrays import Floats, Ints, distinct, firsts, pack, ranks, unpack
 from annotator.graph.index import QUALIFIER, Classes, Entities, Index, Properties, ValueKind
 from annotator.pipeline.traits import classes_of
 
 _MOST_FACTS = 200  # read for one card
 _MOST_VALUES = 3
 _MOST_TERMS = 200
+_MOST_CLASSES = 5
+_SAMPLED_ENTITIES = 20_000
 
 
 class Term(TypedDict):
@@ -48,7 +50,7 @@ def cards(index: Index, entities: Ints) -> list[Card]:
         for term, description in zip(terms(index.entities, entities), descriptions, strict=True)
     ]
     owner, classes = _telling_classes(index, entities)
-    order = top(owner, -index.classes.size[classes], 8)
+    order = np.flatnonzero(ranks(owner) < _MOST_CLASSES)
     for place, term in zip(owner[order].tolist(), terms(index.classes, classes[order]), strict=True):
         found[place]["type"].append(term)
     return found
@@ -121,10 +123,21 @@ def search_terms(of: Classes | Properties, text: str, weight: Floats) -> Ints:
     return found["id"].head(_MOST_TERMS).to_numpy()
 
 
+def common_classes(index: Index) -> Ints:
+    """The classes that entities most often have as their own, rather than by inheritance."""
+    typeset = index.entities.typeset
+    sample = np.arange(0, len(typeset), 1 + len(typeset) // _SAMPLED_ENTITIES)
+    owner, classes = _telling_classes(index, sample)
+    return search_terms(
+        index.classes, "", _shares(classes[firsts(owner)], len(index.classes.iri), len(sample))
+    )
+
+
 def _telling_classes(index: Index, entities: Ints) -> tuple[Ints, Ints]:
-    owner, classes, _ = classes_of(index, entities)
-    kept = ~index.classes.general[classes]
-    return owner[kept], classes[kept]
+    """Pairs of a place in `entities` and a class, with each entity's nearest and narrowest class first."""
+    owner, classes, steps = classes_of(index, entities)
+    order = np.lexsort((index.classes.size[classes], steps, owner))
+    return owner[order], classes[order]
 
 
 def _shares(held: Ints, count: int, holders: int) -> Floats:

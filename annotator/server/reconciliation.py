@@ -12,7 +12,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import Field, TypeAdapter
 
 from annotator import __version__
-from annotator.server.cards import cards, key_facts, search_terms, terms
+from annotator.server.cards import cards, common_classes, key_facts, search_terms, terms
 from annotator.server.extension import Extension, extend, usual_properties
 from annotator.server.limits import MAX_QUERIES, Number, Text
 from annotator.server.matching import Query, reconcile
@@ -57,8 +57,7 @@ def _answer(service: Service, request: Request, queries: str, extension: str) ->
 def _manifest(service: Service, url: str) -> dict[str, Any]:
     types = []
     if index := service.graph.whole:  # OpenRefine waits for only five seconds
-        largest = np.argsort(~index.classes.general * -index.classes.size.astype(np.int64), kind="stable")
-        types = terms(index.classes, largest[~index.classes.general[largest]][:_SUGGESTIONS])
+        types = terms(index.classes, common_classes(index)[:_SUGGESTIONS])
     return {
         "versions": ["0.2"],
         "name": f"annotator: {service.name}",

@@ -70,14 +70,13 @@ def rows(review: Review, start: int, count: int) -> list[dict[str, Any]]:
         return []
     cells = state.annotation.cells.filter(pl.col("row").is_between(numbers[0], numbers[-1]))
     answers = {
-        (row, column): {
-            "label": label or entity,
-            "confidence": sure,
-            "decided": (row, column) in state.hints.cells,
+        (each["row"], each["column"]): {
+            "label": each["label"] or each["entity"],
+            "description": description,
+            "confidence": each["confidence"],
+            "decided": (each["row"], each["column"]) in state.hints.cells,
         }
-        for row, column, entity, label, sure in cells.select(
-            *_AT, "entity", "label", "confidence"
-        ).iter_rows()
+        for each, description in zip(cells.to_dicts(), _descriptions(review, cells["entity"]), strict=True)
     }
     texts = [
         table.column(c).slice(start, count).str.head(_SHOWN_LETTERS).to_list() for c in range(table.width)
@@ -86,6 +85,13 @@ def rows(review: Review, start: int, count: int) -> list[dict[str, Any]]:
         {"row": row, "cells": [{"text": text, **answers.get((row, c), {})} for c, text in enumerate(own)]}
         for row, *own in zip(numbers, *texts, strict=True)
     ]
+
+
+def _descriptions(review: Review, iris: pl.Series) -> pl.Series:
+    """Scrolling must not wait for a remote graph, so only one at hand is asked."""
+    if (index := review.service.graph.whole) is None:
+        return iris.clear(len(iris))
+    return index.entities.description.take(index.find_iris(iris.fill_null(""))).str.head(_SHOWN_LETTERS)
 
 
 def cell(review: Review, place: int, column: int) -> dict[str, Any]:

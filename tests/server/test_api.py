@@ -32,7 +32,9 @@ def test_rows_are_annotated_as_the_description_says(client):
 
 def test_settled_cells_and_types_hold(client):
     settled = {"cells": [{"row": 1, "column": 0, "entity": None}], "types": {"0": "horse"}}
-    reply = client.post("/api/annotate", json={"rows": [[name] for name in TWINS], **settled})
+    reply = client.post(
+        "/api/annotate?min_confidence=0", json={"rows": [[name] for name in TWINS], **settled}
+    )
     assert cities(reply) == [None, *(f"{ID}{name}_Horse" for name in list(TWINS)[1:])]
 
 

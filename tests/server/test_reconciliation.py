@@ -143,6 +143,7 @@ def test_suggestions_and_proposals(client):
     assert names("entity", prefix="b", cursor=2)[:2] == names("entity", prefix="b")[2:4] != []
     assert names("type", prefix="Film") == ["film", "film director"]
     assert names("property", prefix=f"{O}birthDate") == ["birth date"]
+    assert client.get("/reconcile").json()["defaultTypes"][0]["name"] == "city"
     proposed = client.get("/reconcile/properties", params={"type": f"{O}Film"}).json()["properties"]
     assert {each["name"] for each in proposed} == {"director", "year of release"}
 

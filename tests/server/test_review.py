@@ -33,6 +33,29 @@ def test_corrections_of_every_kind_can_be_undone(client, twins):
     assert review.post("/undo").status_code == 400
 
 
+def test_every_download_holds_the_decision(client, twins):
+    review = Reviewing.upload(client, "größe; a", twins)
+    review.post(about="cell", row=1, column=0, entity=f"{ID}Ulm").raise_for_status()
+    for form in ("csv", "jsonl", "rdf", "cea", "decisions"):
+        assert f"{ID}Ulm" in review.get("/download", form=form).text
+    saved = review.get("/download", form="xlsx")
+    assert saved.headers["content-disposition"].endswith("''gr%C3%B6%C3%9Fe%3B%20a.annotated.xlsx")
+    assert f"{ID}Ulm" in read_bytes(saved.content, "saved.xlsx")[0].cells
+
+
+@pytest.mark.parametrize(
+    "content", ["City,Country\n", "a,b\n1,2\n3,4\n", "Ulm", "City,,\nUlm,,x\n,,\nPisa\n"]
+)
+def test_tables_with_little_in_them_open(client, content):
+    review = Reviewing.upload(client, "little", content)
+    overview = review.decide(about="linking", column=0, linked=True)
+    rows = review.get("/rows", start=0, count=9).json()
+    assert len(rows) == overview["height"]
+    for place, row in enumerate(rows):
+        assert review.cell(place, 0)["text"] == row["cells"][0]["text"]
+    assert review.get("/choices", kind="classes", column=0, text="city").json()[0]["name"] == "city"
+
+
 def test_a_decision_for_the_same_text_spares_other_decisions(client):
     review = Reviewing.upload(client, "repeats", "City\nPerth\nUlm\nPerth\nPerth\n")
     review.decide(about="cell", row=4, column=0, entity=f"{ID}Perth")

@@ -85,23 +85,44 @@ export class CellPanel {
       h("h2", {}, cell.text || h("i.muted", {}, "blank")),
     ];
     if (cell.confidence === undefined) {
-      return [heading, h("p.muted", {}, "This cell is not linked. Its value still counts as evidence for its row."),
-        h("button", { onclick: () => session.select(HEADER, cell.column) }, "Go to the column", key("C"))];
+      return [
+        heading,
+        h("p.muted", {}, "This cell is not linked. Its value still counts as evidence for its row."),
+        h("button", { onclick: () => session.select(HEADER, cell.column) }, "Go to the column", key("C")),
+      ];
     }
     const onchange = (event) => (this.#everywhere = event.target.checked);
     return [
       heading,
       h("p.verdict", {}, verdict(cell)),
-      h("div.actions", {},
+      h(
+        "div.actions",
+        {},
         cell.decided
           ? h("button", { onclick: () => this.reopen() }, "Withdraw", key("R"))
-          : h("button.primary", { onclick: () => this.accept() }, isUnresolved(cell) ? "Link the first" : "Accept", key("Enter")),
-        h("button", { onclick: () => this.choose(null) }, "No match", key("X"))),
-      cell.repeats > 1 && h("label.everywhere", {}, h("input", { type: "checkbox", checked: this.#everywhere, onchange }),
-        `For all ${number(cell.repeats)} cells with this text`, key("A")),
+          : h(
+              "button.primary",
+              { onclick: () => this.accept() },
+              isUnresolved(cell) ? "Link the first" : "Accept",
+              key("Enter"),
+            ),
+        h("button", { onclick: () => this.choose(null) }, "No match", key("X")),
+      ),
+      cell.repeats > 1 &&
+        h(
+          "label.everywhere",
+          {},
+          h("input", { type: "checkbox", checked: this.#everywhere, onchange }),
+          `For all ${number(cell.repeats)} cells with this text`,
+          key("A"),
+        ),
       this.#finder,
       h("h3", {}, cell.rivals.length ? "Candidates" : "No candidates"),
-      h("div.candidates", {}, cell.rivals.map((rival, rank) => this.#card(rival, rank))),
+      h(
+        "div.candidates",
+        {},
+        cell.rivals.map((rival, rank) => this.#card(rival, rank)),
+      ),
     ];
   }
 
@@ -112,14 +133,23 @@ export class CellPanel {
   #card({ id, name, description, type = [], facts = [], confidence, evidence = [] }, rank) {
     const scored = confidence !== undefined;
     const sentence = (text) => h(text.startsWith("Against it") ? "li.against" : "li", {}, text);
-    return h(id === this.#cell.entity ? "article.card.chosen" : "article.card", {},
-      h("button.pick", { onclick: () => this.choose({ id, name }), title: "Link the cell to this" },
-        scored && key(rank + 1), h("strong", {}, name || id), h("span.muted", {}, type[0]?.name), scored && h("b", {}, percent(confidence))),
+    return h(
+      id === this.#cell.entity ? "article.card.chosen" : "article.card",
+      {},
+      h(
+        "button.pick",
+        { onclick: () => this.choose({ id, name }), title: "Link the cell to this" },
+        scored && key(rank + 1),
+        h("strong", {}, name || id),
+        h("span.muted", {}, type[0]?.name),
+        scored && h("b", {}, percent(confidence)),
+      ),
       scored && h("div.meter", { style: { "--confidence": confidence } }),
       description && h("p.description", { title: description }, description),
       facts.length > 0 && h("p.description.muted", {}, facts.map((fact) => fact.join(": ")).join(" · ")),
       evidence.length > 0 && h("ul.evidence", {}, evidence.map(sentence)),
-      iri(id));
+      iri(id),
+    );
   }
 }
 

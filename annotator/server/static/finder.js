@@ -13,7 +13,8 @@ export function finder(placeholder, find) {
   async function search() {
     const asked = (latest = find(box.value.trim()));
     const found = await asked;
-    if (asked === latest) fill(results, found.length || !box.value.trim() ? found : h("p.muted", {}, "Nothing found."));
+    if (asked === latest)
+      fill(results, found.length || !box.value.trim() ? found : h("p.muted", {}, "Nothing found."));
   }
 
   async function press(event) {

@@ -13,7 +13,12 @@ export function gridHead(session, widths) {
   const { columns } = session.overview;
   return [
     relations(session, widths),
-    h("div.line", { role: "row" }, h("div.gutter"), columns.map((column) => columnHead(session, column))),
+    h(
+      "div.line",
+      { role: "row" },
+      h("div.gutter"),
+      columns.map((column) => columnHead(session, column)),
+    ),
   ];
 }
 
@@ -23,12 +28,20 @@ function shade(session, { decided, confidence }) {
 
 function columnHead(session, column) {
   const type = column.type
-    ? h(`span.chip.${shade(session, column)}`, { title: column.type }, h("span", {}, column.label || column.type),
-        h("b", {}, column.decided ? "✓" : percent(column.confidence)))
+    ? h(
+        `span.chip.${shade(session, column)}`,
+        { title: column.type },
+        h("span", {}, column.label || column.type),
+        h("b", {}, column.decided ? "✓" : percent(column.confidence)),
+      )
     : h("span.chip", {}, column.kind === "entity" ? "no type" : column.kind);
   const attributes = { role: "columnheader", id: `cell-${HEADER}-${column.column}` };
-  return h("div.cell", { ...attributes, onclick: () => session.select(HEADER, column.column) },
-    h("strong.text", {}, columnName(column)), type);
+  return h(
+    "div.cell",
+    { ...attributes, onclick: () => session.select(HEADER, column.column) },
+    h("strong.text", {}, columnName(column)),
+    type,
+  );
 }
 
 function relations(session, widths) {
@@ -44,8 +57,9 @@ function relations(session, widths) {
     const from = middles[subject] + way * (26 - 7 * lane);
     const to = middles[object] - way * (26 - 7 * lane);
     const y = height - 24 - LANE * lane;
-    const d = `M${from} ${height}V${y + BEND}q0 ${-BEND} ${way * BEND} ${-BEND}H${to - way * BEND}`
-      + `q${way * BEND} 0 ${way * BEND} ${BEND}V${height - 2}m-4 -5l4 5l4 -5`;
+    const d =
+      `M${from} ${height}V${y + BEND}q0 ${-BEND} ${way * BEND} ${-BEND}H${to - way * BEND}` +
+      `q${way * BEND} 0 ${way * BEND} ${BEND}V${height - 2}m-4 -5l4 5l4 -5`;
     paths.push(h("path", { d }));
     // A label sits next to its arrowhead, which stays in sight when the subject is scrolled away.
     const style = {
@@ -55,10 +69,19 @@ function relations(session, widths) {
       "max-width": `${Math.abs(to - from) - 2 * INSET}px`,
     };
     const title = `${relation.property} (${percent(relation.confidence)})`;
-    return h(`button.chip.${shade(session, relation)}`, { style, title, tabindex: -1, onclick: () => session.select(HEADER, object) },
-      h("span", {}, relation.label || relation.property), relation.decided && h("b", {}, "✓"));
+    return h(
+      `button.chip.${shade(session, relation)}`,
+      { style, title, tabindex: -1, onclick: () => session.select(HEADER, object) },
+      h("span", {}, relation.label || relation.property),
+      relation.decided && h("b", {}, "✓"),
+    );
   });
-  return h("div.relations", { style: { height: `${height}px` } }, h("svg", { width: edge, height }, paths), labels);
+  return h(
+    "div.relations",
+    { style: { height: `${height}px` } },
+    h("svg", { width: edge, height }, paths),
+    labels,
+  );
 }
 
 /** Short arrows take the low lanes. Those that find no lane are still listed in the column's inspector. */

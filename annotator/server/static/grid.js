@@ -32,7 +32,12 @@ export class Grid {
     const wanted = columns.map((column) => widthOf(column, firstRows));
     const style = { "--row": `${ROW}px`, "--height": `${Math.min(height * ROW, TALLEST)}px` };
     const attributes = { role: "grid", tabindex: 0, "aria-rowcount": height + 1, style };
-    this.element = h("div.grid", { ...attributes, onscroll: () => this.#draw() }, this.#head, h("div.body", {}, this.#rows));
+    this.element = h(
+      "div.grid",
+      { ...attributes, onscroll: () => this.#draw() },
+      this.#head,
+      h("div.body", {}, this.#rows),
+    );
     this.#widths = wanted;
     new ResizeObserver(() => this.#fit(wanted)).observe(this.element);
     session.on("selected", () => this.#reveal());
@@ -62,7 +67,10 @@ export class Grid {
     if (!this.element.isConnected) return;
     const spare = (this.element.clientWidth - GUTTER) / wanted.reduce((sum, width) => sum + width);
     this.#widths = wanted.map((width) => Math.floor(width * Math.min(Math.max(spare, 1), 1.8)));
-    this.element.style.setProperty("--columns", [GUTTER, ...this.#widths].map((width) => `${width}px`).join(" "));
+    this.element.style.setProperty(
+      "--columns",
+      [GUTTER, ...this.#widths].map((width) => `${width}px`).join(" "),
+    );
     this.#drawHead();
     this.#reveal();
   }
@@ -105,7 +113,9 @@ export class Grid {
   async #load(number) {
     const version = this.#version;
     this.#loading.add(number);
-    const rows = await this.#session.get("rows", { start: number * PAGE, count: PAGE }).finally(() => this.#loading.delete(number));
+    const rows = await this.#session
+      .get("rows", { start: number * PAGE, count: PAGE })
+      .finally(() => this.#loading.delete(number));
     this.#pages.delete(number);
     this.#pages.set(number, { rows, version });
     if (this.#pages.size > KEPT_PAGES) this.#pages.delete(this.#pages.keys().next().value);
@@ -114,28 +124,49 @@ export class Grid {
 
   #line(place, row) {
     const cells = row?.cells.map((cell, column) => this.#cell(cell, place, column));
-    return h("div.line", { role: "row", "aria-rowindex": place + 2 }, h("div.gutter", { role: "rowheader" }, row?.row), cells);
+    return h(
+      "div.line",
+      { role: "row", "aria-rowindex": place + 2 },
+      h("div.gutter", { role: "rowheader" }, row?.row),
+      cells,
+    );
   }
 
-  #cell({ text, label, confidence, decided }, place, column) {
+  #cell({ text, label, description, confidence, decided }, place, column) {
     const session = this.#session;
     const { sure, columns } = session.overview;
-    const attributes = { role: "gridcell", id: `cell-${place}-${column}`, onclick: () => session.select(place, column) };
+    const attributes = {
+      role: "gridcell",
+      id: `cell-${place}-${column}`,
+      onclick: () => session.select(place, column),
+    };
     const written = h("span.text", {}, text);
     if (confidence === undefined || !(text || label)) {
       return h("div.cell", { ...attributes, "data-kind": columns[column].kind }, written);
     }
     const shade = decided ? "decided" : confidence < sure ? "doubtful" : label ? "sure" : "unlinked";
     const unresolved = !label && confidence < LIKELY;
-    const answer = h("span.answer", {},
-      label ? h("span", {}, label) : h("i", {}, unresolved ? "unresolved" : "no match"),
-      h("b", {}, decided ? "✓" : !unresolved && percent(confidence)));
+    const answer = h(
+      "span.answer",
+      {},
+      label
+        ? h("span", {}, label, description && h("small", {}, ` · ${description}`))
+        : h("i", {}, unresolved ? "unresolved" : "no match"),
+      h("b", {}, decided ? "✓" : !unresolved && percent(confidence)),
+    );
     const moved = session.moved.has(String([place, column])) ? ".moved" : "";
-    return h(`div.cell.${shade}${moved}`, { ...attributes, style: { "--confidence": confidence } }, written, answer);
+    return h(
+      `div.cell.${shade}${moved}`,
+      { ...attributes, style: { "--confidence": confidence } },
+      written,
+      answer,
+    );
   }
 
   #markPending() {
-    const marked = new Map(this.#session.pending.map(({ place, column, label }) => [`cell-${place}-${column}`, label]));
+    const marked = new Map(
+      this.#session.pending.map(({ place, column, label }) => [`cell-${place}-${column}`, label]),
+    );
     for (const cell of this.#rows.querySelectorAll("[data-pending]")) delete cell.dataset.pending;
     for (const [id, label] of marked) document.getElementById(id)?.setAttribute("data-pending", label);
   }
@@ -159,7 +190,12 @@ export class Grid {
       element.scrollTop = wanted / this.#scale;
     }
     const left = this.#widths.slice(0, column).reduce((sum, width) => sum + width, 0);
-    element.scrollLeft = nearest(element.scrollLeft, element.clientWidth - GUTTER, left, this.#widths[column]);
+    element.scrollLeft = nearest(
+      element.scrollLeft,
+      element.clientWidth - GUTTER,
+      left,
+      this.#widths[column],
+    );
     this.#draw();
   }
 }
@@ -170,6 +206,10 @@ function nearest(scrolled, room, start, length) {
 }
 
 function widthOf({ column, header, kind, label }, rows) {
-  const longest = Math.max(header.length + 2, (label?.length ?? 0) + 6, ...rows.map((row) => row.cells[column].text.length));
+  const longest = Math.max(
+    header.length + 2,
+    (label?.length ?? 0) + 6,
+    ...rows.map((row) => row.cells[column].text.length),
+  );
   return Math.min(260, Math.max(kind === "entity" ? 170 : 100, 26 + 7.5 * longest));
 }

@@ -19,23 +19,45 @@ export async function openFile(file) {
 
 export async function homeView() {
   const { graph, entities, maxBytes, sources } = await get("sources");
-  const chooser = h("input", { type: "file", onchange: () => openFile(chooser.files[0]).finally(() => (chooser.value = "")) });
+  const chooser = h("input", {
+    type: "file",
+    onchange: () => openFile(chooser.files[0]).finally(() => (chooser.value = "")),
+  });
   const content = h(
     "div.page",
     {},
     h("h1", {}, "Link a table to ", h("em", {}, graph)),
-    h("p.muted", {}, entities === null
-      ? "This graph is remote: the names in your table are sent to it."
-      : `${number(entities)} entities. Your tables stay with this server.`),
-    h("label.drop", {}, chooser,
+    h(
+      "p.muted",
+      {},
+      entities === null
+        ? "This graph is remote: the names in your table are sent to it."
+        : `${number(entities)} entities. Your tables stay with this server.`,
+    ),
+    h(
+      "label.drop",
+      {},
+      chooser,
       h("strong", {}, "Drop a file here, or choose one"),
-      h("span.muted", {}, `CSV, TSV, Excel, ODS, Parquet or JSON Lines, up to ${maxBytes >> 20} MB`)),
-    sourceList("Runs", sources.filter((source) => source.isRun)),
-    sourceList("Uploads", sources.filter((source) => !source.isRun)),
+      h("span.muted", {}, `CSV, TSV, Excel, ODS, Parquet or JSON Lines, up to ${maxBytes >> 20} MB`),
+    ),
+    sourceList(
+      "Runs",
+      sources.filter((source) => source.isRun),
+    ),
+    sourceList(
+      "Uploads",
+      sources.filter((source) => !source.isRun),
+    ),
     h("h2", {}, "From other programs"),
-    h("dl.facts.card", {},
-      h("dt", {}, "OpenRefine"), h("dd", {}, "Add the standard service ", h("code", {}, new URL("reconcile", location).href)),
-      h("dt", {}, "JSON API"), h("dd", {}, h("a", { href: "openapi.json" }, "OpenAPI description"))),
+    h(
+      "dl.facts.card",
+      {},
+      h("dt", {}, "OpenRefine"),
+      h("dd", {}, "Add the standard service ", h("code", {}, new URL("reconcile", location).href)),
+      h("dt", {}, "JSON API"),
+      h("dd", {}, h("a", { href: "openapi.json" }, "OpenAPI description")),
+    ),
   );
   return { content };
 }
@@ -48,10 +70,13 @@ function sourceList(title, sources) {
       await remove(`sources/${id}`);
       line.remove();
     }
-    const line = h("li", {},
+    const line = h(
+      "li",
+      {},
       h("a", { href: link({ source: id }) }, name),
       h("span.muted", {}, new Date(written * 1000).toLocaleString(undefined, style)),
-      !isRun && h("button.quiet", { onclick: discard, "aria-label": `Delete ${name}` }, "Delete"));
+      !isRun && h("button.quiet", { onclick: discard, "aria-label": `Delete ${name}` }, "Delete"),
+    );
     return line;
   });
   return lines.length > 0 && [h("h2", {}, title), h("ul.listing.card", {}, lines)];
@@ -67,23 +92,43 @@ export async function tablesView(source, signal) {
   function show(text) {
     const found = tables.filter(({ table }) => table.toLowerCase().includes(text.toLowerCase()));
     const rest = found.length - MOST_LISTED;
-    fill(list, found.slice(0, MOST_LISTED).map((table) => tableLine(source, table)),
+    fill(
+      list,
+      found.slice(0, MOST_LISTED).map((table) => tableLine(source, table)),
       rest > 0 && h("li.muted", {}, `And ${number(rest)} more; narrow them down by name.`),
-      !found.length && h("li.muted", {}, "No table has such a name."));
+      !found.length && h("li.muted", {}, "No table has such a name."),
+    );
   }
   show("");
-  const content = h("div.page", {},
+  const content = h(
+    "div.page",
+    {},
     h("h1", {}, name),
-    h("p.muted", {}, count(tables.length, "table"), isRun && ". Those that the run was least sure of come first."),
+    h(
+      "p.muted",
+      {},
+      count(tables.length, "table"),
+      isRun && ". Those that the run was least sure of come first.",
+    ),
     h("input", { type: "search", placeholder: "Find a table", oninput: (event) => show(event.target.value) }),
-    list);
+    list,
+  );
   return { content, title: name };
 }
 
 function tableLine(source, { table, rows, cells, linked, doubtful, reviewed }) {
-  return h("li", {},
+  return h(
+    "li",
+    {},
     h("a", { href: link({ source, table }) }, table),
     reviewed && h("span.chip.decided", {}, "has decisions"),
     doubtful > 0 && h("span.chip.doubtful", {}, `${number(doubtful)} doubtful`),
-    h("span.muted.figure", {}, rows === undefined ? `${percent(linked / (cells || 1))} of ${count(cells, "cell")} linked` : count(rows, "row")));
+    h(
+      "span.muted.figure",
+      {},
+      rows === undefined
+        ? `${percent(linked / (cells || 1))} of ${count(cells, "cell")} linked`
+        : count(rows, "row"),
+    ),
+  );
 }

@@ -14,9 +14,20 @@ async function route() {
   show({ content: h("p.waiting", {}, table ? `Annotating ${table}…` : "Loading…") });
   let view;
   try {
-    view = await (table ? reviewView(source, table, signal) : source ? tablesView(source, signal) : homeView());
+    view = await (table
+      ? reviewView(source, table, signal)
+      : source
+        ? tablesView(source, signal)
+        : homeView());
   } catch (error) {
-    view = { content: h("div.page", {}, h("p.notice", {}, error.message), h("a", { href: link() }, "Back to the start")) };
+    view = {
+      content: h(
+        "div.page",
+        {},
+        h("p.notice", {}, error.message),
+        h("a", { href: link() }, "Back to the start"),
+      ),
+    };
   }
   if (view && !signal.aborted) show(view);
 }

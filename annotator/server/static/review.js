@@ -23,7 +23,11 @@ export async function reviewView(source, table, signal) {
   session.on("selected", () => grid.element.focus({ preventScroll: true }));
   session.on("changed", inspect);
   addEventListener("keydown", (event) => press(event, session, grid, cell), { signal });
-  addEventListener("beforeunload", (event) => session.pending.some((step) => !step.isSaved) && event.preventDefault(), { signal });
+  addEventListener(
+    "beforeunload",
+    (event) => session.pending.some((step) => !step.isSaved) && event.preventDefault(),
+    { signal },
+  );
 
   const { notice, doubts, source: sourceName, hasSiblings } = session.overview;
   const sheet = h("div.sheet", {}, notice && h("p.notice", {}, notice), grid.element, statusBar(session));
@@ -40,7 +44,8 @@ function press(event, session, grid, cell) {
   const { target, key } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
   if (key === "Escape") return grid.element.focus();
-  if (target.matches("input[type=search], select") || (key === "Enter" && target.matches("button, a"))) return;
+  if (target.matches("input[type=search], select") || (key === "Enter" && target.matches("button, a")))
+    return;
   const { place, column } = session.selected;
   const move = (rows, columns) => () => session.select(place + rows, column + columns);
   const browsing = {

@@ -43,7 +43,9 @@ export class Session extends EventTarget {
 
   nextDoubt() {
     const { doubts } = this.overview;
-    const seen = new Set([...this.#visited, ...this.pending.map(({ place, column }) => [place, column])].map(String));
+    const seen = new Set(
+      [...this.#visited, ...this.pending.map(({ place, column }) => [place, column])].map(String),
+    );
     let next = doubts.find((cell) => !seen.has(String(cell)));
     if (!next && !this.pending.length) {
       [next] = doubts;

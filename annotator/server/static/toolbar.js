@@ -20,7 +20,10 @@ export function toolbar(session) {
   const busy = h("span.waiting", {}, "Re-ranking…");
   function update() {
     const { counts, canUndo } = session.overview;
-    fill(next, counts.doubtful ? [`Next of ${number(counts.doubtful)} doubtful`, key("N")] : "Nothing doubtful");
+    fill(
+      next,
+      counts.doubtful ? [`Next of ${number(counts.doubtful)} doubtful`, key("N")] : "Nothing doubtful",
+    );
     next.disabled = !counts.doubtful;
     undo.disabled = !canUndo && !session.pending.length;
     busy.hidden = !session.pending.length;
@@ -41,9 +44,13 @@ function downloadMenu(session) {
     h("a", { href, download }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
-  const menu = h("div.menu", { id: "downloads", popover: "auto" },
+  const menu = h(
+    "div.menu",
+    { id: "downloads", popover: "auto" },
     Object.entries(FORMS).map(([form, [name, meaning]]) =>
-      h("button", { onclick: () => save(form) }, h("strong", {}, name), h("span.muted", {}, meaning))));
+      h("button", { onclick: () => save(form) }, h("strong", {}, name), h("span.muted", {}, meaning)),
+    ),
+  );
   return [h("button", { popovertarget: "downloads" }, "Download ▾"), menu];
 }
 
@@ -52,12 +59,22 @@ export function statusBar(session) {
   function update() {
     const { height, counts, sure, decisionsFile } = session.overview;
     const legend = (kind, text, title) => h(`span.legend.${kind}`, { title }, text);
-    fill(bar,
-      h("span", {}, `${count(height, "row")} · ${number(counts.linked)} of ${count(counts.cells, "cell")} linked`),
+    fill(
+      bar,
+      h(
+        "span",
+        {},
+        `${count(height, "row")} · ${number(counts.linked)} of ${count(counts.cells, "cell")} linked`,
+      ),
       legend("sure", "sure", `At least ${percent(sure)} confidence`),
-      legend("doubtful", `${number(counts.doubtful)} doubtful`, "The deeper the shade, the lower the confidence"),
+      legend(
+        "doubtful",
+        `${number(counts.doubtful)} doubtful`,
+        "The deeper the shade, the lower the confidence",
+      ),
       legend("unlinked", "no match"),
-      legend("decided", `${number(counts.decided)} decided`, `Saved in ${decisionsFile}`));
+      legend("decided", `${number(counts.decided)} decided`, `Saved in ${decisionsFile}`),
+    );
   }
   session.on("changed", update);
   update();
