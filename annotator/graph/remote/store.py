@@ -1,7 +1,6 @@
 """The questions that a harvest puts to an endpoint, in plain SPARQL 1.1. Each answer is about one thing."""
 
 import hashlib
-import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -67,14 +66,16 @@ class Store:
 
     def named(self, texts: Iterable[str]) -> dict[str, list[Hit]]:
         """What bears exactly each name."""
-        found = self._bearers("named", [json.dumps([text]) for text in texts], "", "")
-        return {json.loads(key)[0]: hits for key, hits in found.items()}
+        return self._bearers(texts, "")
 
-    def named_beside(self, pairs: Iterable[tuple[str, str]]) -> dict[tuple[str, str], list[Hit]]:
+    def named_beside(self, pairs: Sequence[tuple[str, str]]) -> dict[tuple[str, str], list[Hit]]:
         """For each pair of a name and an IRI, the bearers of the name that link to the IRI."""
-        keys = [json.dumps(pair) for pair in pairs if is_iri(pair[1])]
-        found = self._bearers("beside", keys, "?other", "?s ?p ?other .")
-        return {tuple(json.loads(key)): hits for key, hits in found.items()}
+        # One query for each IRI: given pairs as `VALUES`, Virtuoso reads the whole graph.
+        found = {
+            iri: self._bearers([name for name, other in pairs if other == iri], f"?s ?p <{iri}> .")
+            for iri in filter(is_iri, dict.fromkeys(iri for _, iri in pairs))
+        }
+        return {(name, iri): hits for iri, named in found.items() for name, hits in named.items()}
 
     def containing(self, words: Sequence[str]) -> dict[str, list[Hit]]:
         """What has each lower-case word within a name. One pass over all names serves a whole batch.
@@ -121,22 +122,18 @@ class Store:
 
         return self._remembered(_digest(pattern), filter(is_iri, iris), ask, batch)
 
-    def _bearers(self, kind: str, keys: list[str], other: str, link: str) -> dict[str, list[Hit]]:
+    def _bearers(self, texts: Iterable[str], link: str) -> dict[str, list[Hit]]:
         def ask(keys: list[str]) -> dict[str, list[Hit]]:
-            values = " ".join(
-                f"({string(text)}{tag} {nodes(iris)})"
-                for text, *iris in map(json.loads, keys)
-                for tag in tags
-            )
-            where = f"VALUES (?o {other}) {{ {values} }} {self._naming_pattern} {link} FILTER(isIRI(?s))"
+            values = " ".join(string(text) + tag for text in keys for tag in tags)
+            where = f"VALUES ?o {{ {values} }} {self._naming_pattern} {link} FILTER(isIRI(?s))"
             found: dict[str, list[Hit]] = {key: [] for key in keys}
-            for row in sorted(select_all(self.endpoint, ["?s", "?o", *other.split()], where), key=_hit):
-                key = json.dumps([row[name][0] for name in ("o", "other") if name in row])
-                found.get(key, []).append(_hit(row))
+            for hit in sorted(map(_hit, select_all(self.endpoint, ["?s", "?o"], where))):
+                found.get(hit[1], []).append(hit)
             return found
 
-        tags = self._tags if keys else []
-        return self._remembered(kind, keys, ask, max(600 // (len(tags) or 1), 1))
+        texts = list(texts)
+        tags = self._tags if texts else []
+        return self._remembered(f"named {link}", texts, ask, max(600 // (len(tags) or 1), 1))
 
     @cached_property
     def _settings(self) -> str:
