@@ -33,7 +33,10 @@ def _closeness(known: Floats, number: Floats, step: Floats) -> Floats:
 
 
 def compare_dates(known: Ints, cells: Cells, cell: Ints) -> Floats:
-    strength = _agreement(known, cells.date[cell])
+    written = cells.date[cell]
+    strength = _agreement(
+        known, np.where(written, written, np.nan_to_num(cells.number[cell]) * 10_000).astype(np.int64)
+    )
     other = np.flatnonzero(cells.other_date[cell])
     strength[other] = np.maximum(strength[other], _agreement(known[other], cells.other_date[cell[other]]))
     return strength

@@ -139,5 +139,6 @@ def _values(batch: Batch, index: Index, pool: Pool) -> Matches:
     )
     fact, cell = pairs(kind == ValueKind.NUMBER, numeric)
     found += matches(fact, cell, compare_numbers(value[fact], cells, cell))
-    fact, cell = pairs(kind == ValueKind.DATE, cells.date != 0)
+    early_year = (cells.number >= 100) & (cells.number < 1500) & (cells.step == 1)
+    fact, cell = pairs(kind == ValueKind.DATE, (cells.date != 0) | early_year)
     return found + matches(fact, cell, compare_dates(value[fact].astype(np.int64), cells, cell))

@@ -4,24 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.arrays import Floats, Ints, distinct, locate, maxima, pack, pick, sums, top, unpack
+from annotator.arrays import Bools, Floats, Ints, distinct, locate, pack, pick, sums, unpack
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.context import header_features, suits_header, words_in_row
 from annotator.pipeline.echoes import echo_features, echo_groups, echoed_entities
-from annotator.pipeline.facts import find_matches
-from annotator.pipeline.lookup import Hits, Lookup, first_search, is_instance, loose_search
+from annotator.pipeline.lookup import Hits, Lookup, first_search, is_instance
 from annotator.pipeline.model import Choice, Features, Model, softmax
 from annotator.pipeline.pool import Pool, offer
 from annotator.pipeline.readings import Readings
 from annotator.pipeline.rows import Clashes, Rows
 from annotator.pipeline.settled import Settled
-from annotator.pipeline.spelling import popularity, spelling_features
+from annotator.pipeline.sifting import Sifted, sift
+from annotator.pipeline.spelling import spelling_features
 from annotator.pipeline.traits import Traits
-from annotator.pipeline.widen import Leaders, completions, holders, neighbours, usual_classes
-
-_CANDIDATES = 8
-_SURE = 0.9
+from annotator.pipeline.widen import Leaders, holders, in_doubt, more_names, neighbours, usual_classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,28 +39,11 @@ class Linked:
 class Evidence:
     """A sifted pool, with everything about it that stays the same from round to round."""
 
-    def __init__(
-        self,
-        batch: Batch,
-        lookup: Lookup,
-        settled: Settled,
-        wide: Pool,
-        bonus: Floats | float = 0,
-        reach: float = 6,
-    ) -> None:
-        index = lookup.index
-        self.batch, self.lookup, self.settled = batch, lookup, settled
-        matches = find_matches(batch, index, wide)
-        score = 12 * wide.hits.quality[wide.hit] + 2 * popularity(index, wide.entity) + bonus
-        by_name = score.copy()
-        score += 2.5 * Rows(batch, index, wide, matches, {}).matched()
-        # The best by name stays, however many chance matches a rival has.
-        safe = (by_name >= wide.highest(by_name)) | (settled.entity[wide.cell] == wide.entity)
-        close = np.flatnonzero(safe | (score > wide.highest(score) - reach))
-        kept = np.sort(close[top(wide.cell[close], (score + 20 * safe)[close], _CANDIDATES)])
-        self.pool = pool = wide.keep(kept)
-        self.first_guess = softmax(pool.group, np.minimum(score[kept], 40).astype(np.float32) - 10)
-        self.rows = Rows(batch, index, pool, matches.among(kept, len(wide)), settled.properties)
+    def __init__(self, batch: Batch, lookup: Lookup, settled: Settled, sifted: Sifted) -> None:
+        index, pool = lookup.index, sifted.pool
+        self.batch, self.lookup, self.settled, self.pool = batch, lookup, settled, pool
+        self.first_guess = softmax(pool.group, np.minimum(sifted.score, 40) - 10)
+        self.rows = Rows(batch, index, pool, sifted.matches, settled.properties)
         self.echoes = echo_groups(batch)
         self.traits = Traits(batch, lookup, pool)
         self._of_hits = (
@@ -83,7 +63,7 @@ class Evidence:
         ):
             values = self._fixed[name].astype(np.float32).clip(0)
             self._fixed[f"{name}.lead"] = values - pool.best_rival(values)
-        self._fixed["name.rivals"] = np.log(np.bincount(wide.cell)[pool.cell]) / 3
+        self._fixed["name.rivals"] = np.log(sifted.offered) / 3
 
     def weigh(self, step: str, model: Model, probability: Floats) -> Linked:
         pool, traits = self.pool, self.traits
@@ -98,6 +78,10 @@ class Evidence:
         of_hits["popularity.gap"] = np.abs(
             self._of_hits["popularity.links"] - of_hits["popularity.links.usual"]
         )
+        # A class that the user has set counts as a column full of agreeing entities.
+        vouched = (self.settled.type[traits.column] >= 0) & ~of_hits["class.none"]
+        for name in ("class.best", "class.mean", "class.fit", "class.usual", "class.known", "column.linked"):
+            of_hits[name] = np.where(vouched, np.maximum(of_hits[name], 0.9), of_hits[name])
         features = self._fixed | {name: values[pool.hit] for name, values in of_hits.items()}
         features["class.fit.lead"] = features["class.fit"] - pool.best_rival(features["class.fit"])
         repeats = self.batch.mentions.count[traits.mention][pool.hit]
@@ -127,7 +111,7 @@ def link(batch: Batch, index: Index, readings: Readings, settled: Settled, model
     pool = _gather(
         batch, lookup, settled, hits, [offer(batch, hits, named)], [(chosen, settled.entity[chosen])]
     )
-    evidence = Evidence(batch, lookup, settled, pool)
+    evidence = Evidence(batch, lookup, settled, sift(batch, index, settled, pool, 0, 6, 8))
     first = evidence.weigh("first", model, settled.overrule(evidence.pool, evidence.first_guess))
 
     evidence = _widen(first, hits, searched)
@@ -137,31 +121,15 @@ def link(batch: Batch, index: Index, readings: Readings, settled: Settled, model
     return evidence.weigh("third", model, second.probability)
 
 
-def _widen(first: Linked, hits: Hits, searched: Ints) -> Evidence:
+def _widen(first: Linked, hits: Hits, searched: Bools) -> Evidence:
     evidence, pool = first.evidence, first.pool
     batch, settled, index = evidence.batch, evidence.settled, evidence.lookup.index
-    cells = batch.cells
     leaders = Leaders.of(batch, pool, first.probability)
-    # In a column that is mostly in doubt, even a good match may be the wrong kind of thing.
-    filled = np.maximum(sums(cells.column, cells.filled, len(batch.columns)), 1)
-    shaky = sums(cells.column, leaders.probability, len(batch.columns)) / filled < 0.7
-    is_doubtful = (cells.mention >= 0) & (leaders.probability < np.where(shaky, 1.1, _SURE)[cells.column])
-    is_doubtful &= batch.columns.asked[cells.column]
-    doubtful = np.flatnonzero(is_doubtful)
-    written = doubtful[cells.filled[doubtful]]
-    in_doubt = maxima(cells.mention[written], np.ones(len(written)), len(batch.mentions)) > 0
     usual = usual_classes(batch, index, pool, evidence.traits.votes(first.probability))
     usual = np.where(settled.type >= 0, settled.type, usual)
-
-    readings = evidence.lookup.readings
-    lookup = Lookup(
-        index, readings + completions(batch, readings, leaders, index, usual, np.flatnonzero(in_doubt))
-    )
-    _, reading = readings.main_ones(np.flatnonzero(in_doubt & (usual[batch.mentions.column] >= 0)))
-    found = hits[in_doubt[hits.mention]] + lookup.exact(np.arange(len(readings), len(lookup.readings)))
-    found += loose_search(evidence.lookup, in_doubt & ~searched)
-    found += lookup.by_words_and_class(reading, usual[batch.mentions.column[readings.mention[reading]]])
-    found = found.best()
+    is_doubtful = in_doubt(batch, leaders, usual)
+    doubtful, written = np.flatnonzero(is_doubtful), np.flatnonzero(is_doubtful & batch.cells.filled)
+    lookup, found = more_names(batch, evidence.lookup, hits, searched, usual, written)
     relations = evidence.rows.relations(first.probability)
     through_graph = [
         neighbours(batch, lookup, leaders, relations, written),
@@ -175,8 +143,8 @@ def _widen(first: Linked, hits: Hits, searched: Ints) -> Evidence:
     bonus = 2.5 * fits[wide.hit] + 3 * np.sqrt(pick(first.probability, wide.places_in(pool)))
     for cell, entity in through_graph:
         place = locate(pack(wide.cell, wide.entity), pack(cell, entity))
-        bonus[place[place >= 0]] += 3
-    return Evidence(batch, lookup, settled, wide, bonus, 8)
+        bonus[place[place >= 0]] += 2
+    return Evidence(batch, lookup, settled, sift(batch, index, settled, wide, bonus, 8, 12))
 
 
 def _gather(

@@ -17,6 +17,7 @@ from annotator.arrays import (
     maxima,
     pack,
     pick,
+    spread,
     top,
     unpack,
 )
@@ -31,7 +32,7 @@ _WAY_COST = np.array([0, 0.03, 0.02, 0.07, 0.16, 0.24, 0.03, 0.02, 0.04], np.flo
 _FORM_COST = np.array([0, 0.02, 0.04, 0.1, 0.04, 0.1], np.float32)
 _BEARERS = 400
 _NAMES_PER_PROBE = 60
-_NAMES_PER_READING = 10
+_NAMES_PER_READING = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,9 @@ class Lookup:
         """Names within about two edits, or that sound the same."""
         place, hashes = near_probes(Letters.of(self.readings.key.gather(which)).squeezed(), seeking=True)
         probe, name = self.index.names.probes.find(hashes, _NAMES_PER_PROBE)
-        return self._likeliest(which[place[probe]], name, 0.5)
+        reading = which[place[probe]]
+        # One slip spoils much of a short name's signature.
+        return self._likeliest(reading, name, np.where(self.readings.length[reading] < 9, 0.3, 0.5))
 
     def by_words(self, which: Ints) -> Hits:
         return self._likeliest(*self._sharing_words(which, 150), 0.5)
@@ -98,11 +101,12 @@ class Lookup:
     def _likeness(self, reading: Ints, name: Ints) -> Floats:
         return likeness(self.readings.signature[reading], self.index.names.signature[name])
 
-    def _likeliest(self, reading: Ints, name: Ints, least: float) -> Hits:
+    def _likeliest(self, reading: Ints, name: Ints, least: float | Floats) -> Hits:
         score = self._likeness(reading, name)
-        keep = score >= np.maximum(least, maxima(reading, score, len(self.readings)) - 0.3)[reading]
+        keep = score >= np.maximum(least, maxima(reading, score, len(self.readings))[reading] - 0.8 + least)
         reading, name = unpack(distinct(pack(reading[keep], name[keep])))
-        best = top(reading, self._likeness(reading, name), _NAMES_PER_READING)
+        fame = 1 - np.log1p(name) / np.log(len(self.index.names.key) + 2)
+        best = top(reading, self._likeness(reading, name) + 0.5 * fame, _NAMES_PER_READING)
         return self.bearers(reading[best], name[best])
 
     def compare(self, reading: Ints, name: Ints) -> tuple[Ints, Floats, Floats]:
@@ -148,7 +152,10 @@ class Lookup:
         """
         names = self.index.entities.names
         pair, reading = self.readings.main_ones(mention)
-        tried, place = names.of(entity[pair], limit)
+        counts = names.counts(entity[pair])
+        # Counting from -2 takes in the last names too, which are those with initials.
+        tried, step = spread(np.full(len(pair), -2), np.minimum(counts, limit + 2))
+        place = names.offsets[entity[pair[tried]]] + step % counts[tried]
         pair, reading = pair[tried], reading[tried]
         score = self._likeness(reading, names.name[place]) - _FORM_COST[names.form[place]]
         best = np.flatnonzero(score >= maxima(pair, score + 1, len(mention))[pair] - np.float32(1.00001))

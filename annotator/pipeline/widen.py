@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from annotator.arrays import (
+    Bools,
     Floats,
     Ints,
     distinct,
@@ -23,7 +24,7 @@ from annotator.graph.index import Index, Links
 from annotator.graph.probes import value_probes
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.labels import singular
-from annotator.pipeline.lookup import Lookup
+from annotator.pipeline.lookup import Hits, Lookup, loose_search
 from annotator.pipeline.pool import Pool
 from annotator.pipeline.readings import Readings, Way
 from annotator.pipeline.rows import Relations
@@ -32,6 +33,7 @@ from annotator.text.keys import name_keys
 from annotator.text.names import split_qualifier
 
 _NEIGHBOURS = 300
+_SURE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +66,38 @@ def usual_classes(batch: Batch, index: Index, pool: Pool, votes: Floats) -> Ints
     return usual
 
 
-def completions(
-    batch: Batch, readings: Readings, leaders: Leaders, index: Index, usual: Ints, mentions: Ints
+def in_doubt(batch: Batch, leaders: Leaders, usual: Ints) -> Bools:
+    """The cells to search again. In an unsure or motley column, even a good match may be the wrong kind of thing."""
+    cells, count = batch.cells, len(batch.columns)
+    sureness = sums(cells.column, leaders.probability, count) / np.maximum(
+        sums(cells.column, cells.filled, count), 1
+    )
+    shaky = (sureness < 0.7) | ((usual < 0) & (sureness < 0.95))
+    return (
+        (cells.mention >= 0)
+        & batch.columns.asked[cells.column]
+        & (shaky[cells.column] | (leaders.probability < _SURE))
+    )
+
+
+def more_names(
+    batch: Batch, lookup: Lookup, hits: Hits, searched: Bools, usual: Ints, cells: Ints
+) -> tuple[Lookup, Hits]:
+    """All hits for these cells' mentions, by every search; and the lookup with the readings that this took."""
+    readings, column = lookup.readings, batch.mentions.column
+    chosen = np.zeros(len(column), bool)
+    chosen[batch.cells.mention[cells]] = True
+    typed = readings.main_ones(np.flatnonzero(chosen & (usual[column] >= 0)))[1]
+    found = loose_search(lookup, chosen & ~searched)
+    found += lookup.by_words_and_class(typed, usual[column[readings.mention[typed]]])
+    completed = _completions(batch, readings, hits + found, lookup.index, usual, np.flatnonzero(chosen))
+    lookup = Lookup(lookup.index, readings + completed)
+    found += lookup.exact(np.arange(len(readings), len(lookup.readings)))
+    return lookup, (hits[chosen[hits.mention]] + found).best()
+
+
+def _completions(
+    batch: Batch, readings: Readings, hits: Hits, index: Index, usual: Ints, mentions: Ints
 ) -> Readings:
     """The mentions with their column's class or header around them: 'Hudson' as 'Hudson River'."""
     column = batch.mentions.column[mentions]
@@ -73,7 +105,7 @@ def completions(
     words = [
         singular(batch.columns.header),
         singular(index.classes.label.take(usual).fill_null("")),
-        _common_word(batch, index, leaders),
+        _common_word(batch, index, hits),
     ]
     key, found = readings.key.gather(mentions), []
     for word in (each.str.extract(last_word).gather(column) for each in words):
@@ -87,21 +119,19 @@ def completions(
     )
 
 
-def _common_word(batch: Batch, index: Index, leaders: Leaders) -> pl.Series:
-    """For each column, the word that most often starts or ends its entities' labels, or null."""
-    sure = np.flatnonzero(leaders.probability > 0.03)
-    column, entity = unpack(distinct(pack(batch.cells.column[sure], leaders.entity[sure])))
-    words = index.entities.ends[entity].ravel()
-    place = factorize(pack(np.repeat(column, 2), words))[1]
-    counts = np.bincount(place)[place] * (words > 0)
-    best = top(np.repeat(column, 2), counts, 1)
-    best = best[counts[best] > np.maximum(1, 0.1 * np.bincount(column)[column[best // 2]])]
-    base = name_keys(split_qualifier(index.entities.label.take(entity[best // 2]))[0]).str.split(" ")
+def _common_word(batch: Batch, index: Index, hits: Hits) -> pl.Series:
+    """For each column, the word that starts or ends a fair candidate's label for most mentions, or null."""
+    fair = hits[(hits.quality > 0.55) & (index.entities.ends[hits.entity, 0] > 0)]
+    mention, words = np.repeat(fair.mention, 2), index.entities.ends[fair.entity].ravel()
+    column = batch.mentions.column[mention]
+    place = factorize(pack(column, words))[1]
+    counts = np.bincount(unpack(distinct(pack(place, mention)))[0])[place]
+    best = top(column, counts, 1)
+    best = best[counts[best] > np.maximum(1, 0.15 * np.bincount(batch.mentions.column)[column[best]])]
+    base = name_keys(split_qualifier(index.entities.label.take(fair.entity[best // 2]))[0]).str.split(" ")
     found = base.list.get(pl.Series(-(best % 2)), null_on_oob=True)
     return (
-        pl.Series([None], dtype=pl.String)
-        .new_from_index(0, len(batch.columns))
-        .scatter(column[best // 2], found)
+        pl.Series([None], dtype=pl.String).new_from_index(0, len(batch.columns)).scatter(column[best], found)
     )
 
 
@@ -145,8 +175,8 @@ def neighbours(
     alike = factorize(pack(cell, anchors))[1]
     score += 0.1 * (anchors - 1) + 0.45 * (anchors > 1) / np.sqrt(np.bincount(alike)[alike])
     score += 0.3 / np.bincount(cell)[cell]  # the only neighbour needs less likeness
-    fair = np.flatnonzero(score > np.maximum(0.4, maxima(cell, score, len(cells))[cell] - 0.2))
-    best = fair[top(cell[fair], score[fair], 4)]
+    fair = np.flatnonzero(score > np.maximum(0.33, maxima(cell, score, len(cells))[cell] - 0.3))
+    best = fair[top(cell[fair], score[fair], 5)]
     return cell[best], entity[best]
 
 

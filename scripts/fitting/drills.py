@@ -30,9 +30,9 @@ def drill_set(index: Index) -> tuple[Examples, Graph]:
     hidden = arrays.random(len(index)) < _HIDDEN / (1 + index.entities.popularity / 30)
     tasks, gold = [], []
     for number in range(_TABLES):
-        entities = _draw(index, arrays, random.choice([4, 6, 10, 16, 30]))
+        entities = _draw(index, arrays, random.choice([1, 4, 6, 10, 16, 30]))
         entities = entities[index.entities.label.counts(entities) > 2]
-        if len(entities) < 3:
+        if not len(entities):
             continue
         name = f"drill-{number}"
         texts = _written(random, split_qualifier(index.entities.label.take(entities))[0].to_list())

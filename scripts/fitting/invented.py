@@ -30,7 +30,7 @@ _PROPERTIES = {
     "code": ["registry code", "catalogue id"],
     "number": ["height", "members"],
 }
-_CASES = {"plain": 28, "namesakes": 24, "rewritten": 22, "alias": 8, "absent": 11, "absent, lookalike": 5}
+_CASES = {"plain": 28, "namesakes": 24, "rewritten": 22, "alias": 10, "absent": 11, "absent, lookalike": 5}
 _STYLES = {"plain": 12, "turned": 2, "aside": 3, "one qualifier": 2, "cut": 2, "abbreviated": 1, "split": 1}
 
 Values = dict[str, str]  # by kind of column
@@ -148,7 +148,9 @@ class _Table:
             self._rivals(written, values, int(bool(self.shown) and self.known == 1 and random.random() < 0.6))
         elif case == "alias":
             self._entity(
-                CLASSES[self.class_name][1](random), random.choice([values, self._values()]), alias=written
+                CLASSES[self.class_name][1](random),
+                random.choice([values, values, self._values()]),
+                alias=written,
             )
         if case in ("namesakes", "absent"):
             self._rivals(label, values, random.choice([1, 1, 1, 2, 2, 3, 6]))
@@ -195,7 +197,7 @@ class _Table:
         rows, cells = [], []
         drawn: list[tuple[str, Values, str]] = []
         repeats = random.choice([0, 0, 0.15, 0.3, 0.7])
-        for number in range(1, random.choice([3, 4, 4, 5, 5, 6, 8, 12, 25]) + 1):
+        for number in range(1, random.choice([1, 1, 2, 3, 4, 4, 5, 5, 6, 8, 12, 25]) + 1):
             name, values, answer = (
                 random.choice(drawn) if drawn and random.random() < repeats else self._row()
             )
@@ -244,4 +246,4 @@ def invented_set(seed: int, tables: int) -> tuple[Examples, Graph]:
 
 def invented_sets() -> list[tuple[Examples, Graph]]:
     """Graphs of several sizes, since counts in a graph shape the evidence."""
-    return [invented_set(seed, tables) for seed, tables in enumerate([900, 300, 60])]
+    return [invented_set(seed, tables) for seed, tables in enumerate([1100, 400, 60])]
