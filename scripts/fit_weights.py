@@ -8,34 +8,48 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
+from threadpoolctl import threadpool_limits
 
+from annotator.benchmark.generator.run import generate
+from annotator.benchmark.generator.settings import Bounds, Noise, Settings
 from annotator.benchmark.gold import WIKIDATA, read_gold
 from annotator.benchmark.scoring import Submission, mark_tasks, total
 from annotator.graph.interface import Graph, LocalGraph
 from annotator.graph.local.folder import open_index
 from annotator.pipeline.model import WEIGHTS, Network
 from annotator.results.annotation import Annotation
+from scripts.fitting.drills import drill_set
 from scripts.fitting.examples import Examples, read_examples
 from scripts.fitting.families import families
 from scripts.fitting.folds import FOLDS, Fitting, Share
+from scripts.fitting.invented import invented_sets
 
 _CELLS_PER_SHARE = 60_000
 _SMALL_TABLE = 500
+_SURE = 0.95
 
 
-def read_sets(benchmarks: Path, dbpedia: Path, wikidata: Path) -> list[tuple[Examples, Graph]]:
-    graphs = [LocalGraph(open_index(folder)) for folder in (dbpedia, wikidata)]
+def read_sets(benchmarks: Path, graphs: Sequence[LocalGraph]) -> list[tuple[Examples, Graph]]:
+    """The benchmarks, each on its own graph: DBpedia is the first, and Wikidata the second."""
     sets: list[tuple[Examples, Graph]] = []
     for folder in sorted(gold.parent for gold in benchmarks.glob("*/gt")):
         columns = read_gold(folder).cta
-        graph = graphs[
-            columns is not None and columns["answers"].list.first().str.starts_with(WIKIDATA).any()
-        ]
-        sets.append((read_examples(folder, graph.whole), graph))
+        on_wikidata = columns is not None and columns["answers"].list.first().str.starts_with(WIKIDATA).any()
+        sets.append((read_examples(folder, graphs[on_wikidata].whole), graphs[on_wikidata]))
     return sets
+
+
+def generated_set(graph: LocalGraph) -> tuple[Examples, Graph]:
+    noise = Noise(**dict.fromkeys(vars(Noise()), 0.3))
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch, f"generated-{graph.vocabulary}")
+        generate(graph, folder, Settings(Bounds(tables=300, max_rows=30), noise, max_f1=None, seed=1))
+        return read_examples(folder, graph.whole), graph
 
 
 def split(sets: Sequence[tuple[Examples, Graph]]) -> list[Share]:
@@ -75,19 +89,22 @@ def report(examples: Examples, annotations: Sequence[Annotation]) -> pl.DataFram
     for name, rows in ((examples.name, pl.lit(True)), ("  up to 500 rows", pl.col("table").is_in(small))):
         scores = {task: total(frame.filter(rows)) for task, frame in marks.items()}
         shown = "  ".join(
-            f"{task} " + " ".join(f"{k}={v:.3f}" for k, v in each.items()) for task, each in scores.items()
+            f"{task} " + " ".join(f"{k}={v:.4f}" for k, v in each.items()) for task, each in scores.items()
         )
         print(f"{name:18} {shown}".replace("precision", "p").replace("recall", "r"))
         if len(small) > 0.9 * len(annotations):
             break
     assert answers.cea is not None
-    return answers.cea.join(marks["cea"], on=["table", "row", "column"]).select("confidence", "credit")
+    links = answers.cea.join(marks["cea"], on=["table", "row", "column"]).filter(pl.col("given") > 0)
+    sure = links.filter(pl.col("confidence") >= _SURE)["credit"].to_numpy()
+    print(f"  at {_SURE} or more: {len(sure) / len(links):.3f} of links, {sure.mean():.3f} right")
+    return links.select("confidence", "credit")
 
 
 def print_reliability(links: pl.DataFrame) -> None:
     print("\nconfidence  links  right")
     edges = [0, 0.6, 0.7, 0.8, 0.9, 0.95, 1.001]
-    for low, high in zip(edges, edges[1:], strict=False):
+    for low, high in pairwise(edges):
         credit = links.filter(pl.col("confidence") >= low, pl.col("confidence") < high)["credit"].to_numpy()
         print(f"{low:.2f} to {high:.2f}  {len(credit) / len(links):.3f}  {credit.mean():.3f}")
 
@@ -116,10 +133,25 @@ def main() -> None:
     )
     parser.add_argument("--dbpedia", type=Path, required=True)
     parser.add_argument("--wikidata", type=Path, required=True)
+    parser.add_argument("--without", nargs="+", default=[], metavar="PREFIX", help="features to leave out")
+    parser.add_argument("--units", type=int, help="hidden units in each network; 1 makes it linear")
     parser.add_argument("--write", action="store_true", help="replace the shipped weights")
     arguments = parser.parse_args()
-    fitting = Fitting(split(read_sets(arguments.benchmarks, arguments.dbpedia, arguments.wikidata)))
-    fitting.run()
+    graphs = [LocalGraph(open_index(folder)) for folder in (arguments.dbpedia, arguments.wikidata)]
+    sets = [*read_sets(arguments.benchmarks, graphs), *invented_sets()]
+    sets += [made for graph in graphs for made in (generated_set(graph), drill_set(graph.whole))]
+    fitting = Fitting(split(sets), tuple(arguments.without), arguments.units)
+    with threadpool_limits(1):
+        results = list(zip(fitting.shares, fitting.run(), strict=True))
+    links = []
+    for examples, _ in sets:
+        own = report(
+            examples, [each for share, found in results if share.examples is examples for each in found]
+        )
+        links += [] if examples.is_generated else [own]
+    print_reliability(pl.concat(links))
+    if arguments.write:
+        write_weights({step: networks[-1] for step, networks in fitting.networks.items()})
 
 
 if __name__ == "__main__":

@@ -89,6 +89,9 @@ class Evidence:
         features["repeat.count"] = np.log(np.minimum(repeats, 20)) / 3
         along_row, support, clashes = self.rows.weigh(probability)
         features |= along_row | echo_features(self.echoes, pool, probability)
+        as_label = features["name.exact"] & features["name.label"]
+        standing = along_row["agreement.matched"] - along_row["clash.all"] + features["class.best"] + 5
+        features["name.outdone"] = ~as_label & (pool.highest(standing * as_label) > standing - 0.1)
         # What the other rows with this text say by their facts, which no earlier verdict can have swayed.
         named = along_row["agreement.by_name"]
         pooled = (sums(pool.hit, named, len(votes))[pool.hit] - named).clip(0) / repeats

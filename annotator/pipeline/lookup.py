@@ -202,7 +202,10 @@ def first_search(lookup: Lookup, mention_count: int) -> tuple[Hits, Bools]:
 
 def loose_search(lookup: Lookup, mentions: Bools) -> Hits:
     readings = lookup.readings
-    chosen = mentions[readings.mention] & (readings.length > 2)
+    # 2011 is no misspelling of 2012.
+    chosen = (
+        mentions[readings.mention] & (readings.length > 2) & readings.key.str.contains("[a-z]").to_numpy()
+    )
     near = lookup.near(np.flatnonzero(chosen & ((readings.way <= Way.PART) | (readings.way == Way.INITIAL))))
     misspelt = maxima(near.mention, near.similarity * (near.edits <= 1), len(mentions)) > 0.88
     return near + lookup.by_words(

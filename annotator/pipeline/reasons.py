@@ -158,6 +158,7 @@ _CLUES = {
     "header.class": (0.5, "The header names its class."),
     "qualifier.in_row": (0.4, "The row mentions the qualifier in its label."),
     "neighbour.best": (0.4, "It links to something that much of the column links to."),
+    "qualifier.best": (0.3, "Its label has the same qualifier as many others in the column."),
     "word.best": (0.3, "Its label shares a word with many others in the column."),
     "repeat.same_text": (0.4, "The same text means it in other rows."),
     "popularity.links.lead": (0.2, "The graph links to it far more often than to its rivals."),

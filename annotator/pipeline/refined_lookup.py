@@ -12,8 +12,8 @@ from annotator.pipeline.batch import Batch, make_batch
 from annotator.pipeline.blocks import in_blocks
 from annotator.pipeline.lookup import Hits, Lookup, loose_search
 from annotator.pipeline.readings import read
-from annotator.pipeline.report import _asked_cells
-from annotator.pipeline.run import _index_for
+from annotator.pipeline.report import asked_cells
+from annotator.pipeline.run import index_of
 from annotator.pipeline.structure import Structure
 from annotator.pipeline.task import Options, Task
 from annotator.results.annotation import CELLS, COLUMNS, RELATIONS, RIVALS, Annotation
@@ -31,7 +31,7 @@ def annotate_tasks(tasks: Sequence[Task], graph: Graph, options: Options) -> lis
 def _annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options) -> list[Annotation]:
     batch = make_batch(tasks)
     readings = read(batch.mentions.text)
-    index = _index_for(batch, readings, graph)
+    index = index_of(batch, readings, graph)
     hits = _search(Lookup(index, readings), len(batch.mentions))
     hits = hits[hits.quality >= options.min_confidence]
     # Ties go to the lowest entity, which is the most popular.
@@ -68,7 +68,7 @@ def _type_votes(index: Index, batch: Batch, hits: Hits) -> tuple[Ints, Ints]:
 def _report(index: Index, batch: Batch, best: Hits) -> list[Annotation]:
     columns, count = batch.columns, len(batch.tasks)
     linked = columns.searched & ~columns.hidden
-    asked = _asked_cells(batch, Structure(linked, np.zeros_like(linked), np.empty(0, np.int64)))
+    asked = asked_cells(batch, Structure(linked, np.zeros_like(linked), np.empty(0, np.int64)))
     column, place = batch.cells.column[asked], locate(best.mention, batch.cells.mention[asked])
     entity = pick(best.entity, place, -1)
     cells = pl.DataFrame(

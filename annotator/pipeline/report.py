@@ -43,7 +43,7 @@ def report(
         place = {"row": row_numbers[batch.cells.row[cells]], "column": batch.columns.position[columns]}
         return by_table(frame.with_columns(**place), columns, schema)
 
-    cells = _asked_cells(batch, structure)
+    cells = asked_cells(batch, structure)
     contenders = (
         rivals(linked, relations, cells, options.rivals)
         if options.rivals
@@ -59,7 +59,7 @@ def report(
     return [Annotation(task.table, *frames) for task, *frames in zip(batch.tasks, *parts, strict=True)]
 
 
-def _asked_cells(batch: Batch, structure: Structure) -> Ints:
+def asked_cells(batch: Batch, structure: Structure) -> Ints:
     untargeted = np.array([task.targets is None for task in batch.tasks])[batch.columns.table]
     asked = [batch.columns.cells(np.flatnonzero(structure.linked & untargeted))[1]]
     for number, task in enumerate(batch.tasks):

@@ -35,7 +35,7 @@ def annotate_tasks(
 def annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options, model: Model) -> list[Annotation]:
     batch = make_batch(tasks)
     readings = read(batch.mentions.text, batch)
-    index = _index_for(batch, readings, graph)
+    index = index_of(batch, readings, graph)
     linked = link(batch, index, readings, settle(batch, index), model)
     relations = linked.evidence.rows.relations(linked.probability)
     structure = find_structure(linked, relations)
@@ -44,7 +44,7 @@ def annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options, model:
     return report(linked, relations, structure, types, properties, options)
 
 
-def _index_for(batch: Batch, readings: Readings, graph: Graph) -> Index:
+def index_of(batch: Batch, readings: Readings, graph: Graph) -> Index:
     if graph.whole is not None:
         return graph.whole
     spellings = [[text] for text in batch.mentions.text]

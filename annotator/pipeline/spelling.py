@@ -115,13 +115,16 @@ def _word_features(lookup: Lookup, reading: Ints, name: Ints) -> Features:
 def _entity_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
     index, entities = lookup.index, lookup.index.entities
     facts = index.outgoing.counts(hits.entity) + index.literals.counts(hits.entity)
+    # In a small, curated graph, having much said about it does not make a thing famous.
+    scale = popularity(index, np.arange(min(1, len(index)))).sum() / 2
     owner, place = entities.qualifier.of(hits.entity)
     word = entities.qualifier.word[place]
     in_cell = _holds(lookup.readings.key.head(len(batch.mentions)), hits.mention[owner], word)
     return {
         "popularity.links": popularity(index, hits.entity),
-        "popularity.facts": np.log1p(facts) / 3,
-        "popularity.names": np.log1p(entities.names.counts(hits.entity)) / 3,
+        "popularity.facts": np.log1p(facts) / 3 * scale**2,
+        "popularity.names": np.log1p(entities.names.counts(hits.entity)) / 3 * scale**2,
+        "popularity.scale": np.full(len(hits), scale),
         "qualifier.present": entities.qualifier.counts(hits.entity) > 0,
         "qualifier.in_cell": maxima(owner, in_cell, len(hits)),
     }

@@ -44,5 +44,5 @@ class Task:
 
 @dataclass(frozen=True)
 class Options:
-    min_confidence: float = 0.4  # F1 is best when links are kept down to about half its value
+    min_confidence: float = 0.45  # F1 is best when links are kept down to about half its value
     rivals: int = 0  # how many candidates to report for each cell, with their evidence

@@ -87,6 +87,7 @@ def more_names(
     readings, column = lookup.readings, batch.mentions.column
     chosen = np.zeros(len(column), bool)
     chosen[batch.cells.mention[cells]] = True
+    chosen &= readings.key.head(len(column)).str.contains("[a-z]").to_numpy()
     typed = readings.main_ones(np.flatnonzero(chosen & (usual[column] >= 0)))[1]
     found = loose_search(lookup, chosen & ~searched)
     found += lookup.by_words_and_class(typed, usual[column[readings.mention[typed]]])

@@ -17,7 +17,7 @@ _FOR = r"""
     | schema\.in_\w+ | values\.size
 """
 _AGAINST = r"""
-    clash\..* | agreement\.(rival|missed\w*) | words\.\w+_extra | name\.lost_comma | popularity\.gap
+    clash\..* | agreement\.(rival|missed\w*) | words\.\w+_extra | name\.(lost_comma|outdone) | popularity\.gap
     | share\.child(\.(cells|possible|nearly_all|most|all))? | share\.exceptions | (words|implied)\.child
     | header\.names_child | schema\.nested 
 """

@@ -26,7 +26,7 @@ _EARLY = Recipe(units=12, steps=1500, groups_per_step=256, decay=1e-4, starts=2,
 RECIPES = {
     "first": _EARLY,
     "second": _EARLY,
-    "third": Recipe(units=20, steps=4000, groups_per_step=256, decay=5e-5, starts=3, dropout=0.02),
+    "third": Recipe(units=14, steps=3000, groups_per_step=256, decay=1e-4, starts=4, dropout=0.03),
     "type": Recipe(units=10, steps=1200, groups_per_step=64, decay=1.5e-3, starts=3, dropout=0.05),
     "property": Recipe(units=10, steps=1200, groups_per_step=48, decay=1e-3, starts=3, dropout=0.02),
 }

@@ -106,8 +106,8 @@ class _Table:
                 values["town"]
             )
         iri = world.add(label, (class_name or self.class_name) * (random.random() < 0.97))
-        if alias:
-            world.triples.append((iri, combined().alias[0], alias, "@en"))
+        for other in [alias] * bool(alias) + [word(random)] * (random.random() < 0.15):
+            world.triples.append((iri, combined().alias[0], other, "@en"))
         facts = {
             "town": (self.towns[values["town"]], None),
             "date": (values["date"], _XSD + "date")
@@ -196,7 +196,7 @@ class _Table:
         subject = int(self.style == "split")
         rows, cells = [], []
         drawn: list[tuple[str, Values, str]] = []
-        repeats = random.choice([0, 0, 0.15, 0.3, 0.7])
+        repeats = random.choice([0, 0.1, 0.2, 0.3, 0.7])
         for number in range(1, random.choice([1, 1, 2, 3, 4, 4, 5, 5, 6, 8, 12, 25]) + 1):
             name, values, answer = (
                 random.choice(drawn) if drawn and random.random() < repeats else self._row()

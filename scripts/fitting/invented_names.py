@@ -79,6 +79,17 @@ def rewritten(random: Random, name: str, is_person: bool) -> tuple[str, str]:
         (marked, anyascii(marked)),
         (marked, marked),
     ]
+    pairs += [
+        (name, respelt(random, respelt(random, name))),
+        (marked, marked.encode("ascii", "replace").decode()),
+    ]
+    if rest.islower():
+        pairs += [
+            (name, f"{name} {author}")
+            for author in ("L.", f"({word(random)}) {word(random)}", f"{word(random)}, 1871")
+        ]
+    if rest == "":
+        pairs += [(name, f"{name} sp.")]
     if is_person:
         pairs += [(f"{first} {word(random)[0]}. {rest}", name), (f"{first} {word(random)} {rest}", name)]
     return random.choice(pairs)
