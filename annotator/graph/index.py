@@ -105,7 +105,7 @@ class ClassSets(Ragged):
     distance: Ints
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Classes:
     iri: Strings
     label: Strings
@@ -124,7 +124,7 @@ class Usage(Ragged):
     count: Ints
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Properties:
     iri: Strings
     label: Strings

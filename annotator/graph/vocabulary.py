@@ -4,6 +4,7 @@ import tomllib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 PLAIN = "rdf"
 
@@ -45,9 +46,8 @@ def profiles() -> dict[str, Vocabulary]:
     found = {}
     for path in sorted((Path(__file__).parent / "vocabularies").glob("*.toml")):
         settings = tomllib.loads(path.read_text(encoding="utf-8"))
-        found[path.stem] = Vocabulary(
-            **{k: tuple(v) if isinstance(v, list) else v for k, v in settings.items()}
-        )  # type: ignore[arg-type]
+        fields: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in settings.items()}
+        found[path.stem] = Vocabulary(**fields)
     return {PLAIN: found.pop(PLAIN), **found}
 
 

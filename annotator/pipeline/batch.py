@@ -10,12 +10,13 @@ from annotator.arrays import Bools, Floats, Ints, factorize, pack, spread, unpac
 from annotator.pipeline.task import Task
 from annotator.tables.profile import ColumnKind, Profile, profile
 from annotator.text.hashing import Letters, short
+from annotator.text.keys import singular
 from annotator.text.names import value_keys
 
 _ASIDE = r"\S ?\( ?([^()]{2,40}?) ?\)? *$|\S ?, ([^,()]{2,40})$"
 _YEAR = r"^(?:b\. |born )?([12]\d{3})\b"
 _MONTHS = np.array(
-    ["", *"January February March April May June July August September October November December".split()]
+    str.split(" January February March April May June July August September October November December", " ")
 )
 _LONGEST_MENTION = 300
 
@@ -31,7 +32,7 @@ class Columns:
     start: Ints  # its first cell
     height: Ints
     kind: Ints  # `ColumnKind` values
-    header: pl.Series  # plain words
+    header: pl.Series  # as `singular` makes it
     searched: Bools  # its cells are looked up
     asked: Bools  # its own annotations are wanted, so it is more than context
     first_of_table: Ints
@@ -127,7 +128,7 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
         start=np.cumsum(height) - height,
         height=height,
         kind=np.concatenate([kind, kind[source]]),
-        header=pl.Series(parsed.headers + [""] * len(source), dtype=pl.String),
+        header=singular(pl.Series(parsed.headers + [""] * len(source), dtype=pl.String)),
         searched=np.concatenate([searched, searched[source]]),
         asked=np.concatenate([asked, np.zeros(len(source), bool)]),
         first_of_table=first_of_table,

@@ -19,10 +19,9 @@ from annotator.arrays import (
     unpack,
 )
 from annotator.graph.index import Index
-from annotator.pipeline.class_clues import classes_by_properties, classes_in_words
-from annotator.pipeline.labels import label_features, named_by
+from annotator.pipeline.labels import glossaries, label_features, named_by, words_of
 from annotator.pipeline.linking import Linked
-from annotator.pipeline.model import Choice, Model
+from annotator.pipeline.model import Choice, Features, Model
 from annotator.pipeline.records import Records
 
 # What SemTab's scorers give for a class that is so many steps above or below the right one.
@@ -35,7 +34,6 @@ class Types(Records):
 
     column: Ints
     type: Ints
-    share: Floats  # of the column's typed entities
     holds: Floats  # the probability that the right class is this one or lies below it
     credit: Floats  # expected, for this class alone
     worth_listing: Bools  # under the 2019 rules, which also take points off
@@ -45,124 +43,158 @@ class Types(Records):
 
 
 def find_types(linked: Linked, subject: Bools, model: Model) -> Types:
-    evidence = linked.evidence
-    batch, index, hits = evidence.batch, evidence.lookup.index, linked.pool.hits
-    classes, count = index.classes, len(batch.columns)
-    votes = evidence.traits.votes(linked.probability)
-    of_hit = evidence.traits.column
-    voting = np.flatnonzero(votes > 0.02)
-    keys, typeset_of = factorize(pack(of_hit[voting], index.entities.typeset[hits.entity[voting]]))
-    voter, typeset = unpack(keys)
-    repeats = batch.mentions.count[hits.mention[voting]]
-    by_text, by_cell = (
-        sums(typeset_of, votes[voting], len(keys)),
-        sums(typeset_of, votes[voting] * repeats, len(keys)),
+    batch, index = linked.evidence.batch, linked.evidence.lookup.index
+    voters, (spelt, spelt_share) = _Voters(linked), _classes_in_words(linked)
+    options = _Options(index, _possible_classes(linked, voters, spelt[spelt_share > 0.15]))
+    column, lower, upper, steps = options.column, options.lower, options.upper, options.steps
+    features = _share_features(options, voters)
+    features |= label_features(batch.columns.header, column, index.classes.label, options.type)
+    naming = features["header.holds_label"] * (features["share.possible"] > 0.3)
+    worded = pick(spelt_share, locate(spelt, options.keys))
+    mentions = np.maximum(np.bincount(batch.mentions.column, minlength=len(batch.columns))[column], 1)
+    features |= {
+        "header.names_child": options.below(naming),
+        "header.names_parent": maxima(lower, naming[upper], len(column)),
+        "words.share": worded,
+        "words.child": options.below(worded),
+        "column.linked": voters.linked[column] / mentions,
+        "column.size": np.log1p(mentions) / 4,
+        "column.is_subject": subject[column],
+        "class.empty": index.classes.size[options.type] == 0,
+        "class.is_top": np.bincount(lower, minlength=len(column)) == 0,
+    }
+    probability = model.probabilities(
+        "type", Choice(batch, column, factorize(column)[1], options.type, features)
     )
-    typed, typed_cells = (sums(voter, weights * (typeset > 0), count) for weights in (by_text, by_cell))
+    chosen = linked.evidence.settled.type[column]
+    probability = np.where(chosen >= 0, chosen == options.type, probability).astype(np.float32)
+    under = sums(upper, probability[lower], len(column))
+    credit = probability + sums(upper, probability[lower] * _ANCESTOR_CREDIT**steps, len(column))
+    credit += sums(lower, probability[upper] * _DESCENDANT_CREDIT**steps * (steps <= 3), len(column))
+    holds = np.minimum(probability + under, 1)
+    return Types(column, options.type, holds, credit, probability + _OKAY_CREDIT * under > 1 - holds)
 
-    owner, at = classes.of_typeset.of(typeset)
-    held = pack(voter[owner], classes.of_typeset.type[at])
-    searched = np.flatnonzero(batch.columns.searched & ~batch.columns.hidden)
-    header, named = named_by(batch.columns.header.gather(searched), classes.label, classes.size)
-    header, named = (part[top(header, classes.size[named], 6)] for part in (header, named))
-    fixed = np.flatnonzero(evidence.settled.type >= 0)
-    direct = classes.of_typeset.distance[at] == 0
-    seeds, place = factorize(held[direct])
-    weight = sums(place, by_text[owner[direct]], len(seeds))
-    seeds = seeds[top(unpack(seeds)[0], weight, 12)]
-    by_words, word_share = classes_in_words(linked)
-    by_properties, implied_share = classes_by_properties(linked)
-    seeds = np.concatenate([seeds, by_words[word_share > 0.15], by_properties[implied_share > 0.15]])
-    column, seed = unpack(
-        np.concatenate([seeds, pack(searched[header], named), pack(fixed, evidence.settled.type[fixed])])
-    )
+
+class _Voters:
+    """The linked entities, pooled by column and set of classes, with every class that each pool holds."""
+
+    def __init__(self, linked: Linked) -> None:
+        evidence, hits = linked.evidence, linked.pool.hits
+        batch, index, count = evidence.batch, evidence.lookup.index, len(evidence.batch.columns)
+        votes = evidence.traits.votes(linked.probability)
+        voting = np.flatnonzero(votes > 0.02)
+        keys, pool = factorize(
+            pack(evidence.traits.column[voting], index.entities.typeset[hits.entity[voting]])
+        )
+        column, typeset = unpack(keys)
+        votes, repeats = votes[voting], batch.mentions.count[hits.mention[voting]]
+        by_text, by_cell, sure = (
+            sums(pool, each, len(keys)) for each in (votes, votes * repeats, votes > 0.9)
+        )
+        self.linked = sums(column, by_text, count)
+        self.typed, self.typed_cells = (
+            sums(column, each * (typeset > 0), count) for each in (by_text, by_cell)
+        )
+        sets = index.classes.of_typeset
+        pool, at = sets.of(typeset)
+        self.held, self.distance = pack(column[pool], sets.type[at]), sets.distance[at]
+        self.by_text, self.by_cell, self.sure = by_text[pool], by_cell[pool], sure[pool]
+
+
+class _Options:
+    """Sorted pairs of a column and a class, and which of a column's classes lie below which."""
+
+    def __init__(self, index: Index, keys: Ints) -> None:
+        self.keys, (self.column, self.type) = keys, unpack(keys)
+        ancestors = index.classes.ancestors
+        lower, at = ancestors.of(self.type)
+        upper = locate(keys, pack(self.column[lower], ancestors.type[at]))
+        keep = (upper >= 0) & (upper != lower)
+        self.lower, self.upper, self.steps = (
+            lower[keep],
+            upper[keep],
+            ancestors.distance[at[keep]].astype(np.float32),
+        )
+
+    def below(self, values: Floats) -> Floats:
+        """For each option, the largest value among its subclasses."""
+        return maxima(self.upper, values[self.lower], len(self.keys))
+
+    def of_parent(self, values: Floats) -> Floats:
+        return maxima(self.lower, values[self.upper] * (self.steps == 1), len(self.keys))
+
+
+def _possible_classes(linked: Linked, voters: _Voters, spelt: Ints) -> Ints:
+    """The commonest classes, those that the header, the names or the user name, and their ancestors."""
+    columns, classes = linked.evidence.batch.columns, linked.evidence.lookup.index.classes
+    settled = linked.evidence.settled.type
+    direct = voters.distance == 0
+    common, place = factorize(voters.held[direct])
+    common = common[top(unpack(common)[0], sums(place, voters.by_text[direct], len(common)), 12)]
+    searched, fixed = np.flatnonzero(columns.searched), np.flatnonzero(settled >= 0)
+    header, named = named_by(columns.header.gather(searched), classes)
+    largest = top(header, classes.size[named], 6)
+    seeds = [common, spelt, pack(searched[header], named)[largest], pack(fixed, settled[fixed])]
+    column, seed = unpack(np.concatenate(seeds))
     below, up = classes.ancestors.of(seed)
-    keep = ~batch.columns.hidden[column[below]] & (classes.ancestors.distance[up] <= 5)
-    keys = distinct(pack(column[below], classes.ancestors.type[up])[keep])
-    column, type_ = unpack(keys)
-    keys = keys[~classes.general[type_] | (evidence.settled.type[column] == type_)]
-    column, type_ = unpack(keys)
+    column, type_ = column[below], classes.ancestors.type[up]
+    telling = (classes.ancestors.distance[up] <= 5) & ~classes.general[type_] & ~columns.hidden[column]
+    return distinct(pack(column, type_)[telling | (settled[column] == type_)])
 
-    option = locate(keys, held)
+
+def _share_features(options: _Options, voters: _Voters) -> Features:
+    """How much of its column each class holds, beside its subclasses and its parent."""
+    option, typed = locate(options.keys, voters.held), voters.typed[options.column]
 
     def tally(weights: Floats) -> Floats:
-        return sums(option + 1, weights, len(keys) + 1)[1:]
+        return sums(option + 1, weights, len(options.keys) + 1)[1:]
 
-    share = tally(by_text[owner]) / (typed[column] + 0.01)
-    cell_share = tally(by_cell[owner]) / (typed_cells[column] + 0.01)
-    direct_share = tally(by_text[owner] * direct) / (typed[column] + 0.01)
-    lower, upper, steps = _lineage(index, keys)
-    child_share = maxima(upper, share[lower], len(keys))
+    share, direct = (
+        tally(each) / (typed + 0.01) for each in (voters.by_text, voters.by_text * (voters.distance == 0))
+    )
+    cells, sure = tally(voters.by_cell) / (voters.typed_cells[options.column] + 0.01), tally(voters.sure)
+    child = options.below(share)
     # Entities that are filed only under a broader class do not speak against a narrower one.
-    possible = np.minimum(share + sums(lower, direct_share[upper], len(keys)), 1)
-    exceptions = typed[column] * (1 - share).clip(0)
-    # How many entities a class holds beyond its fullest subclass: all that are linked, and the sure ones.
-    sure = tally(sums(typeset_of, votes[voting] > 0.9, len(typeset))[owner])
-    gain = np.log1p(typed[column] * (share - child_share).clip(0)) / 2
-    sure_gain = np.log1p((sure - maxima(upper, sure[lower], len(keys))).clip(0)) / 2
-    mentions = np.bincount(batch.mentions.column, minlength=count)
-    worded = pick(word_share, locate(by_words, keys))
-    implied = pick(implied_share, locate(by_properties, keys))
-    header_features = label_features(batch.columns.header, column, classes.label, type_)
-    naming = header_features["header.holds_label"] * (possible > 0.3)
+    possible = np.minimum(share + sums(options.lower, direct[options.upper], len(share)), 1)
+    gain = np.log1p(typed * (share - child).clip(0)) / 2
+    sure_gain = np.log1p((sure - options.below(sure)).clip(0)) / 2
     features = {
-        "share": share,
-        "share.cells": cell_share,
-        "share.direct": direct_share,
-        "share.direct.lead": direct_share - maxima(column, direct_share, count)[column],
+        "share.cells": cells,
+        "share.direct": direct,
+        "share.direct.lead": direct - maxima(options.column, direct, len(voters.typed))[options.column],
         "share.possible": possible,
         "share.of_possible": share / (possible + 0.01),
-        "share.child": child_share,
-        "share.child.cells": maxima(upper, cell_share[lower], len(keys)),
-        "share.child.possible": maxima(upper, possible[lower] * np.minimum(5 * share[lower], 1), len(keys)),
-        "share.parent": maxima(lower, share[upper] * (steps == 1), len(keys)),
-        "share.nearly_all": share > 0.9,
-        "share.child.nearly_all": child_share > 0.9,
-        "share.most": share > 0.5,
-        "share.child.most": child_share > 0.5,
-        "share.typed": typed[column] / (sums(voter, by_text, count)[column] + 0.01),
-        "share.voters": np.log1p(np.minimum(typed[column], 50)) / 3,
-        "share.distance": tally(by_text[owner] * classes.of_typeset.distance[at])
-        / (share * typed[column] + 0.01)
-        / 3,
-        "share.exceptions": np.log1p(exceptions) / 2,
-        "share.child.exceptions": np.log1p(typed[column] * (1 - child_share).clip(0)) / 2,
         "share.gain": gain,
         "share.sure_gain": sure_gain,
-        "share.parent.gain": maxima(lower, gain[upper] * (steps == 1), len(keys)),
-        "share.parent.sure_gain": maxima(lower, sure_gain[upper] * (steps == 1), len(keys)),
-        "share.all": exceptions < 0.5,
-        "share.child.all": typed[column] * (1 - child_share) < 0.5,
-        "column.linked": sums(voter, by_text, count)[column] / np.maximum(mentions[column], 1),
-        "column.size": np.log1p(mentions[column]) / 4,
-        "column.varied": mentions[column]
-        / np.maximum(sums(batch.cells.column, batch.cells.filled, count)[column], 1),
-        "column.is_subject": subject[column],
-        "words.share": worded,
-        "words.child": maxima(upper, worded[lower], len(keys)),
-        "implied.share": implied,
-        "implied.child": maxima(upper, implied[lower], len(keys)),
-        "class.empty": classes.size[type_] == 0,
-        "class.size": np.log1p(classes.size[type_]) / np.log(len(index) + 2),
-        "class.is_top": np.bincount(lower, minlength=len(keys)) == 0,
-        "header.names_child": maxima(upper, naming[lower], len(keys)),
-        "header.names_parent": maxima(lower, naming[upper], len(keys)),
-        **header_features,
+        "share.child.cells": options.below(cells),
+        "share.child.possible": options.below(possible * np.minimum(5 * share, 1)),
+        "share.parent": options.of_parent(share),
+        "share.parent.gain": options.of_parent(gain),
+        "share.parent.sure_gain": options.of_parent(sure_gain),
+        "share.typed": typed / (voters.linked[options.column] + 0.01),
+        "share.voters": np.log1p(np.minimum(typed, 50)) / 3,
+        "share.distance": tally(voters.by_text * voters.distance) / (share * typed + 0.01) / 3,
     }
-    probability = model.probabilities("type", Choice(batch, column, factorize(column)[1], type_, features))
-    chosen = evidence.settled.type[column]
-    probability = np.where(chosen >= 0, chosen == type_, probability).astype(np.float32)
-    under = sums(upper, probability[lower], len(keys))
-    credit = probability + sums(upper, probability[lower] * _ANCESTOR_CREDIT**steps, len(keys))
-    credit += sums(lower, probability[upper] * _DESCENDANT_CREDIT**steps * (steps <= 3), len(keys))
-    holds = np.minimum(probability + under, 1)
-    return Types(column, type_, share, holds, credit, probability + _OKAY_CREDIT * under > 1 - holds)
+    for name, part in (("share", share), ("share.child", child)):
+        exceptions = typed * (1 - part).clip(0)
+        features |= {
+            name: part,
+            f"{name}.exceptions": np.log1p(exceptions) / 2,
+            f"{name}.all": exceptions < 0.5,
+        }
+        features |= {f"{name}.nearly_all": part > 0.9, f"{name}.most": part > 0.5}
+    return features
 
 
-def _lineage(index: Index, keys: Ints) -> tuple[Ints, Ints, Ints]:
-    """Pairs of options of one column where the first lies below the second, and the steps between."""
-    column, type_ = unpack(keys)
-    lower, at = index.classes.ancestors.of(type_)
-    upper = locate(keys, pack(column[lower], index.classes.ancestors.type[at]))
-    keep = (upper >= 0) & (upper != lower)
-    return lower[keep], upper[keep], index.classes.ancestors.distance[at[keep]].astype(np.float32)
+def _classes_in_words(linked: Linked) -> tuple[Ints, Floats]:
+    """Sorted pairs of a column and a class, and the share of its names or qualifiers that spell the class."""
+    evidence, hits = linked.evidence, linked.pool.hits
+    mentions, index = evidence.batch.mentions, evidence.lookup.index
+    mention, words = words_of(evidence.lookup.readings.key.head(len(mentions)))
+    likely = np.flatnonzero(evidence.traits.votes(linked.probability) > 0.4)
+    hit, place = index.entities.qualifier.of(hits.entity[likely])
+    mention = np.concatenate([mention, hits.mention[likely[hit]]])
+    words = np.concatenate([words, index.entities.qualifier.word[place]])
+    mention, type_ = glossaries(index.classes)[0].find(mention, words)
+    keys, place = factorize(pack(mentions.column[mention], type_))
+    return keys, (np.bincount(place) / (np.bincount(mentions.column)[unpack(keys)[0]] + 1)).astype(np.float32)

@@ -6,28 +6,27 @@ from annotator.arrays import Bools, Ints, distinct, factorize, locate, maxima, m
 from annotator.graph.index import Index
 from annotator.graph.vocabulary import profiles
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.labels import stems
+from annotator.pipeline.labels import words_of
 from annotator.pipeline.model import Features
 from annotator.pipeline.pool import Pool
 from annotator.pipeline.readings import Readings
 from annotator.pipeline.traits import classes_of
-from annotator.text.hashing import Letters, short
-from annotator.text.keys import name_keys
+from annotator.text.keys import name_keys, singular
 
 
 def header_features(batch: Batch, index: Index, pool: Pool) -> Features:
     """Features of the hits."""
     hits, entities = pool.hits, index.entities
     column = batch.mentions.column[hits.mention]
-    owner, word = stems(batch.columns.header)
+    owner, word = words_of(batch.columns.header)
     in_header = distinct(pack(owner, word))
 
     def named(hit: Ints, words: Ints) -> Ints:
         return maxima(hit, locate(in_header, pack(column[hit], words)) >= 0, len(hits))
 
-    hit, classes, _ = classes_of(index, hits.entity)
+    hit, classes, _ = classes_of(index, hits.entity[: len(hits) * bool(len(word))])
     classes, place = factorize(classes)
-    owner, word = stems(index.classes.label.take(classes))
+    owner, word = words_of(singular(index.classes.label.take(classes)))
     last_word = np.zeros(len(classes), np.int64)
     last_word[owner] = word
     qualified, at = entities.qualifier.of(hits.entity)
@@ -44,11 +43,11 @@ def header_features(batch: Batch, index: Index, pool: Pool) -> Features:
 def words_in_row(batch: Batch, index: Index, readings: Readings, pool: Pool) -> Features:
     """How much of each candidate's qualifier, and of the two ends of its label, its row spells out."""
     cells = batch.cells
-    mention, own_words = Letters.of(readings.key.head(len(batch.mentions))).words()
+    mention, own_words = words_of(readings.key.head(len(batch.mentions)))
     named = np.flatnonzero(cells.mention >= 0)
     owner, place = members(offsets_of(mention, len(batch.mentions)), cells.mention[named])
     in_row = distinct(
-        np.concatenate([pack(cells.row[named[owner]], short(own_words)[place]), pack(cells.row, cells.key)])
+        np.concatenate([pack(cells.row[named[owner]], own_words[place]), pack(cells.row, cells.key)])
     )
     candidate, place = index.entities.qualifier.of(pool.entity)
     found = locate(in_row, pack(cells.row[pool.cell[candidate]], index.entities.qualifier.word[place])) >= 0
@@ -56,17 +55,15 @@ def words_in_row(batch: Batch, index: Index, readings: Readings, pool: Pool) -> 
     ends = pack(cells.row[pool.cell][:, None], index.entities.ends[pool.entity])
     # Where labels carry no qualifier, descriptions do its work: "city in Ohio".
     described = index.entities.description.counts(pool.hits.entity).nonzero()[0]
-    owner, hashes = Letters.of(
-        name_keys(index.entities.description.take(pool.hits.entity[described]))
-    ).words()
+    owner, hashes = words_of(name_keys(index.entities.description.take(pool.hits.entity[described])))
     own = (
         locate(
-            distinct(pack(mention, short(own_words))),
-            pack(pool.hits.mention[described[owner]], short(hashes)),
+            distinct(pack(mention, own_words)),
+            pack(pool.hits.mention[described[owner]], hashes),
         )
         >= 0
     )
-    words = short(hashes)[~own]
+    words = hashes[~own]
     told, place = members(offsets_of(described[owner[~own]], len(pool.hits)), pool.hit)
     in_description = sums(
         told, locate(in_row, pack(cells.row[pool.cell[told]], words[place])) >= 0, len(pool)

@@ -32,7 +32,7 @@ def echo_features(groups: Ints, pool: Pool, probability: Floats) -> Features:
     place = factorize(pack(group, pool.entity[echoed]))[1]
     share = np.zeros(len(pool), np.float32)
     others = np.bincount(group, weight)[group] - np.bincount(pool.group[echoed], weight)[pool.group[echoed]]
-    share[echoed] = (np.bincount(place, weight)[place] - weight).clip(0) / (others.clip(0) + 1)
+    share[echoed] = (np.bincount(place, weight)[place] - weight).clip(0) / (others.clip(0) + 4)
     return {"repeat.echo": share, "repeat.echo.lead": share - pool.best_rival(share)}
 
 

@@ -72,7 +72,8 @@ def _links(batch: Batch, index: Index, pool: Pool) -> Matches:
     link = keep[link]
     # Only an entity that two columns offer can be named twice in a row.
     offered = unpack(distinct(pack(hits.entity, batch.mentions.column[hits.mention])))[0]
-    twice = np.flatnonzero((locate(offered[~firsts(offered)], hits.entity) >= 0)[pool.hit])
+    own = ~batch.columns.hidden[batch.mentions.column[hits.mention]]
+    twice = np.flatnonzero(((locate(offered[~firsts(offered)], hits.entity) >= 0) & own)[pool.hit])
     target = np.concatenate([target[link], pool.entity[twice]])
     relation = 2 * np.concatenate([property[link], np.full(len(twice), same_property(index))])
     candidate = np.concatenate([candidate, twice])
@@ -85,6 +86,7 @@ def _links(batch: Batch, index: Index, pool: Pool) -> Matches:
     link, place = join(present[order], sought[likely])
     link, partner = likely[link], order[place]
     keep = pool.cell[candidate[link]] != pool.cell[partner]
+    keep &= own[pool.hit[partner]] | (relation[link] != 2 * same_property(index))
     link, partner = link[keep], partner[keep]
     subject, relation, strength = candidate[link], relation[link], strength[link]
     column = batch.cells.column[pool.cell]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, Ints, distinct, locate, pack, pick, sums, unpack
+from annotator.arrays import Bools, Floats, Ints, distinct, locate, pack, pick, sums, top, unpack
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.context import header_features, suits_header, words_in_row
@@ -89,7 +89,7 @@ class Evidence:
         features["repeat.count"] = np.log(np.minimum(repeats, 20)) / 3
         along_row, support, clashes = self.rows.weigh(probability)
         features |= along_row | echo_features(self.echoes, pool, probability)
-        as_label = features["name.exact"] & features["name.label"]
+        as_label = features["name.exact"] & features["name.label"] & ~features["name.lost_comma"]
         standing = along_row["agreement.matched"] - along_row["clash.all"] + features["class.best"] + 5
         features["name.outdone"] = ~as_label & (pool.highest(standing * as_label) > standing - 0.1)
         # What the other rows with this text say by their facts, which no earlier verdict can have swayed.
@@ -140,6 +140,7 @@ def _widen(first: Linked, hits: Hits, searched: Bools) -> Evidence:
         echoed_entities(evidence.echoes, leaders.entity, leaders.probability, written),
     ]
     plausible = (first.probability > 0.002) | is_doubtful[pool.cell]
+    plausible[top(pool.cell, first.probability, 3)] = True  # so that there are rivals to show
     by_name = [(pool.cell[plausible], pool.entity[plausible]), offer(batch, found, written, 0.4)]
     wide = _gather(batch, lookup, settled, pool.hits + found, by_name, through_graph)
     fits = is_instance(index, wide.hits.entity, usual[batch.mentions.column[wide.hits.mention]])

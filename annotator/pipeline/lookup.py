@@ -28,7 +28,7 @@ from annotator.pipeline.records import Records
 from annotator.text.hashing import Letters
 
 # These only order the candidates before the fitted weights see them. Indexed by `Way` and `Form`.
-_WAY_COST = np.array([0, 0.03, 0.02, 0.07, 0.16, 0.24, 0.03, 0.02, 0.04], np.float32)
+_WAY_COST = np.array([0, 0.03, 0.02, 0.07, 0.16, 0.24, 0.03, 0.02, 0.04, 0.02], np.float32)
 _FORM_COST = np.array([0, 0.02, 0.04, 0.1, 0.04, 0.1], np.float32)
 _BEARERS = 400
 _NAMES_PER_PROBE = 60

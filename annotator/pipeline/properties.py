@@ -20,7 +20,6 @@ from annotator.arrays import (
 )
 from annotator.graph.index import QUALIFIER, Index, Usage, ValueKind
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.class_clues import held_properties
 from annotator.pipeline.column_types import Types
 from annotator.pipeline.labels import label_features, named_by
 from annotator.pipeline.linking import Linked
@@ -58,11 +57,11 @@ def find_properties(
     forward = relations.relation % 2 == 0
     shown = pack(pair_of, relations.relation // 2)
 
-    held, held_share = held_properties(linked)
+    held, held_share = _held(linked)
     as_subject, subject_use = _usage(index, known.by_subject, types)
     as_object, object_use = _usage(index, known.by_object, types)
     headed = np.flatnonzero((batch.columns.header.gather(objects) != "").to_numpy())
-    header, named = named_by(batch.columns.header.gather(objects[headed]), known.label, known.facts)
+    header, named = named_by(batch.columns.header.gather(objects[headed]), known)
     fixed = {pack(*np.array([[s], [o]]))[0]: p for (s, o), p in evidence.settled.properties.items()}
     options = [shown[forward], pack(headed[header], named)]
     unshown = np.flatnonzero(maxima(pair_of, relations.coverage * forward, len(pairs)) < 0.6)
@@ -126,6 +125,17 @@ def find_properties(
         probability = np.where(pairs[pair] == key, property == chosen, probability).astype(np.float32)
     best = top(pair, probability, 1)
     return Properties(subject[best], target[best], property[best], probability[best])
+
+
+def _held(linked: Linked) -> tuple[Ints, Floats]:
+    """Sorted pairs of a column and a property, and the share of the column's entities that have it."""
+    traits = linked.evidence.traits
+    votes = traits.votes(linked.probability)
+    hit, property = unpack(linked.evidence.rows.held)
+    likely = votes[hit] > 0.05
+    keys, place = factorize(pack(traits.column[hit[likely]], property[likely]))
+    voters = sums(traits.column, votes, len(linked.evidence.batch.columns))
+    return keys, sums(place, votes[hit[likely]], len(keys)) / (voters[unpack(keys)[0]] + 0.01)
 
 
 def _usage(index: Index, usage: Usage, types: Types) -> tuple[Ints, Floats]:

@@ -1,29 +1,27 @@
 """An entity's links, with those that follow from them: a town in a county is also in the county's state."""
 
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
-import polars as pl
 
-from annotator.arrays import Ints, firsts
-from annotator.graph.index import Index
+from annotator.arrays import Bools, Ints, firsts
+from annotator.graph.index import Index, Properties
 from annotator.graph.vocabulary import combined
 
 _STEPS = 12  # enough to climb from a species to its kingdom
 _LINKS_PER_STEP = 20
 
 
-@cache
-def _transitive_iris() -> pl.Series:
-    return pl.Series(combined().transitive).implode()
+@lru_cache(maxsize=2)
+def _transitive(properties: Properties) -> Bools:
+    return properties.iri.take(np.arange(len(properties.iri))).is_in(list(combined().transitive)).to_numpy()
 
 
 def further_links(index: Index, entity: Ints) -> tuple[Ints, Ints, Ints]:
     """Triples of a place in `entity`, a transitive property, and what it reaches in two or more steps."""
-    iris, links = index.properties.iri, index.outgoing
-    transitive = iris.take(np.arange(len(iris))).is_in(_transitive_iris()).to_numpy()
-    owner, place = links.of(entity, _LINKS_PER_STEP * transitive.any())
-    keep = transitive[links.property[place]]
+    links, transitive = index.outgoing, _transitive(index.properties)
+    owner, place = links.of(entity, _LINKS_PER_STEP if transitive.any() else 0)
+    keep = np.flatnonzero(transitive[links.property[place]])
     owner, property, reached = owner[keep], links.property[place[keep]], links.entity[place[keep]]
     found = [(owner[:0], property[:0], reached[:0])]
     for _ in range(_STEPS):

@@ -23,13 +23,14 @@ class Way(IntEnum):
     INITIAL = 6  # "Ca. glauca" and "J. R. Smith" as the index files them
     COMPLETED = 7  # with a word that the column leaves out, or after the cell before it
     ARTICLE = 8  # with "the" added or taken away
+    GENUS = 9  # "Carex sp."
 
 
 _BRACKETS = r"\s*[(\[][^()\[\]]*(?:[)\]]|$)"
 _SEPARATOR = r'[,;/|()\[\]"“”]|: |\s[-–—]\s|\b(?:or|aka|a\.k\.a\.)\s'
 _FIELD_NAME = r"\b[a-z]+:([\pL])"
-# "Quercus robur L." and "Carex sp."
-_WITH_AUTHORITY = r"^(\p{Lu}\p{Ll}+ (?:spp?|\p{Ll}{4,}))(?:\.| \(|(?: \p{Lu}\pL*)+(?:\.|,? \d{4}))"
+# "Quercus robur L."
+_WITH_AUTHORITY = r"^(\p{Lu}\p{Ll}+ \p{Ll}{4,})(?: \(|(?: \p{Lu}\pL*)+(?:\.|,? \d{4}))"
 _MOST_PARTS = 5
 _MOST_TRIMMED = 3
 
@@ -120,9 +121,9 @@ def _rewritten(mentions: pl.DataFrame) -> Iterator[pl.DataFrame]:
     lost = mentions.filter(text.str.contains(r"[?\x{FFFD}]\pL"))
     yield lost.select("mention", _way(Way.BARE), text.str.replace_all(r"[?\x{FFFD}]", "e"))
     binomial = mentions.filter(text.str.contains(_WITH_AUTHORITY))
-    yield binomial.select(
-        "mention", _way(Way.BARE), text.str.extract(_WITH_AUTHORITY).str.replace(r" spp?$", "")
-    )
+    yield binomial.select("mention", _way(Way.BARE), text.str.extract(_WITH_AUTHORITY))
+    genus = text.str.extract(r"^(\p{Lu}\p{Ll}+) (?:spp?|spec|indet)\b")
+    yield mentions.select("mention", _way(Way.GENUS), genus).drop_nulls()
     turned = text.str.replace(r"^([^,]+),([^,]+)(?:,.*)?$", "$2 $1")
     yield bare.filter(text.str.contains(",", literal=True)).select("mention", _way(Way.TURNED), turned)
     parts = text.str.replace_all(_SEPARATOR, "\n").str.extract_all(r"[^\n]*\w[^\n]*")

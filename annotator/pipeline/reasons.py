@@ -33,6 +33,7 @@ _WAYS = {
     Way.TRIMMED: "A part of the cell",
     Way.INITIAL: "As an abbreviation, the cell",
     Way.ARTICLE: "But for “the”, the cell",
+    Way.GENUS: "As a genus, the cell",
     Way.COMPLETED: "Completed from its surroundings, the cell",
 }
 

@@ -100,7 +100,7 @@ def _columns(linked: Linked, structure: Structure, types: Types) -> pl.DataFrame
     best = best[best.holds >= LEAST_TYPE]
     place = locate(best.column, own)
     listed = types[types.worth_listing]
-    listed = listed[ranked(listed.column, -listed.holds)]
+    listed = listed[ranked(listed.column, classes.ancestors.counts(listed.type))]
     lists = (
         pl.DataFrame({"own": listed.column, "types": classes.iri.take(listed.type)})
         .group_by("own")

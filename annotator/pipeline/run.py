@@ -57,4 +57,9 @@ def index_of(batch: Batch, readings: Readings, graph: Graph) -> Index:
         batch.cells.row[named].tolist(), batch.cells.mention[named].tolist(), strict=True
     ):
         rows.setdefault(row, []).append(mention)
-    return graph.index_for(Sought(list(dict.fromkeys(map(tuple, rows.values()))), spellings))
+    hints = [task.hints for task in batch.tasks]
+    iris = [iri for each in hints for iri in (*each.cells.values(), *each.types.values()) if iri]
+    properties = [iri for each in hints for iri in each.properties.values() if iri]
+    return graph.index_for(
+        Sought(list(dict.fromkeys(map(tuple, rows.values()))), spellings, iris, properties)
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Bools, Floats, Ints
+from annotator.arrays import Bools, Floats, Ints, maxima
 from annotator.errors import AnnotatorError
 from annotator.graph.index import Index
 from annotator.graph.storage import Strings
@@ -14,6 +14,7 @@ from annotator.pipeline.lookup import is_instance
 from annotator.pipeline.pool import Pool
 
 OPEN = -2  # the user has said nothing; -1 means "none"
+_ENDORSEMENT = 20  # times the odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,10 @@ class Settled:
 
     def overrule(self, pool: Pool, probability: Floats) -> Floats:
         chosen = self.entity[pool.cell]
+        if (chosen >= 0).any():  # the user's choice for a text counts strongly for its other cells
+            endorsed = maxima(pool.hit, chosen == pool.entity, len(pool.hits))[pool.hit]
+            raised = probability * endorsed * _ENDORSEMENT
+            probability = (probability + raised) / (1 + np.bincount(pool.group, raised)[pool.group])
         return np.where(chosen == OPEN, probability, chosen == pool.entity).astype(np.float32)
 
 

@@ -21,6 +21,7 @@ from annotator.arrays import (
 from annotator.graph.index import Index
 from annotator.graph.probes import word_probes
 from annotator.pipeline.batch import Batch
+from annotator.pipeline.labels import words_of
 from annotator.pipeline.lookup import Hits, Lookup, likeness
 from annotator.pipeline.model import Features
 from annotator.pipeline.readings import Way
@@ -40,8 +41,10 @@ def spelling_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
     own = index.entities.names
     label_name = own.name[np.minimum(own.offsets[hits.entity], len(own.name) - 1)]
     text, label = batch.mentions.text.gather(hits.mention), index.entities.label.take(hits.entity)
-    begins = label.str.starts_with(text).to_numpy() & (hits.edits == 0)
-    lower = label.str.to_lowercase().str.starts_with(text.str.to_lowercase()).to_numpy() & (hits.edits == 0)
+    begins, lower = pl.select(
+        case=pl.lit(label).str.starts_with(pl.lit(text)),
+        accents=pl.lit(label).str.to_lowercase().str.starts_with(pl.lit(text).str.to_lowercase()),
+    ).to_numpy().T & (hits.edits == 0)
     return {
         "name.quality": hits.quality,
         "name.similarity": hits.similarity,
@@ -135,5 +138,4 @@ def popularity(index: Index, entity: Ints) -> Floats:
 
 
 def _holds(keys: pl.Series, which: Ints, word: Ints) -> Floats:
-    owner, hashes = Letters.of(keys).words()
-    return (locate(distinct(pack(owner, short(hashes))), pack(which, word)) >= 0).astype(np.float32)
+    return (locate(distinct(pack(*words_of(keys))), pack(which, word)) >= 0).astype(np.float32)

@@ -81,7 +81,7 @@ class Traits:
         }
 
     def potential(self) -> Features:
-        """For each hit, the share of the column's other mentions that have any candidate with one of its traits.
+        """For each hit, the share of the other mentions that have any candidate with one of its traits.
 
         Unlike votes, this does not lean to the likeliest names, so it can turn a whole column round.
         """

@@ -23,13 +23,12 @@ from annotator.arrays import (
 from annotator.graph.index import Index, Links
 from annotator.graph.probes import value_probes
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.labels import singular
 from annotator.pipeline.lookup import Hits, Lookup, loose_search
 from annotator.pipeline.pool import Pool
 from annotator.pipeline.readings import Readings, Way
 from annotator.pipeline.rows import Relations
 from annotator.pipeline.traits import classes_of
-from annotator.text.keys import name_keys
+from annotator.text.keys import name_keys, singular
 from annotator.text.names import split_qualifier
 
 _NEIGHBOURS = 300
@@ -67,7 +66,7 @@ def usual_classes(batch: Batch, index: Index, pool: Pool, votes: Floats) -> Ints
 
 
 def in_doubt(batch: Batch, leaders: Leaders, usual: Ints) -> Bools:
-    """The cells to search again. In an unsure or motley column, even a good match may be the wrong kind of thing."""
+    """The cells to search again. In an unsure or motley column, even a good match may be wrong."""
     cells, count = batch.cells, len(batch.columns)
     sureness = sums(cells.column, leaders.probability, count) / np.maximum(
         sums(cells.column, cells.filled, count), 1
@@ -83,7 +82,7 @@ def in_doubt(batch: Batch, leaders: Leaders, usual: Ints) -> Bools:
 def more_names(
     batch: Batch, lookup: Lookup, hits: Hits, searched: Bools, usual: Ints, cells: Ints
 ) -> tuple[Lookup, Hits]:
-    """All hits for these cells' mentions, by every search; and the lookup with the readings that this took."""
+    """The lookup with further readings, and the hits of every search for these cells' mentions."""
     readings, column = lookup.readings, batch.mentions.column
     chosen = np.zeros(len(column), bool)
     chosen[batch.cells.mention[cells]] = True
@@ -104,7 +103,7 @@ def _completions(
     column = batch.mentions.column[mentions]
     last_word = r"(\S+)$"
     words = [
-        singular(batch.columns.header),
+        batch.columns.header,
         singular(index.classes.label.take(usual).fill_null("")),
         _common_word(batch, index, hits),
     ]

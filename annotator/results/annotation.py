@@ -13,7 +13,7 @@ _ANSWER = {"label": pl.String(), "confidence": pl.Float64()}
 # `entity` and `label` are null where there is no link; `confidence` is then that of having none.
 CELLS = pl.Schema({**_PLACE, "text": pl.String(), "entity": pl.String(), **_ANSWER})
 # Every column. `kind` is "entity" for a linked one, else its `ColumnKind`. `type` may be null.
-# `types` is the set of classes with the best expected score under the 2019 rules.
+# `types` is the set of classes with the best expected score under the 2019 rules, narrowest first.
 COLUMNS = pl.Schema(
     {
         "column": pl.Int64(),

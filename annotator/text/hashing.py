@@ -29,7 +29,7 @@ def short(hashes: Hashes) -> Ints:
 
 
 def _powers(base: int, count: int) -> Hashes:
-    return np.cumprod(np.full(count, base, np.uint64))
+    return np.cumprod(np.full(count, base, np.uint64), dtype=np.uint64)
 
 
 class Letters:

@@ -32,9 +32,18 @@ def name_keys(texts: pl.Series) -> pl.Series:
     foreign = texts.str.contains(_NOT_ASCII).arg_true()
     if len(foreign):
         texts = texts.clone().scatter(foreign, [anyascii(text) for text in texts.gather(foreign)])
-    return (
-        texts.str.to_lowercase()
+    keys = (
+        pl.first()
+        .str.to_lowercase()
         .str.replace_many(["'", "`", "&", "+"], ["", "", " and ", " plus "])
         .str.replace_all(r"[^a-z0-9]{2,}|[^a-z0-9 ]", " ")
         .str.strip_chars()
     )
+    return texts.to_frame().select(keys).to_series()
+
+
+def singular(texts: pl.Series) -> pl.Series:
+    """Keys of headers and of class and property labels: in the singular, without filler words."""
+    words = pl.first().str.replace_all(r"\b(?:of|the|in|by|has|is|name|and) | name$", "")
+    words = words.str.replace_all(r"(\w{3})ies\b", "${1}y").str.replace_all(r"(\w\w[^s\W])s\b", "$1")
+    return name_keys(texts).to_frame().select(words).to_series()

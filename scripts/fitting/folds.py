@@ -27,7 +27,7 @@ RECIPES = {
     "first": _EARLY,
     "second": _EARLY,
     "third": Recipe(units=14, steps=3000, groups_per_step=256, decay=1e-4, starts=4, dropout=0.03),
-    "type": Recipe(units=10, steps=1200, groups_per_step=64, decay=1.5e-3, starts=3, dropout=0.05),
+    "type": Recipe(units=4, steps=1500, groups_per_step=64, decay=2e-3, starts=3, dropout=0.05),
     "property": Recipe(units=10, steps=1200, groups_per_step=48, decay=1e-3, starts=3, dropout=0.02),
 }
 _GROUPS_PER_TABLE = 1500
@@ -121,7 +121,7 @@ def _sample(share: Share, step: str, choice: Choice, names: list[str]) -> Sample
     weights = np.array([share.weights[task.table.name] for task in choice.batch.tasks])[table]
     weights *= np.minimum(1, np.sqrt(_FULL_WEIGHT_CELLS / size)) * np.maximum(1, size / _GROUPS_PER_TABLE)
     if share.examples.is_generated:
-        weights *= _GENERATED_WEIGHT.get(step, 0.8)
+        weights *= _GENERATED_WEIGHT.get(step, 2.5 if share.examples.name.startswith("invented") else 0.8)
     kept = drawn[choice.group]
     inputs = input_matrix({name: choice.features[name][kept] for name in names}, names)
     return Sample(

@@ -31,7 +31,17 @@ _PROPERTIES = {
     "number": ["height", "members"],
 }
 _CASES = {"plain": 28, "namesakes": 24, "rewritten": 22, "alias": 10, "absent": 11, "absent, lookalike": 5}
-_STYLES = {"plain": 12, "turned": 2, "aside": 3, "one qualifier": 2, "cut": 2, "abbreviated": 1, "split": 1}
+_STYLES = {
+    "plain": 12,
+    "turned": 2,
+    "aside": 3,
+    "one qualifier": 2,
+    "cut": 2,
+    "abbreviated": 1,
+    "split": 1,
+    "merged": 2,
+}
+_MERGED = ["{0},{1}", "{1},{0}", "{1}; {0}", "{0} / {1}"]
 
 Values = dict[str, str]  # by kind of column
 
@@ -141,6 +151,11 @@ class _Table:
         values, alias = self._values(), ""
         if self.style == "one qualifier":
             values["town"] = next(iter(self.towns))
+        if self.class_name == "species" and self.style == "plain" and random.random() < 0.25:
+            genus = label.split()[0]
+            for _ in range(random.randint(0, 3)):
+                self._entity(f"{genus} {word(random).lower()}", self._values())
+            return f"{genus} {random.choice(['sp.', 'spp.'])}", values, self._entity(genus, values, "genus")
         if case == "rewritten":
             label, written = rewritten(random, label, self.class_name in ("person", "painter"))
         elif case == "alias" and random.random() < 0.5:
@@ -181,6 +196,9 @@ class _Table:
                 f"{first[: self.random.choice([1, 1, 2])]}.{self.random.choice(['', ' '])}{rest}"
             ],
             "split": [first, rest],
+            "merged": [
+                self.random.choice([name, name, *(form.format(name, values["town"]) for form in _MERGED)])
+            ],
         }.get(self.style, [name])
 
     def _value_cell(self, kind: str, value: str) -> str:

@@ -88,8 +88,6 @@ def rewritten(random: Random, name: str, is_person: bool) -> tuple[str, str]:
             (name, f"{name} {author}")
             for author in ("L.", f"({word(random)}) {word(random)}", f"{word(random)}, 1871")
         ]
-    if rest == "":
-        pairs += [(name, f"{name} sp.")]
     if is_person:
         pairs += [(f"{first} {word(random)[0]}. {rest}", name), (f"{first} {word(random)} {rest}", name)]
     return random.choice(pairs)

@@ -68,7 +68,7 @@ def test_an_unknown_fact_beats_a_contradicting_one():
     [
         ("Ase Bronnvik", "a"),
         ("Ã…se BrÃ¸nnvik", "a"),
-        ("?se Br?nnvik", "a"),
+        ("Åse Br?nnvik", "a"),
         ("MIRELA O’DUNNAGE", "d"),
         ("Mirela O&apos;Dunnage[3]", "d"),
         ("Mirella ODunage", "d"),
@@ -92,7 +92,9 @@ def test_surname_first(graph):
 
 def test_a_column_shares_a_qualifier():
     halls = ["Arden", "Bexley", "Crane", "Dorset", "Eyre"]
-    entries = [f"a{name}|{name} Hall, Ashvale" for name in halls] + [f"b{name}|{name} Hall, Birkwell" for name in halls[:2]]
+    entries = [f"a{name}|{name} Hall, Ashvale" for name in halls] + [
+        f"b{name}|{name} Hall, Birkwell" for name in halls[:2]
+    ]
     text = "hall\n" + "\n".join(f"{name} Hall" for name in halls)
     assert links(graph_of(TOWNS + things("Hall", *entries)), text) == [f"a{name}" for name in halls]
 

@@ -44,7 +44,12 @@ def graph():
 
 
 def test_abbreviated_taxa_are_settled_by_their_row(graph):
-    text = "species,family\nC.glauca,Cannaceae\nC. glauca,Cyperaceae\nCa.glauce,Cannaceae\nQ.robur,Fagaceae\nC.nigra,Cyperaceae"
+    text = """species,family
+        C.glauca,Cannaceae
+        C. glauca,Cyperaceae
+        Ca.glauce,Cannaceae
+        Q.robur,Fagaceae
+        C.nigra,Cyperaceae"""
     assert links(graph, text) == ["Q902", "Q905", "Q902", "Q908", "Q906"]
 
 
@@ -69,8 +74,17 @@ def test_a_specimens_measurements_do_not_count_against_its_species(graph):
 
 
 def test_columns_are_typed_by_rank_or_by_header(graph):
-    text = "name,group,Temp (°C),Ca_mg,fe,leafArea\nCanna indica,Cannaceae,21.5,3.25,0.5,12.5\nCarex nigra,Cyperaceae,18.2,2.75,0.7,3.5"
-    assert local(annotated(graph, text).columns["type"]) == ["Q7432", "Q35409", "Q801", "Q802", "Q803", "Q805"]
+    text = """name,group,Temp (°C),Ca_mg,fe,leafArea
+        Canna indica,Cannaceae,21.5,3.25,0.5,12.5
+        Carex nigra,Cyperaceae,18.2,2.75,0.7,3.5"""
+    assert local(annotated(graph, text).columns["type"]) == [
+        "Q7432",
+        "Q35409",
+        "Q801",
+        "Q802",
+        "Q803",
+        "Q805",
+    ]
 
 
 def test_header_cells_years_and_months_as_targets(graph):

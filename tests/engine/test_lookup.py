@@ -16,7 +16,9 @@ NUMBERS = st.lists(st.sampled_from([0, 1, 2, 7, 2**33, 2**61 + 2**31]), max_size
 def test_join_and_factorize(left, right):
     ordered = sorted(left)
     pairs = join(np.array(ordered, np.int64), np.array(right, np.int64))
-    assert list(zip(*pairs, strict=True)) == [(r, l) for r, a in enumerate(right) for l, b in enumerate(ordered) if a == b]  # noqa: E741
+    assert list(zip(*pairs, strict=True)) == [
+        (r, l) for r, a in enumerate(right) for l, b in enumerate(ordered) if a == b
+    ]  # noqa: E741
     values, places = factorize(np.array(left, np.int64))
     assert values.tolist() == sorted(set(left))
     assert values[places].tolist() == left
@@ -49,4 +51,7 @@ def test_hashes_do_not_depend_on_neighbouring_strings(texts):
     for measure in (Letters.hashes, Letters.anagrams, Letters.signatures):
         assert measure(together.squeezed())[-1] == measure(alone.squeezed())[0]
     owner, words = together.words()
-    assert words[owner == len(texts) - 1].tolist() == Letters.of(pl.Series(texts[-1].split(), dtype=pl.String)).hashes().tolist()
+    assert (
+        words[owner == len(texts) - 1].tolist()
+        == Letters.of(pl.Series(texts[-1].split(), dtype=pl.String)).hashes().tolist()
+    )

@@ -20,15 +20,16 @@ from tests.engine.world import EX, annotated, graph_of, links, local, things
 
 USER_CASES = Path(__file__).parents[3] / "shared" / "user-cases"
 MILL_TABLE = """no,town,mill,built,remark
-1,Ashvale,Old Mill,1790,Rebuilt after a fire and later used as a store for grain and for timber by the estate
-2,Dunholt,Tide Mill,1701,Stands on the quay where the river meets the sea and is open to visitors in the summer
-3,Ashvale,Fenwick Mill,1866,Lost its sails in a storm and has been a private house with a garden ever since then
-4,Cornmere,Rosslyn Mill,1904,The last one to be built in the district and the only one that still grinds flour"""
+    1,Ashvale,Old Mill,1790,rebuilt after a fire
+    2,Dunholt,Tide Mill,1701,open in the summer
+    3,Ashvale,Fenwick Mill,1866,now a private house
+    4,Cornmere,Rosslyn Mill,1904,still grinds flour"""
 
 
 @pytest.fixture(scope="module")
 def graph():
-    schema = ":Mill rdfs:subClassOf :Building . :miller a <http://www.w3.org/2002/07/owl#ObjectProperty> ; rdfs:domain :Mill ."
+    schema = """:Mill rdfs:subClassOf :Building .
+        :miller a <http://www.w3.org/2002/07/owl#ObjectProperty> ; rdfs:domain :Mill ."""
     return graph_of(TOWNS + MILLS + schema + things("Inn", "inn|Old Mill"))
 
 
@@ -38,11 +39,16 @@ def test_finds_the_subject_its_class_and_its_relations(graph):
     assert found.columns["is_subject"].to_list() == [False, False, True, False, False]
     assert local(found.columns["type"]) == [None, "Town", "Mill", None, None]
     assert local(found.columns["types"][2]) == ["Mill", "Building"]
-    assert found.relations.select("subject", "object", "property").rows() == [(2, 1, EX + "town"), (2, 3, EX + "built")]
+    assert found.relations.select("subject", "object", "property").rows() == [
+        (2, 1, EX + "town"),
+        (2, 3, EX + "built"),
+    ]
 
 
 def test_a_header_names_a_property_that_no_fact_shows(graph):
-    found = annotated(graph, "mill,miller\nTide Mill,Edda Thorn\nFenwick Mill,Piers Oakes\nRosslyn Mill,Ivo Marsh")
+    found = annotated(
+        graph, "mill,miller\nTide Mill,Edda Thorn\nFenwick Mill,Piers Oakes\nRosslyn Mill,Ivo Marsh"
+    )
     assert local(found.relations["property"]) == ["miller"]
 
 
@@ -78,19 +84,44 @@ def test_rivals_come_with_their_reasons(graph):
 
 def test_blocks_of_a_long_table_come_back_in_order(graph, monkeypatch):
     monkeypatch.setattr(blocks, "_BLOCK_CELLS", 1)
-    rows = ["Old Mill,Birkwell", "Tide Mill,Dunholt", "Old Mill,Ashvale", "Rosslyn Mill,Cornmere", "Fenwick Mill,Ashvale"]
+    rows = [
+        "Old Mill,Birkwell",
+        "Tide Mill,Dunholt",
+        "Old Mill,Ashvale",
+        "Rosslyn Mill,Cornmere",
+        "Fenwick Mill,Ashvale",
+    ]
     assert links(graph, "mill,town\n" + "\n".join(rows * 100)) == ["old2", "tide", "old1", "ros", "fen"] * 100
 
 
 def test_a_graph_of_bare_names():
-    assert links(graph_of(':a rdfs:label "Alpha Ridge" . :b rdfs:label "Beta Ridge" .'), "x\nAlpha Ridge\nBeta Ridge") == ["a", "b"]
+    assert links(
+        graph_of(':a rdfs:label "Alpha Ridge" . :b rdfs:label "Beta Ridge" .'), "x\nAlpha Ridge\nBeta Ridge"
+    ) == ["a", "b"]
 
 
 CELLS = st.one_of(
-    st.sampled_from(["", "Paris", "Marie Curie", "Curie, Marie", "Pariss (France)", "France", "1867", "3.5", "Q. robur", "()", ",", "the"]),
+    st.sampled_from(
+        [
+            "",
+            "Paris",
+            "Marie Curie",
+            "Curie, Marie",
+            "Pariss (France)",
+            "France",
+            "1867",
+            "3.5",
+            "Q. robur",
+            "()",
+            ",",
+            "the",
+        ]
+    ),
     st.text(max_size=12),
 )
-TABLES = st.integers(1, 4).flatmap(lambda width: st.lists(st.lists(CELLS, min_size=width, max_size=width), min_size=1, max_size=6))
+TABLES = st.integers(1, 4).flatmap(
+    lambda width: st.lists(st.lists(CELLS, min_size=width, max_size=width), min_size=1, max_size=6)
+)
 
 
 @settings(max_examples=40)
@@ -98,7 +129,10 @@ TABLES = st.integers(1, 4).flatmap(lambda width: st.lists(st.lists(CELLS, min_si
 def test_any_table_is_annotated_the_same_alone_and_in_a_batch(sample_graph, grids):
     tasks = [Task(from_rows(f"t{number}", grid[0], grid[1:])) for number, grid in enumerate(grids)]
     options = Options(rivals=3)
-    together, alone = annotate_tasks(tasks, sample_graph, options)[-1], annotate_tasks(tasks[-1:], sample_graph, options)[0]
+    together, alone = (
+        annotate_tasks(tasks, sample_graph, options)[-1],
+        annotate_tasks(tasks[-1:], sample_graph, options)[0],
+    )
     for part in ("cells", "columns", "relations", "rivals"):
         assert_frame_equal(getattr(together, part), getattr(alone, part), check_exact=True)
     assert alone.cells["confidence"].is_between(0, 1).all()
@@ -112,5 +146,8 @@ def test_user_cases(tmp_path):
         for each in annotate_tasks(tasks, open_graph(USER_CASES / "graph.ttl", cache=tmp_path), Options())
         for column, row, entity in each.cells.select("column", "row", "entity").rows()
     }
-    expected = {tuple(line[:3]): line[3] for line in list(csv.reader((USER_CASES / "expected.csv").read_text().splitlines()))[1:]}
+    expected = {
+        tuple(line[:3]): line[3]
+        for line in list(csv.reader((USER_CASES / "expected.csv").read_text().splitlines()))[1:]
+    }
     assert {key: found[key] for key in expected} == expected

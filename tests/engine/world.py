@@ -2,6 +2,7 @@
 
 import csv
 
+import polars as pl
 import pyoxigraph
 
 from annotator.graph.build import index_in_memory
@@ -10,7 +11,6 @@ from annotator.graph.triples import SCHEMA
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Hints, Options, Task
 from annotator.tables.table import from_rows
-import polars as pl
 
 EX = "http://example.org/"
 PREFIXES = f"""
@@ -25,7 +25,12 @@ PREFIXES = f"""
 
 def graph_of(turtle):
     rows = [
-        (t.subject.value, t.predicate.value, t.object.value, getattr(getattr(t.object, "datatype", None), "value", None))
+        (
+            t.subject.value,
+            t.predicate.value,
+            t.object.value,
+            getattr(getattr(t.object, "datatype", None), "value", None),
+        )
         for t in pyoxigraph.parse(PREFIXES + turtle, pyoxigraph.RdfFormat.TURTLE)
     ]
     return LocalGraph(index_in_memory([pl.DataFrame(rows, SCHEMA, orient="row")]))
