@@ -159,7 +159,7 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
 
 
 def _with_calendar_names(parsed: Profile, column: Ints, searched: Bools) -> pl.Series:
-    """The cells' texts. A date that is to be linked stands for its year, or its month if the header says so."""
+    """The cells' texts. A date to be linked stands for its year, or its month if the header says so."""
     dated = np.array([kind != ColumnKind.NAME for kind in parsed.kinds], bool) & searched
     if not dated.any():
         return parsed.text

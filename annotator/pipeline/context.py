@@ -77,7 +77,7 @@ def words_in_row(batch: Batch, index: Index, readings: Readings, pool: Pool) -> 
 
 
 def suits_header(batch: Batch, index: Index, cell: Ints, entity: Ints) -> Bools:
-    """A header names a kind of thing: "ca" is calcium, not Canada. Only some graphs can tell which is which."""
+    """A header names a kind of thing: "ca" is calcium, not Canada. Only some graphs can tell."""
     suits = np.ones(len(cell), bool)
     headers = np.flatnonzero(batch.columns.is_header[batch.cells.column[cell]])
     if len(headers) and profiles()[index.vocabulary].things_are_classes:

@@ -11,7 +11,7 @@ from annotator.text.hashing import mix, short
 
 
 def echo_groups(batch: Batch) -> Ints:
-    """One number for the cells of a column whose rows are otherwise the same; -1 for a cell without such rows."""
+    """One number for the cells of a column whose rows are otherwise the same; else -1."""
     cells, columns = batch.cells, batch.columns
     telling = (
         cells.filled & ~columns.hidden[cells.column] & (columns.kind != ColumnKind.COUNTER)[cells.column]

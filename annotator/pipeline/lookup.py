@@ -146,7 +146,7 @@ class Lookup:
         )
 
     def closest_names(self, mention: Ints, entity: Ints, limit: int) -> tuple[Ints, Ints, Floats]:
-        """For each pair, the likest reading, the place of the likest of the entity's names, and their likeness.
+        """For each pair: the likest reading, the place of the entity's likest name, and their likeness.
 
         The place is -1 for an entity without a name.
         """

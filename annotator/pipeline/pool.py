@@ -24,7 +24,7 @@ from annotator.pipeline.lookup import Hits
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """Candidates are pairs of a cell and a hit, by cell, then entity. Cells with one text share their hits."""
+    """Candidates: pairs of a cell and a hit, by cell, then entity. Cells with one text share hits."""
 
     hits: Hits
     cell: Ints

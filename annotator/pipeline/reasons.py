@@ -117,10 +117,8 @@ def _of_rows(linked: Linked, relations: Relations, shown: Ints) -> Iterator[tupl
         elif relation % 2:
             yield candidate, f"It is the {label} of “{text}” in the same row."
         else:
-            yield (
-                candidate,
-                f"Its {label} {'agrees with' if strength > 0.85 else 'is close to'} “{text}” in the same row.",
-            )
+            how = "agrees with" if strength > 0.75 else "is close to"
+            yield candidate, f"Its {label} {how} “{text}” in the same row."
     clashes = linked.clashes[np.isin(linked.clashes.candidate, shown) & (linked.clashes.weight > 0.3)]
     for candidate, text, label, _ in describe(
         clashes.candidate, relations.other[clashes.relation], relations.relation[clashes.relation]

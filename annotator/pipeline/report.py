@@ -1,6 +1,7 @@
 """From a batch's arrays to one annotation for each table."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -36,7 +37,7 @@ def report(
     def by_table(frame: pl.DataFrame, columns: Ints, schema: pl.Schema) -> Iterator[pl.DataFrame]:
         frame = frame.select(schema.names()).cast(schema)
         offsets = offsets_of(table_of[columns], len(batch.tasks)).tolist()
-        return (frame.slice(start, end - start) for start, end in zip(offsets, offsets[1:], strict=False))
+        return (frame.slice(start, end - start) for start, end in pairwise(offsets))
 
     def of_cells(frame: pl.DataFrame, cells: Ints, schema: pl.Schema) -> Iterator[pl.DataFrame]:
         columns = batch.cells.column[cells]

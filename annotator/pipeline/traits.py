@@ -57,7 +57,7 @@ def _traits(lookup: Lookup, hits: Hits) -> Iterator[tuple[str, Ints, Ints]]:
 
 
 class _Family:
-    """One kind of trait, sorted so that the bearers of a trait in one column, and in one mention, are runs."""
+    """One kind of trait, sorted so that its bearers in one column, and in one mention, are runs."""
 
     def __init__(self, owner: Ints, trait: Ints, mention: Ints, column: Ints) -> None:
         trait, hit = unpack(distinct(pack(trait, owner)))

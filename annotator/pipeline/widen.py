@@ -127,7 +127,7 @@ def _common_word(batch: Batch, index: Index, hits: Hits) -> pl.Series:
     place = factorize(pack(column, words))[1]
     counts = np.bincount(unpack(distinct(pack(place, mention)))[0])[place]
     best = top(column, counts, 1)
-    best = best[counts[best] > np.maximum(1, 0.15 * np.bincount(batch.mentions.column)[column[best]])]
+    best = best[counts[best] > np.maximum(2, 0.25 * np.bincount(batch.mentions.column)[column[best]])]
     base = name_keys(split_qualifier(index.entities.label.take(fair.entity[best // 2]))[0]).str.split(" ")
     found = base.list.get(pl.Series(-(best % 2)), null_on_oob=True)
     return (

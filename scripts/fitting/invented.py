@@ -151,11 +151,15 @@ class _Table:
         values, alias = self._values(), ""
         if self.style == "one qualifier":
             values["town"] = next(iter(self.towns))
-        if self.class_name == "species" and self.style == "plain" and random.random() < 0.25:
+        if self.class_name == "species" and self.style == "plain" and random.random() < 0.3:
             genus = label.split()[0]
             for _ in range(random.randint(0, 3)):
                 self._entity(f"{genus} {word(random).lower()}", self._values())
-            return f"{genus} {random.choice(['sp.', 'spp.'])}", values, self._entity(genus, values, "genus")
+            return (
+                genus + random.choice([" sp.", " spp.", "", ""]),
+                values,
+                self._entity(genus, values, "genus"),
+            )
         if case == "rewritten":
             label, written = rewritten(random, label, self.class_name in ("person", "painter"))
         elif case == "alias" and random.random() < 0.5:

@@ -17,8 +17,8 @@ def test_join_and_factorize(left, right):
     ordered = sorted(left)
     pairs = join(np.array(ordered, np.int64), np.array(right, np.int64))
     assert list(zip(*pairs, strict=True)) == [
-        (r, l) for r, a in enumerate(right) for l, b in enumerate(ordered) if a == b
-    ]  # noqa: E741
+        (i, j) for i, a in enumerate(right) for j, b in enumerate(ordered) if a == b
+    ]
     values, places = factorize(np.array(left, np.int64))
     assert values.tolist() == sorted(set(left))
     assert values[places].tolist() == left
