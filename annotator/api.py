@@ -34,6 +34,7 @@ from annotator.runs.overrules import (
 )
 from annotator.runs.runner import run_job
 from annotator.tables.read import from_frame, read_tables
+from annotator.tables.reading import Reading
 from annotator.tables.table import Table, Targets
 
 if TYPE_CHECKING:
@@ -45,6 +46,8 @@ def annotate(
     graph: Graph | str | Path,
     *,
     sheet: str | None = None,
+    encoding: str | None = None,
+    header: bool = True,
     min_confidence: float | None = None,
     types: Mapping[Column, str] | None = None,
     link: Sequence[Column] | Column = (),
@@ -57,9 +60,10 @@ def annotate(
 
     A column is given by its header or number. `types` sets columns' classes, by IRI or label; `link` names
     the only columns to link; `cells` settles the entity at (row, column), or that there is none.
+    `encoding` is that of a text file that is not UTF-8; `header=False` says that a file's first row is data.
     """
     options = engine_options(min_confidence)
-    read = _one_table(table, sheet, semtab=targets is not None)
+    read = _one_table(table, sheet, Reading(targets is not None, encoding, header))
     graph = open_graph(graph) if isinstance(graph, str | Path) else graph
     hints = load_decisions(Path(decisions)).get(read.name, Hints()) if decisions else Hints()
     settled = {(row, require_column(read, column)): iri for (row, column), iri in (cells or {}).items()}
@@ -85,14 +89,16 @@ def annotate_files(
     return run_job(Job([sources] if isinstance(sources, str | Path) else sources, spec, out, **options))
 
 
-def _one_table(source: "pd.DataFrame | pl.DataFrame | str | Path", sheet: str | None, semtab: bool) -> Table:
+def _one_table(
+    source: "pd.DataFrame | pl.DataFrame | str | Path", sheet: str | None, reading: Reading
+) -> Table:
     if not isinstance(source, str | Path):
         if not hasattr(source, "columns"):
             raise TypeError(f"a table is a DataFrame or a path, not {type(source).__name__}")
         return from_frame(source)
     if Path(source).is_dir():
         raise AnnotatorError(f"{source}: is a folder, and one table is needed here; see annotate_files")
-    tables = read_tables(source, semtab=semtab)
+    tables = read_tables(source, **vars(reading))
     if len(tables) == 1:
         return tables[0]
     for table in tables:

@@ -58,6 +58,7 @@ def benchmark(folder: Path, arguments: argparse.Namespace) -> list[str]:
     graph = arguments.graph or (folder / "graph.ttl" if has_graph else slice_index(kind))
     with_baseline = BASELINE.exists() and kind == "dbpedia" and not has_graph
     options = ["--targets", folder, "--graph", graph, "--format", gold.format]
+    options += [] if gold.rules.class_sets else ["--one-class"]
     ours: list[Cost] = []
     theirs: list[Cost] = []
     with tempfile.TemporaryDirectory() as scratch:

@@ -9,11 +9,11 @@ import polars as pl
 from annotator.benchmark.formats import KEYS, Format
 from annotator.benchmark.gold import WIKIDATA
 from annotator.benchmark.marking import comparable, refuse_repeats, wikidata_prefix
-from annotator.benchmark.printing import write_listing
 from annotator.benchmark.rules import SEMTAB_2019
 from annotator.benchmark.scoring import Submission, read_submission
 from annotator.errors import AnnotatorError
 from annotator.files import whole
+from annotator.text.formulas import quote_frame
 
 DISPUTED = "disputed.csv"
 _BARE_ID = r"^[QP]\d+$"
@@ -73,10 +73,9 @@ def write_consensus(results: Mapping[str, Consensus], folder: Path, format: Form
         for task, result in results.items():
             ordered = result.gold.select(*format.keys(task), pl.exclude(KEYS[task]))
             ordered.write_csv(scratch / f"{task}.csv", include_header=False)
-        write_listing(
-            disputes.select("task", "table", pl.col(pl.Int64), pl.col(pl.String).exclude("task", "table")),
-            scratch / DISPUTED,
-        )
+        quote_frame(
+            disputes.select("task", "table", pl.col(pl.Int64), pl.col(pl.String).exclude("task", "table"))
+        ).write_csv(scratch / DISPUTED)
 
 
 def _ballots(voter: Submission, task: str) -> pl.DataFrame:

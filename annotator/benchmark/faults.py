@@ -120,24 +120,21 @@ def _gold_ranks(faults: pl.DataFrame, accepted: pl.DataFrame, gold: Gold) -> pl.
 
 
 def _suspects(wrong: pl.DataFrame, accepted: pl.DataFrame, index: Index) -> pl.DataFrame:
-    """The cases and answers where every gold IRI's title is a name that leads to the answer.
-
-    An index keeps redirects and disambiguation pages only as names of the entities that they lead to.
-    """
+    """The cases and answers where a gold IRI redirects to the answer, or is a page that lists it."""
     links = wrong.select("case", "answer").drop_nulls().unique()
-    links = links.with_columns(entity=_find(index, links["answer"])).filter(pl.col("entity") >= 0)
-    names = index.entities.names
-    link, places = names.of(links["entity"].to_numpy())
-    leading = np.isin(names.form[places], [Form.LABEL, Form.ALIAS, Form.LISTED])
-    known = links[link[leading]].with_columns(
-        title=index.names.key.take(names.name[places[leading]]), suspect=True
+    links = links.with_columns(entity=_find(index, links["answer"]).astype(np.int64))
+    entities = np.unique(links.filter(pl.col("entity") >= 0)["entity"].to_numpy())
+    redirects, names = index.entities.redirects, index.entities.names
+    moved = np.flatnonzero(np.isin(redirects.owner, entities))
+    moves = pl.DataFrame(
+        {"entity": redirects.owner[moved].astype(np.int64), "page": decoded(redirects.iri.take(moved))}
     )
-    titles = accepted.select(
-        "case", title=name_keys(decoded(accepted["gold"]).str.replace(r"^\w+://[^/]*/[^/]*/", ""))
-    )
-    return (
-        links.join(titles, on="case")
-        .join(known, on=["case", "answer", "title"], how="left")
-        .group_by("case", "answer")
-        .agg(pl.col("suspect").is_not_null().all())
-    )
+    # An index keeps a disambiguation page only as a name of what it lists.
+    owner, places = names.of(entities)
+    listed = pl.DataFrame({"entity": entities[owner], "title": index.names.key.take(names.name[places])})
+    listed = listed.filter(names.form[places] == Form.LISTED)
+    pages = decoded(accepted["gold"])
+    titles = name_keys(pages.str.replace(r"^\w+://[^/]*/[^/]*/", ""))
+    pairs = links.join(accepted.select("case", page=pages, title=titles), on="case")
+    leading = pl.concat(pairs.join(known, on=known.columns, how="semi") for known in (moves, listed))
+    return leading.select("case", "answer", suspect=True).unique()

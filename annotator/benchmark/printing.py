@@ -1,10 +1,7 @@
-"""Output for people: scores as text tables, and listings as CSV."""
+"""Scores as text tables."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
-
-import polars as pl
 
 _HEADINGS = {
     "f1": "F1",
@@ -33,11 +30,6 @@ def describe(board: Mapping[str, Sequence[Mapping[str, Any]]]) -> str:
             if entry.get(key)
         ]
     return "\n\n".join(blocks)
-
-
-def write_listing(frame: pl.DataFrame, path: Path) -> None:
-    """CSV for a spreadsheet, which would run text that looks like a formula."""
-    frame.with_columns(pl.col(pl.String).str.replace(r"^[=+\-@\t\r]", "'${0}")).write_csv(path)
 
 
 def _table(title: str, rows: Sequence[tuple[str, Mapping[str, Any]]]) -> str:

@@ -6,7 +6,20 @@ from pathlib import Path
 from annotator.benchmark.formats import Format
 
 
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    reading = parser.add_argument_group("reading")
+    reading.add_argument(
+        "--encoding",
+        metavar="NAME",
+        help="of text files that are not UTF-8, such as cp1252; default: detected",
+    )
+    reading.add_argument(
+        "--no-header", dest="header", action="store_false", help="every row is data, the first one too"
+    )
+
+
 def add_table_options(parser: argparse.ArgumentParser) -> None:
+    add_reading_options(parser)
     benchmark = parser.add_argument_group("benchmarks")
     benchmark.add_argument("--targets", type=Path, metavar="DIR", help="annotate only what these files ask")
     benchmark.add_argument(

@@ -31,6 +31,9 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--nil", action="store_true", help="answer NIL in cea.csv for a cell without a link")
     parser.add_argument(
+        "--one-class", action="store_true", help="one class a column in cta.csv, also for semtab2019"
+    )
+    parser.add_argument(
         "--method", choices=METHODS, default=METHODS[0], help="lookup is a baseline that goes by names alone"
     )
     parser.add_argument("--jobs", type=int, metavar="N", help="processes; default: one for each core")

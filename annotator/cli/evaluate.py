@@ -77,9 +77,9 @@ def _sort_errors(
     submission: "Submission", gold: "Gold", arguments: argparse.Namespace
 ) -> dict[str, "Scores"]:
     from annotator.benchmark.faults import check_listing_path, count_faults, find_faults
-    from annotator.benchmark.printing import write_listing
     from annotator.files import whole
     from annotator.graph.opening import open_graph
+    from annotator.text.formulas import quote_frame
 
     if not (tables := arguments.tables or gold.tables):
         raise AnnotatorError(
@@ -91,5 +91,5 @@ def _sort_errors(
     faults = find_faults(submission, gold, tables, graph, arguments.lenient)
     if arguments.errors:
         with whole(arguments.errors) as scratch:
-            write_listing(faults, scratch)
+            quote_frame(faults).write_csv(scratch)
     return count_faults(faults)

@@ -27,7 +27,16 @@ def run(arguments: argparse.Namespace) -> None:
         types=dict(arguments.type),
         **{
             name: getattr(arguments, name)
-            for name in ("sheet", "link", "decisions", "targets", "format", "min_confidence")
+            for name in (
+                "sheet",
+                "link",
+                "decisions",
+                "targets",
+                "format",
+                "min_confidence",
+                "encoding",
+                "header",
+            )
         },
     )
     print(result.explain(arguments.row, arguments.column))

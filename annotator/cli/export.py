@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from annotator.cli import Commands
+from annotator.cli._table_options import add_reading_options
 
 
 def register(commands: Commands) -> None:
@@ -19,6 +20,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--label-column", metavar="COLUMN", help="header, or number from 0, of the column that names each row"
     )
+    add_reading_options(parser)
     parser.set_defaults(run=_export)
 
 
@@ -31,5 +33,6 @@ def _export(arguments: argparse.Namespace) -> None:
     sources = find_tables(arguments.tables)
     if arguments.out.resolve() in {Path(source.location).resolve() for source in sources}:
         raise AnnotatorError(f"{arguments.out}: is one of the inputs; choose another --out")
-    tables = (table for source in sources for table in read_tables(source.location, source.name))
+    reading = {"encoding": arguments.encoding, "header": arguments.header}
+    tables = (table for source in sources for table in read_tables(source.location, source.name, **reading))
     export_tables(tables, arguments.out, arguments.base, arguments.label_column)

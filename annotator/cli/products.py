@@ -220,10 +220,10 @@ def _submit(answers: "pl.DataFrame", arguments: argparse.Namespace) -> None:
 
 def _write_csv(frame: "pl.DataFrame", path: Path, *, header: bool) -> None:
     from annotator.files import whole
-    from annotator.products.offers import as_written
+    from annotator.text.formulas import quote_frame
 
     with whole(path) as scratch:
-        as_written(frame).write_csv(scratch, include_header=header, float_precision=3)
+        quote_frame(frame).write_csv(scratch, include_header=header, float_precision=3)
 
 
 def _write_json_lines(frame: "pl.DataFrame", path: Path) -> None:

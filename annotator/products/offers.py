@@ -159,8 +159,3 @@ def _chosen_headers(
 
 def _sided(key: str, side: str) -> list[str]:
     return [key + side, side + key] if side else [key]
-
-
-def as_written(frame: pl.DataFrame) -> pl.DataFrame:
-    """Quote what a spreadsheet would run as a formula. The challenge's negative ids are none."""
-    return frame.with_columns(pl.col(pl.String).str.replace(r"^(?:[=+@\t\r]|-[\d#.-]*[^\d#.-])", "'${0}"))

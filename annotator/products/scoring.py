@@ -7,8 +7,9 @@ import polars as pl
 from sklearn.metrics import precision_recall_fscore_support
 
 from annotator.errors import AnnotatorError
-from annotator.products.offers import Sheet, as_labels, as_written
+from annotator.products.offers import Sheet, as_labels
 from annotator.tables.read import read_tables
+from annotator.text.formulas import quote_frame
 
 Scores = dict[str, dict[str, float]]
 
@@ -16,7 +17,7 @@ Scores = dict[str, dict[str, float]]
 def evaluate(predictions: Path, gold: Sheet) -> Scores:
     """Gold with class columns is scored as classification, and other gold as matching."""
     if gold.levels():
-        paths = as_written(gold.paths())
+        paths = quote_frame(gold.paths())
         return classification_scores(paths, _answers(predictions, gold.ids(), paths.width))
     truth = gold.labels()
     labels = as_labels(_answers(predictions, gold.pair_ids(), 1).to_series(), str(predictions))
@@ -52,7 +53,7 @@ def _answers(path: Path, ids: pl.Series, width: int) -> pl.DataFrame:
     ).unique()
     if len(twice := given["0"].filter(given["0"].is_duplicated())):
         raise AnnotatorError(f"{path}: has different answers for {twice.min()!r}")
-    wanted = as_written(ids.to_frame("0"))
+    wanted = quote_frame(ids.to_frame("0"))
     if len(missing := wanted.join(given, "0", how="anti", maintain_order="left")):
         raise AnnotatorError(f"{path}: has no answer for {len(missing):,} ids, such as {missing[0, 0]!r}")
     return wanted.join(given, "0", maintain_order="left").drop("0")

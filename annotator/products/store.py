@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from annotator.errors import AnnotatorError
+from annotator.errors import AnnotatorError, refuse_newer
 from annotator.files import whole
 
 FORMAT = 1  # also stands for the features that the stored weights were fitted to
@@ -43,10 +43,7 @@ def opened(path: Path, task: str) -> Iterator[dict[str, Any]]:
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = json.loads(archive.read(_MANIFEST))
-            if manifest["format"] != FORMAT:
-                raise AnnotatorError(
-                    f"{path}: has model format {manifest['format']}; upgrade annotator to read it"
-                )
+            refuse_newer(path, manifest["format"], FORMAT)
             if manifest["task"] != task:
                 raise AnnotatorError(f"{path}: is a {manifest['task']} model, and this needs a {task} model")
             parts = {Path(name).stem: _part(name, archive.read(name)) for name in archive.namelist()}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from annotator.errors import AnnotatorError
+from annotator.errors import AnnotatorError, refuse_newer
 from annotator.files import whole
 from annotator.pipeline.task import Hints
 
@@ -16,11 +16,8 @@ def load_decisions(path: Path) -> dict[str, Hints]:
     """The hints for each table, by its name."""
     try:
         content = json.loads(path.read_bytes())
-        if content["format"] != FORMAT:
-            raise AnnotatorError(
-                f"{path}: has format {content['format']}; this release reads format {FORMAT}"
-            )
-        return {name: _hints(**table) for name, table in content["tables"].items()}
+        refuse_newer(path, content["format"], FORMAT)
+        return {name: as_hints(**table) for name, table in content["tables"].items()}
     except KeyError as error:
         raise AnnotatorError(f"{path}: not a decisions file (the key {error} is missing)") from None
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
@@ -45,7 +42,7 @@ def as_json(hints: Hints) -> dict[str, Any]:
     }
 
 
-def _hints(**table: Any) -> Hints:
+def as_hints(**table: Any) -> Hints:
     if unknown := table.keys() - as_json(Hints()).keys():
         raise ValueError(f"unknown key {min(unknown)!r}")
     cells, types, properties = (table.get(key, ()) for key in ("cells", "types", "properties"))

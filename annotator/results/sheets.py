@@ -13,9 +13,9 @@ import polars as pl
 from annotator.errors import AnnotatorError
 from annotator.results.annotation import Annotation
 from annotator.results.facts import Facts
+from annotator.text.formulas import quote_cells
 
 _CHUNK_CELLS = 100_000  # held as Python objects at once
-_FORMULA = re.compile(r"[\0- ]*(?:[=@]|[-+](?![\d.,%\s]*(?:(?<=\d)[eE][-+]?\d+)?\Z))")  # but no signed number
 # What a spreadsheet shows as it was written. Three decimals may be a group of thousands.
 _PLAIN_NUMBER = re.compile(r"(?=.{1,15}\Z)(?:0|-?[1-9][0-9]*|-?(?:0|[1-9][0-9]*)\.(?![0-9]{3}\Z)[0-9]*[1-9])")
 _HUNDREDTHS = [f"{number / 100:g}" for number in range(101)]
@@ -25,13 +25,9 @@ _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_576, 16_384, 32_767
 def to_csv(annotation: Annotation, facts: Facts | None = None) -> bytes:
     """UTF-8. A cell that a spreadsheet would run as a formula gets an apostrophe in front."""
     text = io.TextIOWrapper(out := io.BytesIO(), encoding="utf-8", newline="")
-    writer, is_formula = csv.writer(text), _FORMULA.match
+    writer = csv.writer(text)
     for columns in _chunks(annotation, facts or {}):
-        # Only what sorts before the letters can be a formula, and comparing is quicker than matching.
-        safe = (
-            [f"'{cell}" if cell < "A" and is_formula(cell) else cell for cell in column] for column in columns
-        )
-        writer.writerows(zip(*safe, strict=True))
+        writer.writerows(zip(*map(quote_cells, columns), strict=True))
     text.flush()
     return out.getvalue()
 

@@ -27,8 +27,12 @@ def submissions(
     targets: Sequence[Targets] | None = None,
     *,
     nil: bool = False,
+    one_class: bool = False,
 ) -> dict[str, Submission]:
-    """The CSV of "cea", "cta" and "cpa". With `nil`, a cell without a link is answered NIL."""
+    """The CSV of "cea", "cta" and "cpa". With `nil`, a cell without a link is answered NIL.
+
+    With `one_class`, a column gets its one class even where the format takes a set.
+    """
     cells = stack([each.cells for each in annotations])
     columns = stack([each.columns for each in annotations])
     relations = stack([each.relations for each in annotations])
@@ -36,9 +40,10 @@ def submissions(
         asked = [(number, column) for number, each in enumerate(targets) for column in each.columns]
         keys = pl.DataFrame(asked, {"table": pl.Int64, "column": pl.Int64}, orient="row")
         columns = columns.join(keys, on=keys.columns, how="semi", maintain_order="left")
+    as_set = format == Format.semtab2019 and not one_class
     answers = {
         "cea": (cells, cells["entity"].fill_null("NIL") if nil else cells["entity"]),
-        "cta": (columns, columns["types"].list.join(" ") if format == Format.semtab2019 else columns["type"]),
+        "cta": (columns, columns["types"].list.join(" ") if as_set else columns["type"]),
         "cpa": (relations, relations["property"]),
     }
     names = [each.table.name for each in annotations]

@@ -14,6 +14,7 @@ from annotator.pipeline import refined_lookup
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Hints, Options, Task
 from annotator.results.annotation import Annotation
+from annotator.results.decisions import as_json
 from annotator.results.facts import Facts, find_facts
 from annotator.results.formats import SUFFIXES, render
 from annotator.results.submissions import submissions
@@ -22,6 +23,7 @@ from annotator.runs.folder import ANNOTATED, Folder
 from annotator.runs.overrules import Overrules, find_column, targets_within
 from annotator.tables.find import Source
 from annotator.tables.read import read_tables
+from annotator.tables.reading import Reading
 from annotator.tables.table import Table, Targets
 
 FAULTS = (Exception, PanicException)  # whatever goes wrong with one table, the others go on
@@ -43,6 +45,7 @@ class Setup:
     add: tuple[str, ...]
     overrules: Overrules
     method: str
+    one_class: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,11 +54,12 @@ class Item:
 
     source: Source
     settings: str
+    reading: Reading
     targets: Mapping[str, Targets] | None = None
     hints: Mapping[str, Hints] = field(default_factory=dict)
 
     def read(self) -> list[Table]:
-        return read_tables(self.source.location, self.source.name, semtab=self.targets is not None)
+        return read_tables(self.source.location, self.source.name, **vars(self.reading))
 
 
 def run_batch(setup: Setup, items: Sequence[Item]) -> list[Entry]:
@@ -113,6 +117,8 @@ def _tasks(setup: Setup, item: Item, entry: Entry) -> list[Task]:
 
 def _task(overrules: Overrules, table: Table, item: Item, entry: Entry) -> Task:
     entry.overruled += [column for column in overrules.columns if find_column(table, column) is not None]
+    if table.name in item.hints:
+        entry.decisions[table.name] = as_json(item.hints[table.name])
     targets = None
     if item.targets is not None:
         targets, problem = targets_within(table, item.targets[table.name])
@@ -152,7 +158,7 @@ def _save(
     entries = list({entry.name: entry for entry in owners}.values())
     checkpoint = digest([(entry.name, entry.settings, entry.content) for entry in entries])
     targets = [task.targets for task in tasks if task.targets is not None] or None
-    lines = submissions(annotations, setup.format, targets, nil=setup.nil)
+    lines = submissions(annotations, setup.format, targets, nil=setup.nil, one_class=setup.one_class)
     facts = find_facts(annotations, graph, setup.add)
     files: dict[str, bytes] = {}
     for at, (entry, annotation) in enumerate(zip(owners, annotations, strict=True)):

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from annotator.errors import AnnotatorError
+from annotator.errors import AnnotatorError, refuse_newer
 from annotator.results.annotation import Annotation
 from annotator.results.submissions import stack
 from annotator.runs.folder import STATE, Folder
@@ -40,6 +40,7 @@ class Entry:
     files: list[str] = field(default_factory=list)  # written for it under annotated/
     problems: list[str] = field(default_factory=list)
     overruled: list[int | str] = field(default_factory=list)  # the columns of --type and --link that it has
+    decisions: dict[str, Any] = field(default_factory=dict)  # those of --decisions, by table, as JSON
     cells: int = 0
     linked: int = 0
     spans: dict[str, list[int]] = field(default_factory=dict)  # where its lines are in each submission
@@ -70,11 +71,10 @@ def write_entries(folder: Folder, entries: Sequence[Entry]) -> None:
 
 
 def read_entries(folder: Folder, checkpoint: str) -> list[Entry]:
-    """Raises ValueError if the list is damaged or of another format."""
+    """Raises ValueError if the list is damaged."""
     try:
         content = json.loads(folder.read(f"{STATE}/{checkpoint}.json"))
-        if content["format"] != FORMAT:
-            raise ValueError(f"format {content['format']}")
+        refuse_newer(folder.location, content["format"], FORMAT)
         return [Entry(**record) for record in content["entries"]]
     except (KeyError, TypeError) as error:
         raise ValueError(error) from None

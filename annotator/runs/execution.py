@@ -34,7 +34,16 @@ def carry_out(job: Job, sources: Sequence[Source], plan: Plan, execute: Executor
         _run_batches(setup, items, plan, execute, entries)
         remove_partial_files(setup.folder)  # of a cluster's lost workers
         ordered = [entries[name] for name in items]
-        record = Record(graph.identity, graph.vocabulary, setup.format, _problems(setup, ordered), warnings)
+        record = Record(
+            graph.identity,
+            graph.vocabulary,
+            setup.format,
+            _problems(setup, ordered),
+            warnings,
+            setup.options.min_confidence,
+            list(setup.overrules.types.items()),
+            setup.one_class,
+        )
         run = Run(setup.folder, record, [entry for entry in ordered if entry.checkpoint], resumed)
         write_report(run)
         close_run(run)

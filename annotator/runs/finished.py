@@ -7,8 +7,10 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from annotator.benchmark.formats import KEYS, Format
-from annotator.errors import AnnotatorError
+from annotator.errors import AnnotatorError, refuse_newer
+from annotator.pipeline.task import Hints
 from annotator.results.annotation import Annotation
+from annotator.results.decisions import as_hints
 from annotator.runs.checkpoints import FORMAT, Entry, opened, read_annotations, read_entries
 from annotator.runs.folder import STATE, Folder, open_folder
 
@@ -22,6 +24,9 @@ class Record:
     submissions: str  # their format
     problems: list[str]
     warnings: list[str]
+    min_confidence: float
+    types: list[tuple[int | str, str]]  # of --type: a column's header or number, and a class's IRI
+    one_class: bool
 
 
 class Run:
@@ -50,6 +55,10 @@ class Run:
             raise AnnotatorError(f"{self.folder.location}: holds no table {table!r}")
         return self._read(self._checkpoints[table])[table]
 
+    def decisions(self, table: str) -> Hints:
+        """What the run's decisions file settled for this table."""
+        return as_hints(**next((e.decisions[table] for e in self.entries if table in e.decisions), {}))
+
     def __iter__(self) -> Iterator[Annotation]:
         return map(self.annotation, self.tables)
 
@@ -77,8 +86,7 @@ def open_run(out: str | Path) -> Run:
     folder = open_folder(out)
     try:
         content = json.loads(folder.read(f"{STATE}/{RECORD}"))
-        if content["format"] != FORMAT:
-            raise AnnotatorError(f"{out}: has format {content['format']}; this release reads format {FORMAT}")
+        refuse_newer(out, content["format"], FORMAT)
         entries = [entry for name in content["checkpoints"] for entry in read_entries(folder, name)]
         return Run(folder, Record(**content["run"]), sorted(entries, key=lambda entry: entry.name))
     except (FileNotFoundError, NotADirectoryError):

@@ -20,6 +20,9 @@ class Job:
     targets: Path | None = None
     format: Format | None = None
     nil: bool = False
+    one_class: bool = False
+    encoding: str | None = None
+    header: bool = True
     min_confidence: float | None = None
     write: Sequence[str] | None = None
     add: Sequence[str] = ()

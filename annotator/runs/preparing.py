@@ -24,6 +24,7 @@ from annotator.runs.job import METHODS, Job
 from annotator.runs.overrules import Overrules, engine_options, find_class
 from annotator.runs.resuming import engine_digest
 from annotator.tables.find import Source, is_url
+from annotator.tables.reading import Reading
 
 _Value = TypeVar("_Value")
 
@@ -47,9 +48,20 @@ def set_up(job: Job, sources: Sequence[Source]) -> tuple[Setup, Graph]:
     check_properties(graph, job.add)
     overrules = Overrules({column: find_class(graph, name) for column, name in job.types.items()}, job.link)
     format = Format(job.format or default_format(graph.vocabulary))
-    return Setup(
-        spec, graph.identity, folder, options, format, job.nil, job.forms, (*job.add,), overrules, job.method
-    ), graph
+    setup = Setup(
+        spec,
+        graph.identity,
+        folder,
+        options,
+        format,
+        job.nil,
+        job.forms,
+        (*job.add,),
+        overrules,
+        job.method,
+        job.one_class,
+    )
+    return setup, graph
 
 
 def _portable(spec: GraphSpec) -> GraphSpec:
@@ -84,6 +96,7 @@ def _protect_inputs(job: Job, sources: Sequence[Source], folder: Folder) -> None
 
 def list_items(job: Job, setup: Setup, sources: Sequence[Source]) -> tuple[dict[str, Item], list[str]]:
     """The files to annotate, by name, and warnings. With targets, a file that has none is left out."""
+    reading = Reading(bool(job.targets), job.encoding, job.header)
     warnings: list[str] = []
     targets = hints = None
     if job.targets:
@@ -95,7 +108,7 @@ def list_items(job: Job, setup: Setup, sources: Sequence[Source]) -> tuple[dict[
     shared = digest(
         engine_digest(),
         [setup.identity, setup.graph.languages, vars(setup.options), vars(setup.overrules)],
-        [setup.format, setup.nil, setup.forms, setup.add, setup.method],
+        [setup.format, setup.nil, setup.forms, setup.add, setup.method, setup.one_class],
     )
     items = {}
     for source in sources:
@@ -107,7 +120,7 @@ def list_items(job: Job, setup: Setup, sources: Sequence[Source]) -> tuple[dict[
                 {name: as_json(each) for name, each in decided.items()},
             )
             place = Source(source.name, absolute(source.location)) if job.scheduler else source
-            items[source.name] = Item(place, settings, asked or None, decided)
+            items[source.name] = Item(place, settings, reading, asked or None, decided)
     return items, warnings
 
 

@@ -25,16 +25,19 @@ def engine_digest() -> str:
 
 def resume(folder: Folder, items: Mapping[str, Item]) -> dict[str, Entry]:
     """The entries of the input files that need not be done again, by name."""
+    listed: dict[str, list[Entry]] = {}
+    for name in folder.names(STATE):  # first, so that a later release's run is refused untouched
+        checkpoint, _, suffix = name.partition(".")
+        if suffix == "json":
+            with suppress(ValueError, FileNotFoundError):
+                listed[checkpoint] = read_entries(folder, checkpoint)
     for name in (f"{STATE}/{RECORD}", REPORT, *(f"{task}.csv" for task in KEYS)):
         folder.remove(name)
     remove_partial_files(folder)
     state, outputs = folder.names(STATE), folder.names(ANNOTATED)
     valid: dict[str, Entry] = {}
     for checkpoint in sorted({name.partition(".")[0] for name in state}):
-        entries = []
-        with suppress(ValueError, FileNotFoundError):
-            entries = read_entries(folder, checkpoint)
-        kept = []
+        entries, kept = listed.get(checkpoint, []), []
         for entry in entries:
             is_whole = f"{checkpoint}.zip" in state and outputs.issuperset(entry.files)
             if is_whole and _is_current(entry, items.get(entry.name)):

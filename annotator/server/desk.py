@@ -5,9 +5,11 @@ from functools import lru_cache
 from typing import Any
 
 from annotator.graph.interface import Graph
+from annotator.pipeline.task import Hints
 from annotator.results.submissions import default_format
 from annotator.results.summary import neediest_first
 from annotator.runs.finished import open_run
+from annotator.runs.overrules import Overrules
 from annotator.runs.reporting import table_summaries
 from annotator.server.limits import check_size
 from annotator.server.review import Origin, Review
@@ -59,7 +61,18 @@ def _in_run(source: Source, name: str, graph: Graph) -> Origin | None:
     found = run.annotation(name)
     check_size(name, found.table.height, found.table.width)
     notice = "" if run.record.graph == graph.identity else _OTHER_GRAPH
-    return Origin(source, found, run.format, len(run.tables) > 1, notice)
+    record = run.record
+    return Origin(
+        source,
+        found,
+        run.format,
+        len(run.tables) > 1,
+        notice,
+        decisions=run.decisions(name),
+        types=Overrules(dict(record.types)).apply(found.table, Hints()).types,
+        min_confidence=record.min_confidence,
+        one_class=record.one_class,
+    )
 
 
 def _in_upload(source: Source, name: str, graph: Graph) -> Origin | None:

@@ -13,11 +13,13 @@ from annotator.results.submissions import submissions
 Form = Literal["csv", "xlsx", "jsonl", "rdf", "cea", "cta", "cpa"]
 
 
-def download(annotation: Annotation, form: Form, vocabulary: str, format: Format) -> Response:
+def download(
+    annotation: Annotation, form: Form, vocabulary: str, format: Format, one_class: bool = False
+) -> Response:
     if form in SUFFIXES:
         name = f"{annotation.table.name}.annotated{SUFFIXES[form]}"
         return attachment(render(form, annotation, vocabulary), name)
-    return attachment(submissions([annotation], format)[form].text, f"{form}.csv")
+    return attachment(submissions([annotation], format, one_class=one_class)[form].text, f"{form}.csv")
 
 
 def attachment(content: bytes, name: str) -> Response:

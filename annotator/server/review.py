@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -19,7 +19,6 @@ from annotator.server.sources import Source
 from annotator.tables.table import Table, Targets
 
 RIVALS = 6
-_OPTIONS = Options(rivals=RIVALS)
 _UNDO_STEPS = 200
 
 
@@ -43,6 +42,11 @@ class Origin:
     format: Format  # of its submissions
     has_siblings: bool
     notice: str = ""
+    # What a run was made with. Its decisions are where those of the review start from.
+    decisions: Hints = field(default_factory=Hints)
+    types: Mapping[int, str] = field(default_factory=dict)
+    min_confidence: float = Options.min_confidence
+    one_class: bool = False
 
 
 class Review:
@@ -54,27 +58,29 @@ class Review:
         self._deciding, self._ranking = threading.Lock(), threading.Lock()
         self._blocks = block_count(Task(self.table))
         self._link = None if isinstance(start, Table) else _linked(start)
+        self._options = Options(origin.min_confidence, RIVALS)
+        self._types = self._usable(Hints(types=origin.types)).types
         stored = self._stored()
         if (hints := self._usable(stored)) != stored:
             self.notice = "Some decisions do not fit this graph or table. They are kept, but not applied."
         if isinstance(start, Table):
             self.state = self._ranked(hints)
         else:
-            self.state = self._moved(State(Hints(), start, frozenset()), hints)
+            self.state = self._moved(State(self._usable(origin.decisions), start, frozenset()), hints)
 
     def decide(self, change: Callable[[Hints], Hints]) -> None:
         """Saves at once. Ranking can take seconds, so it is left to `catch_up`."""
         with self._deciding:
             stored = self._stored()
             if (changed := change(stored)) != stored:
-                self.source.decide(self.table.name, changed)
+                self._store(changed)
                 self.history.append(stored)
 
     def undo(self) -> None:
         with self._deciding:
             if not self.history:
                 raise AnnotatorError("there is nothing to undo")
-            self.source.decide(self.table.name, self.history[-1])
+            self._store(self.history[-1])
             self.history.pop()
 
     def catch_up(self) -> tuple[State, State]:
@@ -95,7 +101,11 @@ class Review:
         return self.state.annotation
 
     def _stored(self) -> Hints:
-        return self.source.decisions().get(self.table.name, Hints())
+        return self.source.decisions().get(self.table.name, self.origin.decisions)
+
+    def _store(self, hints: Hints) -> None:
+        """An empty entry is kept only to say that the run's own decisions were withdrawn."""
+        self.source.decide(self.table.name, None if hints == self.origin.decisions == Hints() else hints)
 
     def _usable(self, hints: Hints) -> Hints:
         """Decisions may date from another graph, or from another version of a run's table."""
@@ -143,14 +153,19 @@ class Review:
         )
 
     def _ranked(self, hints: Hints) -> State:
-        (annotation,) = self.service.annotate([self._task(hints, self._link)], _OPTIONS)
+        (annotation,) = self.service.annotate([self._task(hints, self._link)], self._options)
         return State(hints, annotation, frozenset(range(self._blocks)))
 
     def _annotate_block(self, hints: Hints, number: int, link: tuple[int, ...] | None) -> Annotation:
-        return self.service.annotate([block(self._task(hints, link), number)], _OPTIONS)[0]
+        return self.service.annotate([block(self._task(hints, link), number)], self._options)[0]
 
     def _task(self, hints: Hints, link: tuple[int, ...] | None) -> Task:
-        hints = replace(hints, link=link) if hints.link is None else hints
+        types = self._types
+        if hints.link is not None and hints.link != self.origin.decisions.link:
+            types = {c: iri for c, iri in types.items() if c in hints.link}  # a type would link it again
+        hints = replace(
+            hints, types={**types, **hints.types}, link=link if hints.link is None else hints.link
+        )
         start, task = self.origin.start, Task(self.table, hints=hints)
         return (
             task if isinstance(start, Table) else replace(task, targets=_targets(start, task.named_columns()))

@@ -114,4 +114,5 @@ def save(review: Open, form: Literal["decisions", Form]) -> Response:
         return attachment(path.read_bytes(), path.name)
     review.catch_up()
     annotation = review.explained() if form == "jsonl" else review.state.annotation
-    return download(annotation, form, review.service.graph.vocabulary, review.origin.format)
+    origin = review.origin
+    return download(annotation, form, review.service.graph.vocabulary, origin.format, origin.one_class)

@@ -53,11 +53,12 @@ class Source:
     def decisions(self) -> dict[str, Hints]:
         return load_decisions(self.decisions_file) if self.decisions_file.exists() else {}
 
-    def decide(self, table: str, hints: Hints) -> None:
+    def decide(self, table: str, hints: Hints | None) -> None:
+        """None removes the table's entry."""
         with _WRITING:
             decisions = {**self.decisions(), table: hints}
             save_decisions(
-                {name: each for name, each in decisions.items() if each != Hints()}, self.decisions_file
+                {name: each for name, each in decisions.items() if each is not None}, self.decisions_file
             )
 
     def uploaded_tables(self) -> list[Table]:

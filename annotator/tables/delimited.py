@@ -29,7 +29,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
 
 
-def as_utf8(data: bytes) -> bytes:
+def as_utf8(data: bytes, encoding: str | None) -> bytes:
+    """`encoding` is for data that is not UTF-8, so that a folder may mix the two."""
     sample = data[:_SAMPLE_BYTES]
     if b"\0" not in data[:100]:  # else it may be UTF-16, whose Latin letters are also valid UTF-8
         try:
@@ -37,18 +38,26 @@ def as_utf8(data: bytes) -> bytes:
             return data.removeprefix(codecs.BOM_UTF8)
         except UnicodeDecodeError:  # only lines beyond ASCII tell code pages apart
             sample = b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 500))
+    encoding = encoding or _detected(sample)
+    try:
+        return data.decode(encoding).removeprefix("\ufeff").encode()
+    except UnicodeError:
+        raise AnnotatorError(f"is neither UTF-8 nor {encoding}; give its --encoding") from None
+
+
+def _detected(sample: bytes) -> str:
     import chardet
 
     guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_ENCODINGS)
     best = max(guesses, key=lambda guess: guess["confidence"] * _PRIOR.get(guess["encoding"], 1))
     if best["encoding"] is None:
         raise AnnotatorError(_BINARY)
-    return data.decode(best["encoding"]).removeprefix("\ufeff").encode()
+    return best["encoding"]
 
 
-def records(data: bytes) -> Iterator[list[str]]:
+def records(data: bytes, encoding: str | None) -> Iterator[list[str]]:
     """Every record, blank lines included."""
-    lines = io.TextIOWrapper(io.BytesIO(as_utf8(data)), encoding="utf-8", newline="")
+    lines = io.TextIOWrapper(io.BytesIO(as_utf8(data, encoding)), encoding="utf-8", newline="")
     sample = list(islice(lines, _SAMPLE_LINES))
     text = "".join(sample)
     if len(_CONTROL.findall(text, 0, 2000)) > min(len(text), 2000) / 50:

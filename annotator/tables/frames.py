@@ -61,13 +61,13 @@ def from_parquet(data: bytes, name: str) -> Table:
     return from_frame(scan.collect(), name)
 
 
-def from_json_lines(data: bytes, name: str) -> Table:
+def from_json_lines(data: bytes, name: str, encoding: str | None) -> Table:
     """One object a line. The first line is row 0, and columns come in the order their keys first appear."""
     keys: dict[str, None] = {}
     decoder = json.JSONDecoder(parse_float=str, parse_int=str)  # numbers keep their digits
 
     def records() -> Iterator[tuple[int, list[str]]]:
-        for number, line in enumerate(io.BytesIO(as_utf8(data))):
+        for number, line in enumerate(io.BytesIO(as_utf8(data, encoding))):
             if not line.strip():
                 continue
             try:

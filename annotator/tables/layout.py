@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from annotator.tables.limits import check_shape
+from annotator.tables.reading import Reading
 from annotator.tables.table import Table
 from annotator.text.units import UNITS
 
@@ -20,17 +21,17 @@ _UNIT = re.compile(r"[(\[]\D+[23]?[)\]]|[%$€£]|°[CF]?|USD|EUR|GBP|years?|\w{
 _YEAR = re.compile(r"(?:1[5-9]|20)\d\d")
 
 
-def from_records(name: str, records: Iterable[Record], *, semtab: bool) -> Table | None:
+def from_records(name: str, records: Iterable[Record], reading: Reading) -> Table | None:
     """The table in the records, or None if they are all blank."""
     numbered: Iterator[tuple[int, Record]] = enumerate(records)
-    head = list(islice(numbered, _HEAD))
+    head, semtab = list(islice(numbered, _HEAD)), reading.semtab
     if not semtab:
         numbered = (each for each in chain(head, numbered) if "".join(each[1]).strip())
         head = list(islice(numbered, _HEAD))
-        head = head[_title_rows(head) :]
+        head = head[_title_rows(head) :] if reading.header else head
     if not head:
         return None
-    if not semtab and _is_data(head[0][1], [record for _, record in head[1:]]):
+    if not reading.header or (not semtab and _is_data(head[0][1], [record for _, record in head[1:]])):
         return assemble(name, [], None, chain(head, numbered))
     header_row, header = head[0]
     has_units = not semtab and len(head) > 2 and _is_units(head[1][1], head[2][1])

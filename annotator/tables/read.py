@@ -17,6 +17,7 @@ from annotator.tables import delimited, limits, workbooks
 from annotator.tables.find import is_table_file, is_url, table_name, unique_names
 from annotator.tables.frames import from_frame, from_json_lines, from_parquet
 from annotator.tables.layout import from_records
+from annotator.tables.reading import Reading
 from annotator.tables.table import Table
 
 __all__ = ["from_frame", "read_bytes", "read_tables"]
@@ -40,21 +41,29 @@ _DAMAGE = (
 )
 
 
-def read_tables(source: str | Path, name: str | None = None, *, semtab: bool = False) -> list[Table]:
+def read_tables(
+    source: str | Path,
+    name: str | None = None,
+    *,
+    semtab: bool = False,
+    encoding: str | None = None,
+    header: bool = True,
+) -> list[Table]:
     """The tables in a file or at an fsspec URL. Several sheets are named `name#sheet`.
 
-    With `semtab`, record 0 is the header whatever it looks like, and no record is left out.
+    The keywords are the fields of `Reading`.
     """
+    reading = Reading(semtab, encoding, header)
     try:
         data = _load(str(source))
     except (AnnotatorError, OSError, ImportError, ValueError) as error:
         raise AnnotatorError(f"{source}: {getattr(error, 'strerror', None) or error}") from None
-    return _read(data, str(source), name or table_name(str(source)), semtab)
+    return _read(data, str(source), name or table_name(str(source)), reading)
 
 
 def read_bytes(data: bytes, filename: str, *, semtab: bool = False) -> list[Table]:
     """The tables in an uploaded file."""
-    return _read(data, filename, table_name(filename), semtab)
+    return _read(data, filename, table_name(filename), Reading(semtab))
 
 
 def _load(location: str) -> bytes:
@@ -76,11 +85,11 @@ def _drain(stream: Any) -> bytes:
     return data.getvalue()
 
 
-def _read(data: bytes, filename: str, name: str, semtab: bool) -> list[Table]:
+def _read(data: bytes, filename: str, name: str, reading: Reading) -> list[Table]:
     try:
         limits.check_bytes(len(data))
         tables = (
-            _archive(data, name, semtab) if data.startswith(_ZIP) else _file(data, filename, name, semtab)
+            _archive(data, name, reading) if data.startswith(_ZIP) else _file(data, filename, name, reading)
         )
     except AnnotatorError as error:
         raise AnnotatorError(f"{filename}: {error}") from None
@@ -92,27 +101,27 @@ def _read(data: bytes, filename: str, name: str, semtab: bool) -> list[Table]:
     return tables
 
 
-def _file(data: bytes, filename: str, name: str, semtab: bool) -> list[Table]:
+def _file(data: bytes, filename: str, name: str, reading: Reading) -> list[Table]:
     for magic, decompress in _DECOMPRESSORS.items():
         if data.startswith(magic):
             data = _drain(decompress(io.BytesIO(data)))
     if data.startswith((_ZIP, _OLD_EXCEL)):
-        return _workbook(data, name, semtab)
+        return _workbook(data, name, reading)
     if data[:100].lstrip().lower().startswith(_DOCUMENTS):
         raise AnnotatorError("is a PDF, HTML, XML or JSON document; save its table as CSV or xlsx")
     if data.startswith(_PARQUET) and b"\0" in data:
         return [from_parquet(data, name)]
     if data.startswith(b'{"') or {".jsonl", ".ndjson"} & set(PurePosixPath(filename.lower()).suffixes):
-        table: Table | None = from_json_lines(data, name)
+        table: Table | None = from_json_lines(data, name, reading.encoding)
     else:
-        table = from_records(name, delimited.records(data), semtab=semtab)
+        table = from_records(name, delimited.records(data, reading.encoding), reading)
     return [table] if table and table.width else []
 
 
-def _archive(data: bytes, name: str, semtab: bool) -> list[Table]:
+def _archive(data: bytes, name: str, reading: Reading) -> list[Table]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if workbooks.is_workbook(archive):
-            return _workbook(data, name, semtab)
+            return _workbook(data, name, reading)
         _check_unpacked(archive)
         members = sorted(filter(is_table_file, set(archive.namelist())))
         if not members:
@@ -121,7 +130,7 @@ def _archive(data: bytes, name: str, semtab: bool) -> list[Table]:
         return [
             table
             for member, each in zip(members, names, strict=True)
-            for table in _file(archive.read(member), member, each, semtab)
+            for table in _file(archive.read(member), member, each, reading)
         ]
 
 
@@ -131,9 +140,9 @@ def _check_unpacked(archive: zipfile.ZipFile) -> None:
         raise AnnotatorError("is protected by a password")
 
 
-def _workbook(data: bytes, name: str, semtab: bool) -> list[Table]:
+def _workbook(data: bytes, name: str, reading: Reading) -> list[Table]:
     if data.startswith(_ZIP):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             _check_unpacked(archive)
             workbooks.check_extent(archive)
-    return workbooks.from_workbook(data, name, semtab=semtab)
+    return workbooks.from_workbook(data, name, reading)

@@ -11,6 +11,7 @@ import polars as pl
 from annotator.errors import AnnotatorError
 from annotator.tables.layout import from_records
 from annotator.tables.limits import check_shape
+from annotator.tables.reading import Reading
 from annotator.tables.table import Table
 
 if TYPE_CHECKING:
@@ -38,12 +39,12 @@ def check_extent(archive: zipfile.ZipFile) -> None:
         check_shape(height, width)
 
 
-def from_workbook(data: bytes, name: str, *, semtab: bool) -> list[Table]:
+def from_workbook(data: bytes, name: str, reading: Reading) -> list[Table]:
     import fastexcel
 
     try:
         book = fastexcel.read_excel(data)
-        found = [from_records(sheet, _records(book, sheet), semtab=semtab) for sheet in book.sheet_names]
+        found = [from_records(sheet, _records(book, sheet), reading) for sheet in book.sheet_names]
     except fastexcel.FastExcelError as error:
         cause = str(error).partition("\n")[0]
         raise AnnotatorError(f"is no readable workbook ({cause})") from None

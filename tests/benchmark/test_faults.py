@@ -14,6 +14,7 @@ LABEL = "<http://www.w3.org/2000/01/rdf-schema#label>"
 NAMES = ["Graz", "Lyon", "Köln", "Paris", "Paris,_Texas", "Lugdunum", "Ulm_(town)", "Bern", "Berne"]
 GRAPH = "".join(f'<{DBR}{name}> {LABEL} "{name.replace("_", " ")}"@en .\n' for name in NAMES) + (
     f"<{DBR}Lugdunum> <{DBO}wikiPageRedirects> <{DBR}Lyon> .\n"
+    f'<{DBR}Graz> <http://www.w3.org/2004/02/skos/core#altLabel> "Gradec"@en .\n'
     f"<{DBR}Berne> <{DBO}wikiPageDisambiguates> <{DBR}Bern> .\n"
 )
 
@@ -44,6 +45,8 @@ def iris(names):
         ("Graz", "Lyon", "Graz Lyon", Fault.OVERRULED),
         ("Lugdunum", "Lyon", "Lyon", Fault.GOLD_SUSPECT),
         ("Lugdunum", "Graz", "Graz", Fault.ABSENT_LINKED),
+        ("Lyons Lugdunum", "Lyon", "Lyon", Fault.GOLD_SUSPECT),
+        ("Gradec", "Graz", "Graz", Fault.ABSENT_LINKED),
         ("Berne", "Bern", "Bern", Fault.GOLD_SUSPECT),
         ("Ulm_(disambiguation)", "", "", Fault.GOLD_SUSPECT),
     ],

@@ -221,3 +221,24 @@ def test_explain(sample, sample_index, capsys):
     ):
         assert main([*command, "--row", row, "--column", column]) == 1
         assert cause in capsys.readouterr().err
+
+
+def test_one_class_goes_with_columns_before_rows(annotate, sample, out):
+    for options, classes in (([], 2), (["--one-class"], 1)):  # the second run must not resume the first
+        assert annotate(sample / "tables", "--targets", sample / "targets", *options).status == 0
+        assert len(rows(out / "cta.csv")[0][2].split()) == classes
+    assert rows(out / "cta.csv")[0] == ["cities", "0", ONTOLOGY + "City"]
+    assert ["cities", "0", "2", ID + "Paris_Texas"] in rows(out / "cea.csv")
+
+
+def test_the_user_can_say_how_a_file_is_read(annotate, sample, sample_graph, tmp_path, out):
+    (names := tmp_path / "names.csv").write_bytes("Warsaw\nUlm\nIğdır\n".encode("cp857"))
+    assert annotate(names).status == 0
+    assert annotate(names, "--no-header", "--encoding", "cp857").status == 0
+    assert [row[0] for row in rows(out / "annotated/names.csv")[1:]] == ["Warsaw", "Ulm", "Iğdır"]
+    assert rows(out / "cea.csv")[0] == ["names", "0", "0", ID + "Warsaw"]
+    cells = annotator.annotate(names, sample_graph, encoding="cp857", header=False).cells
+    assert cells["text"].tolist() == ["Warsaw", "Ulm", "Iğdır"]
+    assert "neither UTF-8 nor ascii" in annotate(names, "--encoding", "ascii").lines[0]
+    assert "unknown encoding 'ansi-ish'" in annotate(names, "--encoding", "ansi-ish").lines[0]
+    assert "cannot hold" in annotate(names, "--no-header", "--targets", sample / "targets").lines[0]

@@ -19,6 +19,7 @@ from annotator.pipeline.task import Hints
 from annotator.results import annotation, sheets
 from annotator.results.decisions import load_decisions, save_decisions
 from annotator.tables.table import from_rows
+from annotator.text.formulas import quote_frame
 from tests.runs.folders import CHECKOUT, ID, ONTOLOGY, rows
 
 
@@ -70,6 +71,7 @@ def test_formulas_stay_text_and_numbers_stay_as_written():
     table = unlinked(["=head"], [[cell] for cell in formulas + harmless])
     written = [row[0] for row in csv.reader(io.StringIO(sheets.to_csv(table).decode()))]
     assert written == [f"'{cell}" for cell in ("=head", *formulas)] + harmless
+    assert quote_frame(pl.DataFrame({"text": formulas + harmless}))["text"].to_list() == written[1:]
     cells = openpyxl.load_workbook(io.BytesIO(sheets.to_xlsx(table))).active["A"]
     assert [cell.value for cell in cells] == ["=head", *formulas, -5, *harmless[1:]]
     assert {cell.data_type for cell in cells} == {"s", "n"}
@@ -96,7 +98,7 @@ def test_decisions_are_kept_and_checked(tmp_path):
     save_decisions(decisions, path)
     assert load_decisions(path) == decisions
     for content, cause in (
-        ('{"format": 9, "tables": {}}', "has format 9"),
+        ('{"format": 9, "tables": {}}', "format 9 is newer"),
         ('{"format": 1, "tables": {"a": {"cell": []}}}', "unknown key 'cell'"),
         ('{"format": 1, "tables": {"a": {"link": [-1]}}}', "no row or column number"),
         ("[]", "not a decisions file"),

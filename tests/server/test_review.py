@@ -140,3 +140,33 @@ def test_decisions_made_with_another_graph_are_kept(index, sample_index, tmp_pat
         assert len(saved["tables"]["towns"]["cells"]) == 2
         review.client.delete(f"/api/sources/{review.identity['source']}").raise_for_status()
     assert not list(tmp_path.iterdir())
+
+
+def test_a_correction_keeps_what_the_run_was_made_with(client, index, runs, twins, tmp_path):
+    (table := tmp_path / "twins.csv").write_text(twins)
+    cells = [{"row": 4, "column": 0, "entity": f"{ID}Ulm"}]
+    (given := tmp_path / "given.json").write_text(
+        json.dumps({"format": 1, "tables": {"twins": {"cells": cells}}})
+    )
+    options = {"types": {"Name": "horse"}, "link": ["Name"], "one_class": True, "jobs": 1}
+    annotate_files(table, index, runs / "overruled", decisions=given, **options)
+    review = open_run(client, "overruled", "twins")
+    columns = review.decide(about="cell", row=1, column=0, entity=f"{ID}Marigold_Ship")["columns"]
+    assert [(column["type"], column["kind"]) for column in columns] == [
+        (f"{O}Horse", "entity"),
+        (None, "name"),
+    ]
+    assert [review.cell(place, 0)["entity"] for place in (1, 3)] == [f"{ID}Tempest_Horse", f"{ID}Ulm"]
+    assert review.get("/download", form="cta").text == f"twins,0,{O}Horse\n"
+    for row in (1, 4):
+        review.decide(about="cell", row=row, column=0, reopen=True)
+    assert review.cell(3, 0)["entity"] == f"{ID}Vesper_Horse"
+    assert review.decide(about="linking", column=0, linked=False)["columns"][0]["kind"] == "name"
+
+
+def test_a_correction_keeps_the_least_confidence_of_the_run(client, index, runs, sample):
+    annotate_files(sample / "tables/cities.csv", index, runs / "strict", min_confidence=1, jobs=1)
+    review = open_run(client, "strict", "cities")
+    review.decide(about="cell", row=1, column=0, entity=f"{ID}Paris")
+    cells = [cell for row in review.get("/rows", start=0, count=20).json() for cell in row["cells"]]
+    assert {cell["confidence"] for cell in cells if cell.get("label")} == {1}

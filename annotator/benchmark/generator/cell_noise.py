@@ -13,9 +13,9 @@ from numpy.random import Generator
 
 from annotator.arrays import Bools, Ints, top
 from annotator.benchmark.generator.cells import PEOPLE, ROW, SPECIES, names_one_of, tagged
-from annotator.benchmark.generator.drawing import FORMULA_STARTS
 from annotator.benchmark.generator.settings import Noise
 from annotator.graph.index import Index, ValueKind
+from annotator.text.formulas import is_formula
 from annotator.text.names import Form, split_qualifier
 
 _PERSON = r"^(\p{Lu})\pL[\pL-]*((?: \p{Lu}[\pL'’.-]*| \p{Ll}{2,3}){0,3} \p{Lu}[\pL'’-]+(?: \(.*|, .*)?)$"
@@ -138,10 +138,9 @@ def blame_subjects(cells: pl.DataFrame) -> pl.DataFrame:
 
 def _rewritten(cells: pl.DataFrame, kind: str, at: Ints, texts: pl.Series) -> pl.DataFrame:
     """Put in the texts that are real changes, and note the kind on their cells."""
-    is_formula = (
-        texts.str.head(1).is_in(list(FORMULA_STARTS)) & texts.cast(pl.Float64, strict=False).is_null()
-    )
-    changed = ((texts != cells["text"].gather(at)) & ~is_formula).fill_null(False)
+    changed = (
+        (texts != cells["text"].gather(at)) & ~pl.select(is_formula(pl.lit(texts))).to_series()
+    ).fill_null(False)
     at = at[changed.to_numpy()]
     return cells.with_columns(
         cells["text"].clone().scatter(at, texts.filter(changed)),

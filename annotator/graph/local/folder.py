@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from annotator import __version__
-from annotator.errors import AnnotatorError
+from annotator.errors import AnnotatorError, refuse_newer
 from annotator.files import whole
 from annotator.graph.index import Index
 from annotator.graph.local.sources import find_dumps
@@ -39,11 +39,7 @@ def open_index(folder: Path) -> Index:
     part = folder / MANIFEST
     try:
         manifest = json.loads(part.read_bytes())
-        if manifest["format"] > FORMAT:
-            raise AnnotatorError(
-                f"{folder}: index format {manifest['format']} is newer than this release's ({FORMAT}); "
-                "upgrade annotator, or build the index again"
-            )
+        refuse_newer(folder, manifest["format"], FORMAT)
         vocabulary, identity = manifest["vocabulary"], manifest["identity"]
         arrays = {}
         for part in folder.glob("[!.]*.npy"):

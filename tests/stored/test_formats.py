@@ -1,0 +1,54 @@
+"""What users have stored must keep opening, so never make these files again: add a folder for a new format.
+
+`index.zip` is the index of `graph.ttl`, and `run.zip` the run on `towns.csv` with `decisions.json`.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import annotator
+from annotator.pipeline.task import Hints
+from annotator.results.decisions import load_decisions
+from tests.runs.folders import ID, ONTOLOGY, contents
+
+STORED = Path(__file__).parent / "format-1"
+DECIDED = Hints(
+    {(1, 0): f"{ID}Ulm", (2, 1): None}, {0: f"{ONTOLOGY}City"}, {(0, 1): f"{ONTOLOGY}country"}, (0, 1)
+)
+
+
+def test_an_index_opens(tmp_path):
+    shutil.unpack_archive(STORED / "index.zip", tmp_path)
+    result = annotator.annotate(STORED / "towns.csv", tmp_path)
+    assert result.cells["entity"].tolist() == [ID + name for name in ("Ulm", "Pisa", "Germany", "Italy")]
+    assert result.relations["property"].tolist() == [f"{ONTOLOGY}country"]
+
+
+def test_decisions_open():
+    assert load_decisions(STORED / "decisions.json") == {"towns": DECIDED}
+
+
+def test_a_run_opens(tmp_path):
+    shutil.unpack_archive(STORED / "run.zip", tmp_path)
+    run = annotator.open_run(tmp_path)
+    assert run.annotation("towns").cells["label"].to_list() == ["Ulm", "Pisa", "Germany", None]
+    assert run.decisions("towns") == DECIDED
+
+
+@pytest.mark.parametrize("finished", [True, False])
+def test_a_newer_run_is_refused_and_left_as_it_is(tmp_path, sample_index, finished):
+    shutil.unpack_archive(STORED / "run.zip", tmp_path)
+    for path in tmp_path.glob(".annotator/*.json"):
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
+    if finished:
+        with pytest.raises(annotator.AnnotatorError, match="format 2 is newer"):
+            annotator.open_run(tmp_path)
+    else:
+        (tmp_path / ".annotator/run.json").unlink()
+    before = contents(tmp_path)
+    with pytest.raises(annotator.AnnotatorError, match="format 2 is newer"):
+        annotator.annotate_files(STORED / "towns.csv", sample_index, tmp_path)
+    assert contents(tmp_path) == before
