@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
 from annotator.benchmark.formats import Format
@@ -69,14 +70,20 @@ def annotate(
     settled = {(row, require_column(read, column)): iri for (row, column), iri in (cells or {}).items()}
     overrules = Overrules(
         {require_column(read, column): find_class(graph, name) for column, name in (types or {}).items()},
-        [require_column(read, column) for column in ([link] if isinstance(link, int | str) else link)],
+        [
+            require_column(read, column)
+            for column in ([link] if isinstance(link, int | str | np.integer) else link)
+        ],
     )
     hints = overrules.apply(read, dataclasses.replace(hints, cells={**hints.cells, **settled}))
     asked = (
         _targets(read, Path(targets), Format(format or default_format(graph.vocabulary))) if targets else None
     )
     return Result(
-        Task(read, asked, hints), graph, options, Path(table) if isinstance(table, str | Path) else None
+        Task(read, asked, hints),
+        graph,
+        options,
+        Path(table).expanduser() if isinstance(table, str | Path) else None,
     )
 
 
@@ -85,6 +92,11 @@ def annotate_files(
 ) -> Run:
     """What `annotator annotate` does, on all cores. The options are the other fields of `Job`."""
     options |= {name: Path(options[name]) for name in ("targets", "decisions") if options.get(name)}
+    options |= {
+        name: [one] for name in ("write", "add", "link") if isinstance(one := options.get(name), str | int)
+    }
+    if not isinstance(graph, GraphSpec | str | Path):
+        raise TypeError("annotate_files takes the graph's path or name, since each worker opens it")
     spec = graph if isinstance(graph, GraphSpec) else GraphSpec(graph)
     return run_job(Job([sources] if isinstance(sources, str | Path) else sources, spec, out, **options))
 
@@ -93,7 +105,7 @@ def _one_table(
     source: "pd.DataFrame | pl.DataFrame | str | Path", sheet: str | None, reading: Reading
 ) -> Table:
     if not isinstance(source, str | Path):
-        if not hasattr(source, "columns"):
+        if not hasattr(source, "shape") or not hasattr(source, "columns"):
             raise TypeError(f"a table is a DataFrame or a path, not {type(source).__name__}")
         return from_frame(source)
     if Path(source).is_dir():
@@ -102,7 +114,7 @@ def _one_table(
     if len(tables) == 1:
         return tables[0]
     for table in tables:
-        if table.name.endswith(f"#{sheet}"):
+        if table.name.casefold().endswith(f"#{sheet}".casefold()):
             return table
     sheets = ", ".join(table.name.rpartition("#")[2] for table in tables)
     raise AnnotatorError(f"{source}: holds several tables; choose the sheet among {sheets}")
@@ -162,7 +174,7 @@ class Result:
 
     def write(self, path: str | Path, add: Sequence[str] | str = ()) -> None:
         """Write the table as .csv, .xlsx, .jsonl or .ttl. The first two show the properties in `add`."""
-        path, forms = Path(path), {suffix: form for form, suffix in SUFFIXES.items()}
+        path, forms = Path(path).expanduser(), {suffix: form for form, suffix in SUFFIXES.items()}
         if (form := forms.get(path.suffix.lower())) is None:
             raise AnnotatorError(f"{path}: the name must end in one of {', '.join(forms)}")
         if self._source and self._source.exists() and path.exists() and path.samefile(self._source):

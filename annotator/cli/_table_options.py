@@ -24,8 +24,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     benchmark.add_argument("--targets", type=Path, metavar="DIR", help="annotate only what these files ask")
     benchmark.add_argument(
         "--format",
-        type=Format,
-        choices=list(Format),
+        choices=[format.value for format in Format],
         help="of targets and submissions; default: semtab2020 for a Wikidata graph, else semtab2019",
     )
     overrules = parser.add_argument_group("overrules", "COLUMN is a header or a number from 0.")

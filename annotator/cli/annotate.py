@@ -51,7 +51,6 @@ def run(arguments: argparse.Namespace) -> int:
     options: dict[str, Any] = vars(arguments) | {
         "graph": graph_spec(arguments),
         "types": dict(arguments.type),
-        "write": arguments.write and [form for form in arguments.write if form != "none"],
     }
     finished = run_job(Job(**{name: options[name] for name in Job.__dataclass_fields__}))
     for line in (*(f"warning: {warning}" for warning in finished.record.warnings), *finished.problems):

@@ -21,8 +21,9 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from annotator.files import REPORT
     from annotator.runs.finished import open_run
-    from annotator.runs.reporting import REPORT, write_report
+    from annotator.runs.reporting import write_report
 
     finished = open_run(arguments.out)
     write_report(finished, _marked(finished, arguments))

@@ -52,6 +52,8 @@ class GraphSpec:
         from annotator.graph.local.folder import open_local
 
         path = Path(self.name).expanduser()
+        if self.name == "":  # which would index the working folder
+            raise AnnotatorError("the graph's name is empty")
         if not path.exists():
             raise AnnotatorError(
                 f"{self.name}: no such index or RDF file, and not dbpedia, wikidata or an http(s):// URL"

@@ -15,9 +15,11 @@ FORMAT = 1
 def load_decisions(path: Path) -> dict[str, Hints]:
     """The hints for each table, by its name."""
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(path.expanduser().read_bytes())
         refuse_newer(path, content["format"], FORMAT)
         return {name: as_hints(**table) for name, table in content["tables"].items()}
+    except OSError as error:
+        raise AnnotatorError(f"{path}: {error.strerror}") from None
     except KeyError as error:
         raise AnnotatorError(f"{path}: not a decisions file (the key {error} is missing)") from None
     except (ValueError, TypeError, AttributeError, RecursionError) as error:

@@ -8,6 +8,7 @@ from polars.exceptions import PanicException
 
 from annotator.benchmark.formats import Format
 from annotator.errors import AnnotatorError, ServiceError
+from annotator.files import ANNOTATED
 from annotator.graph.interface import Graph
 from annotator.graph.opening import GraphSpec
 from annotator.pipeline import refined_lookup
@@ -19,7 +20,7 @@ from annotator.results.facts import Facts, find_facts
 from annotator.results.formats import SUFFIXES, render
 from annotator.results.submissions import submissions
 from annotator.runs.checkpoints import Entry, content_digest, digest, write_entries, write_results
-from annotator.runs.folder import ANNOTATED, Folder
+from annotator.runs.folder import Folder
 from annotator.runs.overrules import Overrules, find_column, targets_within
 from annotator.tables.find import Source
 from annotator.tables.read import read_tables

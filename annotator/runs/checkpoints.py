@@ -18,9 +18,10 @@ import numpy as np
 import polars as pl
 
 from annotator.errors import AnnotatorError, refuse_newer
+from annotator.files import STATE
 from annotator.results.annotation import Annotation
 from annotator.results.submissions import stack
-from annotator.runs.folder import STATE, Folder
+from annotator.runs.folder import Folder
 from annotator.tables.table import Table
 
 FORMAT = 1

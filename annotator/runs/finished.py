@@ -8,11 +8,12 @@ from pathlib import Path
 
 from annotator.benchmark.formats import KEYS, Format
 from annotator.errors import AnnotatorError, refuse_newer
+from annotator.files import STATE
 from annotator.pipeline.task import Hints
 from annotator.results.annotation import Annotation
 from annotator.results.decisions import as_hints
 from annotator.runs.checkpoints import FORMAT, Entry, opened, read_annotations, read_entries
-from annotator.runs.folder import STATE, Folder, open_folder
+from annotator.runs.folder import Folder, open_folder
 
 RECORD = "run.json"
 

@@ -10,17 +10,14 @@ from pathlib import Path
 from typing import IO, Any
 
 from annotator.errors import AnnotatorError
-from annotator.files import whole
+from annotator.files import STATE, whole
 from annotator.tables.find import is_url
-
-STATE = ".annotator"  # checkpoints, and the record of a finished run
-ANNOTATED = "annotated"  # each table again
 
 
 def absolute(location: str | Path) -> str:
     """A location that means the same in any working folder."""
     location = str(location).removeprefix("file://")
-    return location if is_url(location) else str(Path(location).absolute())
+    return location if is_url(location) else str(Path(location).expanduser().absolute())
 
 
 def open_folder(location: str | Path) -> "Folder":

@@ -37,4 +37,4 @@ class Job:
     def forms(self) -> tuple[str, ...]:
         """The forms in which each table is written again."""
         default = ["csv"] if self.add or not self.targets else []
-        return tuple(sorted(set(default if self.write is None else self.write)))
+        return tuple(sorted(set(default if self.write is None else self.write) - {"none"}))

@@ -10,6 +10,7 @@ from typing import TypeVar
 from annotator.benchmark.formats import KEYS, Format
 from annotator.benchmark.targets import read_targets
 from annotator.errors import AnnotatorError
+from annotator.files import ANNOTATED, OUTPUTS, STATE
 from annotator.graph.interface import Graph
 from annotator.graph.opening import GraphSpec
 from annotator.results.decisions import as_json, load_decisions
@@ -19,7 +20,7 @@ from annotator.results.formats import SUFFIXES
 from annotator.results.submissions import default_format
 from annotator.runs.batch import Item, Setup, shared_graph
 from annotator.runs.checkpoints import digest
-from annotator.runs.folder import ANNOTATED, Folder, absolute, open_folder
+from annotator.runs.folder import Folder, absolute, open_folder
 from annotator.runs.job import METHODS, Job
 from annotator.runs.overrules import Overrules, engine_options, find_class
 from annotator.runs.resuming import engine_digest
@@ -85,13 +86,15 @@ def _protect_inputs(job: Job, sources: Sequence[Source], folder: Folder) -> None
     inputs = [*job.sources, job.targets, job.decisions, None if job.graph.is_remote else job.graph.name]
     if job.targets:
         inputs.append(job.targets / "targets")
-    if present & {ANNOTATED, *(f"{task}.csv" for task in KEYS)}:
+    if present & OUTPUTS:
         inputs += [source.location for source in sources]
     for location in filter(None, inputs):
         if (path := real(location)) in taken or f"{path}/".startswith(inside):
             raise AnnotatorError(
                 f"{location}: is an input, and the output would go there; choose another --out"
             )
+    if STATE not in present and (foreign := present & OUTPUTS):
+        raise AnnotatorError(f"{job.out}: holds {min(foreign)}, which no run wrote; choose another --out")
 
 
 def list_items(job: Job, setup: Setup, sources: Sequence[Source]) -> tuple[dict[str, Item], list[str]]:

@@ -1,11 +1,9 @@
 """The start of a run: all that can be done before the engine is imported."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annotator.errors import AnnotatorError
 from annotator.runs.cluster import dask_workers
-from annotator.runs.folder import absolute
 from annotator.runs.job import Job
 from annotator.runs.planning import plan, weigh
 from annotator.runs.workers import cores, local_workers
@@ -17,11 +15,13 @@ if TYPE_CHECKING:
 
 def run_job(job: Job) -> "Run":
     """Annotate what is not yet done. A bad table is one of the run's `problems`; other faults are raised."""
+    if not job.sources or "" in (*job.sources, job.out):  # as from a shell variable that is not set
+        raise AnnotatorError("both the tables and --out must be named; write . for the working folder")
     if job.jobs is not None and job.jobs < 1:
         raise AnnotatorError(f"--jobs must be at least 1, not {job.jobs}")
     sources = [  # old archives hold file names that are not UTF-8, and a table's name must be text
         Source(source.name.encode(errors="backslashreplace").decode(), source.location)
-        for source in find_tables(job.sources, skip=Path(absolute(job.out)))
+        for source in find_tables(job.sources)
     ]
     weights = [weigh(source) for source in sources]
     batches = plan(weights, singly=job.graph.is_remote)

@@ -12,11 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
-from annotator.files import whole
+from annotator.files import STATE, whole
 from annotator.pipeline.task import Hints
 from annotator.results.decisions import load_decisions, save_decisions
 from annotator.runs.finished import RECORD
-from annotator.runs.folder import STATE
 from annotator.server.limits import check_size
 from annotator.tables.read import read_bytes
 from annotator.tables.table import Table

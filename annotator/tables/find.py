@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
+from annotator.files import OUTPUTS, STATE
 
 _FORMATS = r"\.(?:csv|tsv|tab|psv|xlsx|xlsm|xlsb|xls|ods|parquet|jsonl|ndjson)"
 _COMPRESSION = r"(?:\.(?:gz|bz2|xz|zip))"
@@ -22,11 +23,11 @@ class Source:
     location: str
 
 
-def find_tables(sources: Sequence[str | Path], skip: Path | None = None) -> list[Source]:
-    """The table files among files, folders and fsspec URLs, by name, leaving out the folder `skip`."""
+def find_tables(sources: Sequence[str | Path]) -> list[Source]:
+    """The table files among files, folders and fsspec URLs, by name. What a run wrote is left out."""
     found: dict[str, str] = {}
     for source in map(str, sources):
-        locations = list(_remote(source) if is_url(source) else _local(Path(source), skip))
+        locations = list(_remote(source) if is_url(source) else _local(Path(source).expanduser()))
         if not locations:
             raise AnnotatorError(f"{source}: holds no CSV, TSV, Excel, Parquet or JSON Lines file")
         for location in locations:
@@ -82,19 +83,15 @@ def _parts(location: str) -> list[str]:
     return [part for part in re.split(r"[/\\]", path) if part] or ["table"]
 
 
-def _local(path: Path, skip: Path | None) -> Iterator[str]:
+def _local(path: Path) -> Iterator[str]:
     if not path.exists():
         raise AnnotatorError(f"{path}: no such file or folder")
     if not path.is_dir():
         yield str(path)
-    skipped = skip.resolve() if skip else None
     for folder, folders, files in os.walk(path):
-        folders[:] = [
-            name
-            for name in folders
-            if not name.startswith(_HIDDEN) and Path(folder, name).resolve() != skipped
-        ]
-        yield from (str(Path(folder, name)) for name in files if is_table_file(name))
+        written = OUTPUTS if STATE in folders else ()
+        folders[:] = [name for name in folders if not name.startswith(_HIDDEN) and name not in written]
+        yield from (str(Path(folder, name)) for name in files if is_table_file(name) and name not in written)
 
 
 def _remote(url: str) -> list[str]:
@@ -106,7 +103,10 @@ def _remote(url: str) -> list[str]:
         system, root = fsspec.url_to_fs(url)
         if system.isfile(root):
             return [url]
-        below = (path.removeprefix(root).lstrip("/") for path in system.find(root))
-        return [f"{url.rstrip('/')}/{path}" for path in below if is_table_file(path)]
+        below = [path.removeprefix(root).lstrip("/") for path in system.find(root)]
+        runs = {path.partition(f"{STATE}/")[0] for path in below if f"{STATE}/" in path}
+        written = tuple(f"{run}{name}/" for run in runs for name in OUTPUTS)
+        kept = (path for path in below if is_table_file(path) and not f"{path}/".startswith(written))
+        return [f"{url.rstrip('/')}/{path}" for path in kept]
     except (OSError, ImportError, ValueError) as error:
         raise AnnotatorError(f"{url}: {error}") from None

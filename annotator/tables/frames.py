@@ -28,7 +28,7 @@ def from_frame(frame: "pd.DataFrame | pl.DataFrame", name: str = "table") -> Tab
         columns = [_from_pandas(column) for _, column in frame.items()]
     cells = pl.concat([pl.Series(dtype=pl.String), *map(_as_text, columns)], rechunk=True).fill_null("")
     check_cell(int(cells.str.len_chars().to_numpy().max(initial=0)))
-    return Table(name, header, cells, np.arange(1, len(frame) + 1))
+    return Table(name, [label.strip() for label in header], cells, np.arange(1, len(frame) + 1))
 
 
 def _from_pandas(column: "pd.Series") -> pl.Series:

@@ -72,7 +72,7 @@ def _load(location: str) -> bytes:
 
         with fsspec.open(location, "rb", expand=False) as remote:
             return _drain(remote)
-    path = Path(location)
+    path = Path(location).expanduser()
     limits.check_bytes(path.stat().st_size)
     return path.read_bytes()
 

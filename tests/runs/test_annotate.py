@@ -194,8 +194,23 @@ def test_no_input_is_overwritten(annotate, sample, tmp_path, out):
 
 
 def test_an_output_folder_among_the_tables_is_not_read(annotate, tables):
-    for _ in range(2):
-        assert annotate(tables, "--out", tables / "results").summary.startswith("5 tables")
+    (tables / "inner").mkdir()
+    (tables / "films.csv").rename(tables / "inner/films.csv")
+    for name in ("results", "results", "other", "inner", "inner"):
+        assert annotate(tables, "--out", tables / name).summary.startswith("5 tables")
+
+
+def test_files_that_no_run_wrote_are_not_replaced(annotate, sample, out):
+    before = contents(shutil.copytree(sample / "gt", out))
+    assert "holds cea.csv, which no run wrote" in annotate(sample / "tables").lines[0]
+    assert contents(out) == before
+
+
+def test_an_empty_name_is_not_the_working_folder(annotate, tables, monkeypatch):
+    monkeypatch.chdir(tables.parent)
+    assert "is empty" in annotate(tables, "--graph", "").lines[0]
+    assert "must be named" in annotate(tables, "--out", "").lines[0]
+    assert "must be named" in annotate("").lines[0]
 
 
 def test_urls_in_and_out(annotate, tables, tmp_path, out):

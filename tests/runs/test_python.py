@@ -129,3 +129,18 @@ def test_heavy_libraries_are_not_loaded_before_they_are_needed(code, unwanted, t
     script = f"import sys; from annotator.cli import main; {code}; print(*sys.modules)"
     command = [sys.executable, "-c", script, tables, "--graph", sample_index, "--out", out]
     assert not unwanted & set(subprocess.check_output(command, cwd=CHECKOUT, text=True).split())
+
+
+def test_one_value_and_a_home_path_need_no_ceremony(sample, sample_index, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    shutil.copy(sample / "tables/cities.csv", tmp_path)
+    options = {"write": "csv", "add": "capital", "link": "Country"}
+    assert annotator.annotate_files("~/cities.csv", sample_index, "~/out", **options).problems == []
+    assert rows(tmp_path / "out/annotated/cities.csv")[0][:3] == ["City", "Country", "Country IRI"]
+    with pytest.raises(annotator.AnnotatorError, match="is the input"):
+        annotator.annotate("~/cities.csv", sample_index).write("~/cities.csv")
+
+
+def test_a_missing_decisions_file_is_named(sample, sample_graph, tmp_path):
+    with pytest.raises(annotator.AnnotatorError, match="absent: No such file"):
+        annotator.annotate(sample / "tables/cities.csv", sample_graph, decisions=tmp_path / "absent")

@@ -205,12 +205,14 @@ def test_size_limit(pack, monkeypatch):
 
 
 def test_find_gives_unique_names(tmp_path):
-    files = "a/t.csv b/T.csv u.csv u.xlsx v.1.csv.gz .hidden.csv ~$u.xlsx __MACOSX/w.csv out/cea.csv notes.md"
+    files = "a/t.csv b/T.csv u.csv u.xlsx v.1.csv.gz .hidden.csv ~$u.xlsx __MACOSX/w.csv notes.md"
+    files += " out/cea.csv out/annotated/u.csv out/.annotator/lock"
     for name in files.split():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
-    found = find_tables([tmp_path, tmp_path / "u.csv"], skip=tmp_path / "out")
+    found = find_tables([tmp_path, tmp_path / "u.csv"])
     assert [source.name for source in found] == ["a__t", "b__T", "u.csv", "u.xlsx", "v.1"]
+    assert len(find_tables([tmp_path.as_uri()])) == len(found)
     with pytest.raises(AnnotatorError, match="no such file"):
         find_tables([tmp_path / "absent"])
 
