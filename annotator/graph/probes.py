@@ -20,6 +20,8 @@ Probes: TypeAlias = tuple[Ints, Hashes]  # the number of a string, and a hash fo
 
 _LENGTHS = {3: (4, 7), 4: (8, 10_000)}  # segments: the shortest and longest names cut into so many
 
+_OUTER_PAIRS = [(0, 1), (2, 3), (0, 3)]  # one edit spares at least one of these
+
 
 class _Salt(IntEnum):
     SOUND = 1
@@ -36,15 +38,15 @@ def word_probes(keys: Letters) -> Probes:
     return owner, mix(words, _Salt.WORD)
 
 
-def near_probes(squeezed: Letters, *, seeking: bool) -> Probes:
-    """What a name has in common with its misspellings. Seeking tries every length and shift in reach."""
+def near_probes(squeezed: Letters, edits: int = 0) -> Probes:
+    """What a name has in common with its misspellings: filed with no `edits`, sought with one or two."""
     long = np.flatnonzero(squeezed.lengths >= 4)
     found = [
         (long, mix(squeezed.skeletons().hashes()[long], _Salt.SOUND)),
         (long, mix(squeezed.anagrams()[long], _Salt.ANAGRAM)),
     ]
     for segments in _LENGTHS:
-        reach = segments - 2 if seeking else 0
+        reach = min(edits, segments - 2)
         for growth in range(-reach, reach + 1):
             found += _segment_pairs(squeezed, segments, growth, reach)
     owners, hashes = zip(*found, strict=True)
@@ -63,7 +65,7 @@ def _segment_pairs(texts: Letters, segments: int, growth: int, reach: int) -> It
         left, right = (np.minimum(np.maximum(cuts[segment + side] + shift, start), end) for side in (0, 1))
         return mix(texts.spans(left, right), length * 8 + segment)
 
-    for pair in combinations(range(segments), 2):
+    for pair in _OUTER_PAIRS if (segments, reach) == (4, 1) else combinations(range(segments), 2):
         for shifts in _shifts(pair, segments, growth) if reach else [(0, 0)]:
             yield owner, hashed(pair[0], shifts[0]) ^ hashed(pair[1], shifts[1])
 

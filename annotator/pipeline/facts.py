@@ -61,12 +61,12 @@ def _links(batch: Batch, index: Index, pool: Pool) -> Matches:
     hit, place = links.of(hits.entity, FACTS_PER_ENTITY)
     direct = len(hit)
     parts = zip(
-        (hit, links.property[place], links.entity[place]), further_links(index, hits.entity), strict=True
+        (hit, links.property[place], links.entity[place]), further_links(index, hit, place), strict=True
     )
     hit, property, target = (np.concatenate(part) for part in parts)
-    wanted = _among(pack(batch.columns.table[batch.mentions.column[hits.mention]], hits.entity))
-    table = batch.columns.table[batch.mentions.column[hits.mention[hit]]]
-    keep = np.flatnonzero(wanted[_slots(pack(table, target))])
+    table = batch.columns.table[batch.mentions.column[hits.mention]]
+    wanted = _among(pack(table, hits.entity))
+    keep = np.flatnonzero(wanted[_slots(pack(table[hit], target))])
     keep = keep[sorting(hit[keep])]
     candidate, link = members(offsets_of(hit[keep], len(hits)), pool.hit)
     link = keep[link]

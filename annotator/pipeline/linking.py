@@ -4,21 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, Ints, distinct, locate, pack, pick, sums, top, unpack
+from annotator.arrays import Floats, Ints, distinct, locate, maxima, pack, pick, sums, top, unpack
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.context import header_features, suits_header, words_in_row
 from annotator.pipeline.echoes import echo_features, echo_groups, echoed_entities
-from annotator.pipeline.lookup import Hits, Lookup, first_search, is_instance
+from annotator.pipeline.lookup import Hits, Lookup, is_instance
 from annotator.pipeline.model import Choice, Features, Model, softmax
 from annotator.pipeline.pool import Pool, offer
 from annotator.pipeline.readings import Readings
 from annotator.pipeline.rows import Clashes, Rows
+from annotator.pipeline.search import Search
 from annotator.pipeline.settled import Settled
 from annotator.pipeline.sifting import Sifted, sift
 from annotator.pipeline.spelling import spelling_features
 from annotator.pipeline.traits import Traits
 from annotator.pipeline.widen import Leaders, holders, in_doubt, more_names, neighbours, usual_classes
+
+_FOUND = 0.92  # the quality of an exact name, even if an alias or without its brackets
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +111,9 @@ class Evidence:
 
 def link(batch: Batch, index: Index, readings: Readings, settled: Settled, model: Model) -> Linked:
     lookup = Lookup(index, readings)
-    hits, searched = first_search(lookup, len(batch.mentions))
+    search = Search(lookup, len(batch.mentions))
+    search.loosen(maxima(search.hits.mention, search.hits.quality, len(batch.mentions)) < _FOUND)
+    hits = search.hits = search.hits.best()
     named = np.flatnonzero(batch.cells.mention >= 0)
     chosen = np.flatnonzero(settled.entity >= 0)
     pool = _gather(
@@ -117,14 +122,14 @@ def link(batch: Batch, index: Index, readings: Readings, settled: Settled, model
     evidence = Evidence(batch, lookup, settled, sift(batch, index, settled, pool, 0, 6, 8))
     first = evidence.weigh("first", model, settled.overrule(evidence.pool, evidence.first_guess))
 
-    evidence = _widen(first, hits, searched)
+    evidence = _widen(first, search)
     carried = pick(first.probability, evidence.pool.places_in(first.pool))
     unclaimed = 1 - sums(evidence.pool.group, carried, len(carried))[evidence.pool.group]
     second = evidence.weigh("second", model, carried + 0.5 * unclaimed.clip(0) * evidence.first_guess)
     return evidence.weigh("third", model, second.probability)
 
 
-def _widen(first: Linked, hits: Hits, searched: Bools) -> Evidence:
+def _widen(first: Linked, search: Search) -> Evidence:
     evidence, pool = first.evidence, first.pool
     batch, settled, index = evidence.batch, evidence.settled, evidence.lookup.index
     leaders = Leaders.of(batch, pool, first.probability)
@@ -132,7 +137,7 @@ def _widen(first: Linked, hits: Hits, searched: Bools) -> Evidence:
     usual = np.where(settled.type >= 0, settled.type, usual)
     is_doubtful = in_doubt(batch, leaders, usual)
     doubtful, written = np.flatnonzero(is_doubtful), np.flatnonzero(is_doubtful & batch.cells.filled)
-    lookup, found = more_names(batch, evidence.lookup, hits, searched, usual, written)
+    lookup, found = more_names(batch, search, leaders, usual, written)
     relations = evidence.rows.relations(first.probability)
     through_graph = [
         neighbours(batch, lookup, leaders, relations, written),
@@ -140,7 +145,8 @@ def _widen(first: Linked, hits: Hits, searched: Bools) -> Evidence:
         echoed_entities(evidence.echoes, leaders.entity, leaders.probability, written),
     ]
     plausible = (first.probability > 0.002) | is_doubtful[pool.cell]
-    plausible[top(pool.cell, first.probability, 3)] = True  # so that there are rivals to show
+    best = top(pool.cell, first.probability, 3)
+    plausible[best[pool.hits.quality[pool.hit[best]] > 0.95]] = True  # users want to see why namesakes lost
     by_name = [(pool.cell[plausible], pool.entity[plausible]), offer(batch, found, written, 0.4)]
     wide = _gather(batch, lookup, settled, pool.hits + found, by_name, through_graph)
     fits = is_instance(index, wide.hits.entity, usual[batch.mentions.column[wide.hits.mention]])

@@ -17,6 +17,7 @@ from annotator.arrays import (
     maxima,
     pack,
     pick,
+    sorting,
     spread,
     top,
     unpack,
@@ -51,7 +52,11 @@ class Hits(Records):
     def best(self) -> "Hits":
         """One hit for each mention and entity, in that order."""
         keys = pack(self.mention, self.entity)
-        return self[top(factorize(keys)[1], self.quality, 1)]
+        order = sorting(keys)
+        group = np.cumsum(firsts(keys[order])) - 1
+        quality = self.quality[order] + 9
+        best = np.flatnonzero(quality == maxima(group, quality, len(group))[group])
+        return self[order[best[firsts(group[best])]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +69,9 @@ class Lookup:
         real = self.index.names.signature[name] == self.readings.signature[which[place]]
         return self.bearers(which[place[real]], name[real])
 
-    def near(self, which: Ints) -> Hits:
-        """Names within about two edits, or that sound the same."""
-        place, hashes = near_probes(Letters.of(self.readings.key.gather(which)).squeezed(), seeking=True)
+    def near(self, which: Ints, edits: int) -> Hits:
+        """Names within about so many edits, or that sound the same."""
+        place, hashes = near_probes(Letters.of(self.readings.key.gather(which)).squeezed(), edits)
         probe, name = self.index.names.probes.find(hashes, _NAMES_PER_PROBE)
         reading = which[place[probe]]
         # One slip spoils much of a short name's signature.
@@ -186,28 +191,9 @@ def likeness(sought: Hashes, found: Hashes) -> Floats:
 
 def is_instance(index: Index, entity: Ints, wanted: Ints) -> Bools:
     sets = index.classes.of_typeset
-    owner, place = sets.of(index.entities.typeset[entity])
-    found = np.zeros(len(entity), bool)
-    found[owner[sets.type[place] == wanted[owner]]] = True
-    return found
-
-
-def first_search(lookup: Lookup, mention_count: int) -> tuple[Hits, Bools]:
-    """Exact names for all; the dearer searches only for mentions without one. Also says which those are."""
-    readings = lookup.readings
-    hits = lookup.exact(np.flatnonzero(readings.length > 0))
-    lost = maxima(hits.mention, hits.quality, mention_count) < 0.92
-    return (hits + loose_search(lookup, lost)).best(), lost
-
-
-def loose_search(lookup: Lookup, mentions: Bools) -> Hits:
-    readings = lookup.readings
-    # 2011 is no misspelling of 2012.
-    chosen = (
-        mentions[readings.mention] & (readings.length > 2) & readings.key.str.contains("[a-z]").to_numpy()
-    )
-    near = lookup.near(np.flatnonzero(chosen & ((readings.way <= Way.PART) | (readings.way == Way.INITIAL))))
-    misspelt = maxima(near.mention, near.similarity * (near.edits <= 1), len(mentions)) > 0.88
-    return near + lookup.by_words(
-        np.flatnonzero(chosen & (readings.way <= Way.HEAD) & ~misspelt[readings.mention])
-    )
+    pairs, pair = factorize(pack(wanted + 2, index.entities.typeset[entity]))
+    wanted, typeset = unpack(pairs)
+    owner, place = sets.of(typeset)
+    found = np.zeros(len(pairs), bool)
+    found[owner[sets.type[place] == wanted[owner] - 2]] = True
+    return found[pair]

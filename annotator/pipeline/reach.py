@@ -17,10 +17,9 @@ def _transitive(properties: Properties) -> Bools:
     return properties.iri.take(np.arange(len(properties.iri))).is_in(list(combined().transitive)).to_numpy()
 
 
-def further_links(index: Index, entity: Ints) -> tuple[Ints, Ints, Ints]:
-    """Triples of a place in `entity`, a transitive property, and what it reaches in two or more steps."""
+def further_links(index: Index, owner: Ints, place: Ints) -> tuple[Ints, Ints, Ints]:
+    """From owners' outgoing links: each owner, a transitive property, and what it reaches in more steps."""
     links, transitive = index.outgoing, _transitive(index.properties)
-    owner, place = links.of(entity, _LINKS_PER_STEP if transitive.any() else 0)
     keep = np.flatnonzero(transitive[links.property[place]])
     owner, property, reached = owner[keep], links.property[place[keep]], links.entity[place[keep]]
     found = [(owner[:0], property[:0], reached[:0])]

@@ -10,10 +10,11 @@ from annotator.graph.index import Index
 from annotator.graph.interface import Graph
 from annotator.pipeline.batch import Batch, make_batch
 from annotator.pipeline.blocks import in_blocks
-from annotator.pipeline.lookup import Hits, Lookup, loose_search
+from annotator.pipeline.lookup import Hits, Lookup
 from annotator.pipeline.readings import read
 from annotator.pipeline.report import asked_cells
 from annotator.pipeline.run import index_of
+from annotator.pipeline.search import Search
 from annotator.pipeline.structure import Structure
 from annotator.pipeline.task import Options, Task
 from annotator.results.annotation import CELLS, COLUMNS, RELATIONS, RIVALS, Annotation
@@ -44,10 +45,10 @@ def _annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options) -> li
 
 def _search(lookup: Lookup, mention_count: int) -> Hits:
     """Like a lookup service, this knows labels and aliases, but not the initials that the index adds."""
-    hits = lookup.exact(np.flatnonzero(lookup.readings.length > 0))
-    hits = hits[hits.form < Form.INITIAL]
-    hits += loose_search(lookup, maxima(hits.mention, hits.quality, mention_count) < _FOUND)
-    return hits[hits.form < Form.INITIAL].best()
+    search = Search(lookup, mention_count)
+    exact = search.hits[search.hits.form < Form.INITIAL]
+    search.loosen(maxima(exact.mention, exact.quality, mention_count) < _FOUND)
+    return search.hits[search.hits.form < Form.INITIAL].best()
 
 
 def _column_types(index: Index, batch: Batch, hits: Hits) -> tuple[Ints, Ints]:

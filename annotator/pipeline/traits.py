@@ -33,7 +33,7 @@ def _traits(lookup: Lookup, hits: Hits) -> Iterator[tuple[str, Ints, Ints]]:
     index, entities, entity = lookup.index, lookup.index.entities, hits.entity
     yield "class", *classes_of(index, entity)[:2]
     owner, place = index.outgoing.of(entity, 3 * _SAMPLE)
-    within, _, further = further_links(index, entity)
+    within, _, further = further_links(index, owner, place)
     yield (
         "neighbour",
         np.concatenate([owner, within]),

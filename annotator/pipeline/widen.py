@@ -23,13 +23,14 @@ from annotator.arrays import (
 from annotator.graph.index import Index, Links
 from annotator.graph.probes import value_probes
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.lookup import Hits, Lookup, loose_search
+from annotator.pipeline.lookup import Hits, Lookup
 from annotator.pipeline.pool import Pool
 from annotator.pipeline.readings import Readings, Way
 from annotator.pipeline.rows import Relations
+from annotator.pipeline.search import Search
 from annotator.pipeline.traits import classes_of
 from annotator.text.keys import name_keys, singular
-from annotator.text.names import split_qualifier
+from annotator.text.names import Form, split_qualifier
 
 _NEIGHBOURS = 300
 _SURE = 0.9
@@ -80,20 +81,25 @@ def in_doubt(batch: Batch, leaders: Leaders, usual: Ints) -> Bools:
 
 
 def more_names(
-    batch: Batch, lookup: Lookup, hits: Hits, searched: Bools, usual: Ints, cells: Ints
+    batch: Batch, search: Search, leaders: Leaders, usual: Ints, cells: Ints
 ) -> tuple[Lookup, Hits]:
     """The lookup with further readings, and the hits of every search for these cells' mentions."""
-    readings, column = lookup.readings, batch.mentions.column
-    chosen = np.zeros(len(column), bool)
+    lookup, readings, column = search.lookup, search.lookup.readings, batch.mentions.column
+    chosen, unsure = np.zeros((2, len(column)), bool)
     chosen[batch.cells.mention[cells]] = True
-    chosen &= readings.key.head(len(column)).str.contains("[a-z]").to_numpy()
-    typed = readings.main_ones(np.flatnonzero(chosen & (usual[column] >= 0)))[1]
-    found = loose_search(lookup, chosen & ~searched)
+    unsure[batch.cells.mention[cells[leaders.probability[cells] < _SURE]]] = True
+    search.near(unsure, 2)
+    search.by_words(chosen)
+    worded = chosen & readings.key.head(len(column)).str.contains("[a-z]").to_numpy()
+    typed = readings.main_ones(np.flatnonzero(worded & unsure & (usual[column] >= 0)))[1]
+    asked = np.zeros(len(batch.columns), bool)
+    asked[column[chosen]] = True
+    found = search.hits[asked[column[search.hits.mention]]]
     found += lookup.by_words_and_class(typed, usual[column[readings.mention[typed]]])
-    completed = _completions(batch, readings, hits + found, lookup.index, usual, np.flatnonzero(chosen))
+    completed = _completions(batch, readings, found, lookup.index, usual, np.flatnonzero(worded))
     lookup = Lookup(lookup.index, readings + completed)
-    found += lookup.exact(np.arange(len(readings), len(lookup.readings)))
-    return lookup, (hits[chosen[hits.mention]] + found).best()
+    found = found[chosen[found.mention]] + lookup.exact(np.arange(len(readings), len(lookup.readings)))
+    return lookup, found.best()
 
 
 def _completions(
@@ -120,8 +126,9 @@ def _completions(
 
 
 def _common_word(batch: Batch, index: Index, hits: Hits) -> pl.Series:
-    """For each column, the word that starts or ends a fair candidate's label for most mentions, or null."""
-    fair = hits[(hits.quality > 0.55) & (index.entities.ends[hits.entity, 0] > 0)]
+    """For each column, the word that most often starts or ends a label which is longer than its mention."""
+    fair = hits[(hits.quality > 0.55) & (hits.form <= Form.BASE) & (hits.edits > 2)]
+    fair = fair[index.entities.ends[fair.entity, 0] > 0]
     mention, words = np.repeat(fair.mention, 2), index.entities.ends[fair.entity].ravel()
     column = batch.mentions.column[mention]
     place = factorize(pack(column, words))[1]

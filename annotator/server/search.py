@@ -5,8 +5,9 @@ import polars as pl
 
 from annotator.arrays import Floats, Ints
 from annotator.graph.index import Index
-from annotator.pipeline.lookup import Lookup, loose_search
+from annotator.pipeline.lookup import Lookup
 from annotator.pipeline.readings import Readings, Way
+from annotator.pipeline.search import Search
 from annotator.pipeline.spelling import popularity
 from annotator.text.keys import clean, name_keys
 from annotator.text.names import Form
@@ -25,7 +26,10 @@ def search(index: Index, text: str) -> Ints:
     lookup = _lookup(index, text)
     if not (key := lookup.readings.key[0]):
         return by_iri[:0]
-    hits = lookup.exact(np.zeros(1, np.int64)) + loose_search(lookup, np.ones(1, bool))
+    searches = Search(lookup, 1)
+    searches.near(np.ones(1, bool), 2)
+    searches.by_words(np.ones(1, bool))
+    hits = searches.hits
     bearers = index.names.bearers
     _, begun = bearers.of(_names_beginning(index, key), 3)
     quality = np.where(bearers.form[begun] == Form.LABEL, _BEGUN_LABEL, _BEGUN_OTHER_NAME)

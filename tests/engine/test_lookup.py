@@ -32,17 +32,17 @@ def test_top_keeps_the_best_of_each_group_and_the_order_of_ties(members):
     assert top(groups, scores / 8, 2).tolist() == expected
 
 
-def probes(text, seeking):
-    return set(near_probes(Letters.of(pl.Series([text])), seeking=seeking)[1].tolist())
+def probes(text, edits):
+    return set(near_probes(Letters.of(pl.Series([text])), edits)[1].tolist())
 
 
 @given(st.text("abcdefgh", min_size=5, max_size=30), st.data())
 def test_a_name_is_found_within_one_edit_and_a_long_one_within_two(name, data):
-    written = name
-    for _ in range(2 if len(name) >= 8 else 1):
+    written, edits = name, data.draw(st.integers(1, 2 if len(name) >= 8 else 1))
+    for _ in range(edits):
         at = data.draw(st.integers(0, len(written) - 1))
         written = written[:at] + data.draw(st.sampled_from(["", "x", "x" + written[at]])) + written[at + 1 :]
-    assert probes(name, seeking=False) & probes(written, seeking=True)
+    assert probes(name, 0) & probes(written, edits)
 
 
 @given(st.lists(st.text("ab ", max_size=8), min_size=1, max_size=5))

@@ -76,7 +76,7 @@ def _are_lacking(graph: Graph, names: pl.Series) -> Bools:
         sought = Sought([[number] for number in range(len(names))], [[name] for name in names])
         lookup = Lookup(graph.index_for(sought), readings)
         every = np.arange(len(readings))
-        hits = lookup.exact(every) + lookup.near(every)
+        hits = lookup.exact(every) + lookup.near(every, 2)
         lacking[hits.mention[(hits.edits <= 1) | ((hits.edits == 2) & (hits.similarity >= _LIKE_A_TYPO))]] = 0
     return lacking
 

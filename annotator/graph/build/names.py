@@ -150,7 +150,7 @@ def _keyed(piece: pl.DataFrame) -> _Keys:
         signatures.append(squeezed.signatures())
         owner, hashes = whole_probes(squeezed)
         entries.append(HashTable.encode(hashes, owner + at))
-        near, words = near_probes(squeezed, seeking=False), word_probes(letters)
+        near, words = near_probes(squeezed), word_probes(letters)
         for (owner, hashes), least_direct in ((near, Form.INITIAL), (words, Form.LISTED)):
             filed = directness[owner + at] <= least_direct
             entries.append(HashTable.encode(hashes[filed], owner[filed] + at))
