@@ -24,7 +24,7 @@ from annotator.graph.local.folder import open_index
 from annotator.pipeline.model import WEIGHTS, Network
 from annotator.results.annotation import Annotation
 from scripts.fitting.drills import drill_set
-from scripts.fitting.examples import Examples, read_examples
+from scripts.fitting.examples import GENERATED, Examples, read_examples
 from scripts.fitting.families import families
 from scripts.fitting.folds import FOLDS, Fitting, Share
 from scripts.fitting.invented import invented_sets
@@ -148,7 +148,7 @@ def main() -> None:
         own = report(
             examples, [each for share, found in results if share.examples is examples for each in found]
         )
-        links += [] if examples.is_generated else [own]
+        links += [] if examples.kind in GENERATED else [own]
     print_reliability(pl.concat(links))
     if arguments.write:
         write_weights({step: networks[-1] for step, networks in fitting.networks.items()})

@@ -20,6 +20,8 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 # float32, so no BLAS kernel, batch size or thread count can change a result.
 INPUT_STEPS = 64
 WEIGHT_STEPS = 128
+SMALL_GRAPHS = "third, on small graphs"
+_SMALL_GRAPH = 0.6  # no entity has 400 incoming links
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,12 +79,18 @@ class Network:
         return softmax(choice.group, scores.astype(np.float32))
 
 
+def network_for(step: str, choice: Choice) -> str:
+    """A small, curated graph has a last step of its own: its facts are surer, and fame means little there."""
+    is_small = step == "third" and (choice.features["popularity.scale"][:1] < _SMALL_GRAPH).all()
+    return SMALL_GRAPHS if is_small else step
+
+
 @dataclass(frozen=True)
 class Fitted:
     networks: Mapping[str, Network]
 
     def probabilities(self, step: str, choice: Choice) -> Floats:
-        return self.networks[step].probabilities(choice)
+        return self.networks[network_for(step, choice)].probabilities(choice)
 
 
 @cache

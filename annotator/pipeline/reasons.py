@@ -159,6 +159,6 @@ _CLUES = {
     "neighbour.best": (0.4, "It links to something that much of the column links to."),
     "qualifier.best": (0.3, "Its label has the same qualifier as many others in the column."),
     "word.best": (0.3, "Its label shares a word with many others in the column."),
-    "repeat.same_text": (0.4, "The same text means it in other rows."),
+    "repeat.same_text": (0.6, "The same text means it in most other rows."),
     "popularity.links.lead": (0.2, "The graph links to it far more often than to its rivals."),
 }

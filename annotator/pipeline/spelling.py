@@ -68,6 +68,8 @@ def spelling_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
         **{f"name.{form.name.lower()}": hits.form == form for form in Form if form != Form.LISTED},
         **{f"reading.{each.name.lower()}": way == each for each in Way if each != Way.WHOLE},
         **_word_features(lookup, hits.reading, name),
+        # Cutting a cell down is a last resort when even the part is no exact match.
+        "name.inexact_part": (hits.edits > 1) & np.isin(way, [Way.HEAD, Way.PART, Way.TRIMMED]),
         **_entity_features(batch, lookup, hits),
     }
 
@@ -119,7 +121,7 @@ def _entity_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
     index, entities = lookup.index, lookup.index.entities
     facts = index.outgoing.counts(hits.entity) + index.literals.counts(hits.entity)
     # In a small, curated graph, having much said about it does not make a thing famous.
-    scale = popularity(index, np.arange(min(1, len(index)))).sum() / 2
+    scale = max(0.4, popularity(index, np.arange(min(1, len(index)))).sum() / 2)
     owner, place = entities.qualifier.of(hits.entity)
     word = entities.qualifier.word[place]
     in_cell = _holds(lookup.readings.key.head(len(batch.mentions)), hits.mention[owner], word)

@@ -125,10 +125,11 @@ class Traits:
             held = sums(family.hit, share, count)
             usual = self.others(votes * held) / (own + 0.5)
             features[f"{name}.best"] = maxima(family.hit, share, count)
-            if name == "reading":
-                continue
-            features[f"{name}.mean"] = held / np.maximum(family.count, 1)
-            features[f"{name}.fit"] = np.minimum(held / (usual + 0.1), 1.5)
+            if name != "reading":  # each hit has just one
+                features[f"{name}.mean"] = held / np.maximum(family.count, 1)
+            features[f"{name}.fit"] = np.minimum(
+                (held + 0.25) / (usual + 0.25) * (held > 0 if name == "class" else 1), 1.5
+            )
             features[f"{name}.usual"] = np.log1p(usual)
             if name == "class":
                 features["class.known"] = own / (voters + 0.5)

@@ -15,6 +15,7 @@ from annotator.arrays import (
     maxima,
     pack,
     pick,
+    ranks,
     spread,
     sums,
     top,
@@ -111,7 +112,7 @@ def _completions(
     words = [
         batch.columns.header,
         singular(index.classes.label.take(usual).fill_null("")),
-        _common_word(batch, index, hits),
+        *_common_words(batch, index, hits),
     ]
     key, found = readings.key.gather(mentions), []
     for word in (each.str.extract(last_word).gather(column) for each in words):
@@ -125,21 +126,23 @@ def _completions(
     )
 
 
-def _common_word(batch: Batch, index: Index, hits: Hits) -> pl.Series:
-    """For each column, the word that most often starts or ends a label which is longer than its mention."""
+def _common_words(batch: Batch, index: Index, hits: Hits) -> list[pl.Series]:
+    """For each column, the two words that labels most often add to its mentions, or null."""
     fair = hits[(hits.quality > 0.55) & (hits.form <= Form.BASE) & (hits.edits > 2)]
     fair = fair[index.entities.ends[fair.entity, 0] > 0]
     mention, words = np.repeat(fair.mention, 2), index.entities.ends[fair.entity].ravel()
-    column = batch.mentions.column[mention]
-    place = factorize(pack(column, words))[1]
-    counts = np.bincount(unpack(distinct(pack(place, mention)))[0])[place]
-    best = top(column, counts, 1)
-    best = best[counts[best] > np.maximum(2, 0.25 * np.bincount(batch.mentions.column)[column[best]])]
-    base = name_keys(split_qualifier(index.entities.label.take(fair.entity[best // 2]))[0]).str.split(" ")
-    found = base.list.get(pl.Series(-(best % 2)), null_on_oob=True)
-    return (
-        pl.Series([None], dtype=pl.String).new_from_index(0, len(batch.columns)).scatter(column[best], found)
-    )
+    keys, place = factorize(pack(batch.mentions.column[mention], words))
+    column, counts = unpack(keys)[0], np.bincount(unpack(distinct(pack(place, mention)))[0])
+    best = top(column, counts, 2)
+    best = best[counts[best] > np.maximum(2, 0.15 * np.bincount(batch.mentions.column)[column[best]])]
+    example = np.zeros(len(keys), np.int64)
+    example[place] = np.arange(len(place))
+    labels = index.entities.label.take(fair.entity[example[best] // 2])
+    found = name_keys(split_qualifier(labels)[0]).str.split(" ")
+    found = found.list.get(pl.Series(-(example[best] % 2)), null_on_oob=True)
+    places = np.full((2, len(batch.columns)), len(best))
+    places[ranks(column[best]), column[best]] = np.arange(len(best))
+    return [found.extend_constant(None, 1).gather(each) for each in places]
 
 
 def neighbours(

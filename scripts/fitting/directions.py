@@ -18,7 +18,7 @@ _FOR = r"""
 """
 _AGAINST = r"""
     clash\..* | agreement\.(rival|missed\w*) | words\.(\w+_extra|child) | popularity\.gap
-    | name\.(lost_comma|outdone|alias|initial|acronym) | header\.names_child | schema\.nested
+    | name\.(lost_comma|outdone|inexact_part|alias|initial|acronym) | header\.names_child | schema\.nested
     | share\.child(\.(cells|possible|nearly_all|most|all))? | share\.exceptions
 """
 

@@ -8,17 +8,17 @@ that never saw its fold, so later steps train on inputs as uncertain as those of
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from annotator.arrays import Floats, firsts
 from annotator.graph.interface import Graph
-from annotator.pipeline.model import Choice, Network, input_matrix
+from annotator.pipeline.model import SMALL_GRAPHS, Choice, Network, input_matrix, network_for
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Options, Task
 from annotator.results.annotation import Annotation
-from scripts.fitting.examples import Examples
+from scripts.fitting.examples import GENERATED, Examples
 from scripts.fitting.training import Recipe, Sample, train
 
 FOLDS = 4
@@ -26,12 +26,14 @@ _EARLY = Recipe(units=12, steps=1500, groups_per_step=256, decay=1e-4, starts=2,
 RECIPES = {
     "first": _EARLY,
     "second": _EARLY,
-    "third": Recipe(units=14, steps=3000, groups_per_step=256, decay=1e-4, starts=4, dropout=0.03),
+    "third": Recipe(units=14, steps=4000, groups_per_step=256, decay=7e-5, starts=4, dropout=0.03),
+    SMALL_GRAPHS: Recipe(units=10, steps=2500, groups_per_step=256, decay=1e-4, starts=3, dropout=0.02),
     "type": Recipe(units=4, steps=1500, groups_per_step=64, decay=2e-3, starts=3, dropout=0.05),
     "property": Recipe(units=10, steps=1200, groups_per_step=48, decay=1e-3, starts=3, dropout=0.02),
 }
 _GROUPS_PER_TABLE = 1500
-_GENERATED_WEIGHT = {"type": 0.15, "property": 0.06}  # they are many and easy, and would drown real tables
+_INVENTED_FOR_SMALL_GRAPHS = 25
+_GENERATED_COLUMNS = {"type": 0.15, "property": 0.06}  # they are many and easy, and would drown real tables
 _FULL_WEIGHT_CELLS = 60  # a larger table counts by the root of its size, since its cells are much alike
 
 
@@ -87,18 +89,29 @@ class Fitting:
                 self._barrier.wait()
             finally:
                 self._cores.acquire()
-        return self.networks[step][share.fold].probabilities(choice)
+        return self.networks[network_for(step, choice)][share.fold].probabilities(choice)
 
     def _train(self) -> None:
-        recipe = RECIPES[self._step]
-        recipe = Recipe(**{**vars(recipe), "units": self.units or recipe.units})
+        if self._step == "third":
+            self.networks[SMALL_GRAPHS] = self._for_each_fold(
+                RECIPES[SMALL_GRAPHS], _INVENTED_FOR_SMALL_GRAPHS
+            )
+        self.networks[self._step] = self._for_each_fold(RECIPES[self._step], 1)
+
+    def _for_each_fold(self, recipe: Recipe, invented_weight: float) -> list[Network]:
+        samples = [
+            replace(
+                sample, weights=sample.weights * (invented_weight if share.examples.kind == "invented" else 1)
+            )
+            for share, (_, sample) in zip(self.shares, sorted(self._samples.items()), strict=True)
+        ]
 
         def without(fold: int) -> Network:
-            parts = [self._samples[n] for n, share in enumerate(self.shares) if share.fold != fold]
-            return train(self._names, Sample.joined(parts), recipe)
+            parts = [sample for share, sample in zip(self.shares, samples, strict=True) if share.fold != fold]
+            return train(self._names, Sample.joined(parts), replace(recipe, units=self.units or recipe.units))
 
         with ThreadPoolExecutor(2) as threads:
-            self.networks[self._step] = list(threads.map(without, range(FOLDS + 1)))
+            return list(threads.map(without, range(FOLDS + 1)))
 
 
 @dataclass(frozen=True)
@@ -120,8 +133,8 @@ def _sample(share: Share, step: str, choice: Choice, names: list[str]) -> Sample
     drawn = judged & (np.random.default_rng(0).random(len(starts)) < _GROUPS_PER_TABLE / size)
     weights = np.array([share.weights[task.table.name] for task in choice.batch.tasks])[table]
     weights *= np.minimum(1, np.sqrt(_FULL_WEIGHT_CELLS / size)) * np.maximum(1, size / _GROUPS_PER_TABLE)
-    if share.examples.is_generated:
-        weights *= _GENERATED_WEIGHT.get(step, 2.5 if share.examples.name.startswith("invented") else 0.8)
+    if share.examples.kind in GENERATED:
+        weights *= _GENERATED_COLUMNS.get(step, GENERATED[share.examples.kind])
     kept = drawn[choice.group]
     inputs = input_matrix({name: choice.features[name][kept] for name in names}, names)
     return Sample(

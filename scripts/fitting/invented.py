@@ -33,7 +33,7 @@ _PROPERTIES = {
 _CASES = {"plain": 28, "namesakes": 24, "rewritten": 22, "alias": 10, "absent": 11, "absent, lookalike": 5}
 _STYLES = {
     "plain": 12,
-    "turned": 2,
+    "turned": 3,
     "aside": 3,
     "one qualifier": 2,
     "cut": 2,
@@ -79,7 +79,7 @@ class _Table:
             "abbreviated": ["species"],
             "split": ["species", "person"],
         }
-        self.class_name = random.choice(suited.get(self.style, list(CLASSES)))
+        self.class_name = random.choice(suited.get(self.style, [*CLASSES, "species"]))
         self.shown = random.sample(list(_PROPERTIES), random.choice([0, 1, 1, 1, 2, 2, 3]))
         self.properties = {kind: random.choice(labels) for kind, labels in _PROPERTIES.items()}
         self.towns = {
@@ -126,6 +126,11 @@ class _Table:
             "code": (values["code"], ""),
             "number": (values["number"], _XSD + "integer"),
         }
+        if self.class_name == "species" and class_name in ("", "genus"):  # ranks differ, but all are taxa
+            world.triples += [
+                (iri, _BASE + property, f"{_BASE}taxon/{self.name}", None) for property in ("is", "parent")
+            ]
+            class_name = ""
         for kind, fact in facts.items():
             if random.random() < (
                 0.3 if class_name else self.known if kind in [*self.shown, "town"] else 0.2
@@ -147,6 +152,13 @@ class _Table:
         """A name as the table has it, the row's values, and the right answer."""
         random = self.random
         case = random.choices(list(_CASES), list(_CASES.values()))[0]
+        if (
+            case in ("namesakes", "absent")
+            and not self.shown
+            and self.style != "aside"
+            and random.random() < 0.6
+        ):
+            case = "plain"  # an author who knows of namesakes usually adds what tells them apart
         label = written = CLASSES[self.class_name][1](random)
         values, alias = self._values(), ""
         if self.style == "one qualifier":
@@ -164,7 +176,13 @@ class _Table:
             label, written = rewritten(random, label, self.class_name in ("person", "painter"))
         elif case == "alias" and random.random() < 0.5:
             label, alias = CLASSES[self.class_name][1](random), written
-            self._rivals(written, values, int(bool(self.shown) and self.known == 1 and random.random() < 0.6))
+            if self.shown and self.known > 0.9:  # else nothing would speak for the alias
+                self._rivals(written, values, random.choice([0, 1, 1]))
+                self._entity(
+                    CLASSES[self.class_name][1](random),
+                    self._values(values),
+                    alias=written * (random.random() < 0.4),
+                )
         elif case == "alias":
             self._entity(
                 CLASSES[self.class_name][1](random),
@@ -180,6 +198,12 @@ class _Table:
             self._rivals(twin, values, int(twin != label))
         if self.style == "turned" and random.random() < 0.3:
             self._rivals(" ".join(reversed(label.split())), values, 1)
+        if self.style == "turned" and random.random() < 0.4:
+            self._rivals(
+                f"{word(random)} {word(random) + ' ' if random.random() < 0.3 else ''}{label.split()[-1]}",
+                values,
+                1,
+            )
         if self.style == "cut" and random.random() < 0.5:
             self._entity(
                 written.removesuffix(" Lake"), self._values(), random.choice(["village", "village", "play"])

@@ -32,7 +32,7 @@ def _with(*suffixes: str) -> Callable[[Random], str]:
 
 # For each class: its superclass, and how its instances are named.
 CLASSES: dict[str, tuple[str, Callable[[Random], str]]] = {
-    "person": ("", lambda r: f"{word(r, r.choice([1, 2]))} {word(r)}"),
+    "person": ("", lambda r: " ".join(word(r, r.choice([1, 2, 2])) for _ in range(r.choice([2, 2, 2, 3])))),
     "painter": ("person", lambda r: f"{word(r, 2)} {word(r)}"),
     "village": ("place", word),
     "road": ("place", _with("Road", "Lane", "Way", "Crescent")),

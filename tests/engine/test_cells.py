@@ -58,7 +58,7 @@ def test_a_blank_name_is_linked_only_by_what_singles_one_out(graph):
 
 
 def test_an_unknown_fact_beats_a_contradicting_one():
-    rival = things("Mill", "tide2|Tide Mill")
+    rival = things("Mill", 'tide2|Tide Mill|:built "1750"^^xsd:gYear|:code "03300"|:height 11.8')
     text = "mill,town\nTide Mill,Elmstow\nFenwick Mill,Ashvale\nRosslyn Mill,Cornmere\nOld Mill,Birkwell"
     assert links(graph_of(TOWNS + MILLS + rival), text)[0] == "tide2"
 

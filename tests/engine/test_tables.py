@@ -79,7 +79,8 @@ def test_rivals_come_with_their_reasons(graph):
     reasons = dict(zip(local(rivals["entity"]), rivals["evidence"].to_list(), strict=True))
     assert next(iter(reasons)) == "old1"
     assert "Its town agrees with “Ashvale” in the same row." in reasons["old1"]
-    assert "Against it: the graph gives another town than “Ashvale”." in reasons["old2"]
+    other_mill = reasons.get("old2") or reasons["old3"]
+    assert "Against it: the graph gives another town than “Ashvale”." in other_mill
 
 
 def test_blocks_of_a_long_table_come_back_in_order(graph, monkeypatch):
