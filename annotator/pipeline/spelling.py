@@ -45,6 +45,8 @@ def spelling_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
         case=pl.lit(label).str.starts_with(pl.lit(text)),
         accents=pl.lit(label).str.to_lowercase().str.starts_with(pl.lit(text).str.to_lowercase()),
     ).to_numpy().T & (hits.edits == 0)
+    words = _word_features(lookup, hits.reading, name)
+    extra_words = np.rint(np.expm1(words["words.cell_extra"]))
     return {
         "name.quality": hits.quality,
         "name.similarity": hits.similarity,
@@ -67,7 +69,11 @@ def spelling_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
         "name.bearers": np.log(index.names.bearers.counts(name).clip(1)) / 3,
         **{f"name.{form.name.lower()}": hits.form == form for form in Form if form != Form.LISTED},
         **{f"reading.{each.name.lower()}": way == each for each in Way if each != Way.WHOLE},
-        **_word_features(lookup, hits.reading, name),
+        **words,
+        # A misspelt word is a few edits from the right one; another word is as many as it has letters.
+        "words.replaced": np.minimum(hits.edits / 6 / np.maximum(extra_words, 1), 1)
+        * (extra_words > 0)
+        * (words["words.name_extra"] > 0),
         # Cutting a cell down is a last resort when even the part is no exact match.
         "name.inexact_part": (hits.edits > 1) & np.isin(way, [Way.HEAD, Way.PART, Way.TRIMMED]),
         **_entity_features(batch, lookup, hits),

@@ -44,5 +44,5 @@ class Task:
 
 @dataclass(frozen=True)
 class Options:
-    min_confidence: float = 0.45  # F1 is best when links are kept down to about half its value
+    min_confidence: float = 0.5  # a link is made when it is more likely right than wrong
     rivals: int = 0  # how many candidates to report for each cell, with their evidence

@@ -17,7 +17,7 @@ _FOR = r"""
     | facts\.(coverage|root|count|of_best|is_best|of_holders) | schema\.in_\w+ | values\.size
 """
 _AGAINST = r"""
-    clash\..* | agreement\.(rival|missed\w*) | words\.(\w+_extra|child) | popularity\.gap
+    clash\..* | agreement\.(rival|missed\w*) | words\.(\w+_extra|replaced|child) | popularity\.gap
     | name\.(lost_comma|outdone|inexact_part|alias|initial|acronym) | header\.names_child | schema\.nested
     | share\.child(\.(cells|possible|nearly_all|most|all))? | share\.exceptions
 """

@@ -1,9 +1,10 @@
-"""Tables of one column, drawn from a real graph, in which only the column can tell namesakes apart.
+"""Headers, and tables of one column, drawn from a real graph, in which only the column can tell namesakes apart.
 
 Some entities are hidden from the lookup, so that their real namesakes stand in as wrong answers.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from random import Random
 
@@ -14,13 +15,16 @@ from annotator.arrays import Bools, Ints, offsets_of
 from annotator.benchmark.gold import NIL, Gold
 from annotator.graph.index import QUALIFIER, Bearers, Index
 from annotator.graph.interface import Graph, LocalGraph
+from annotator.graph.vocabulary import profiles
 from annotator.pipeline.task import Task
 from annotator.tables.table import Targets, from_rows
-from annotator.text.names import split_qualifier
+from annotator.text.names import Form, split_qualifier
 from scripts.fitting.examples import Examples, with_answers
 from scripts.fitting.invented_names import mistyped, turned
+from scripts.fitting.invented_names import word as made_up
 
 _TABLES = 900
+_HEADERS = 150
 _HIDDEN = 0.2
 
 
@@ -29,6 +33,7 @@ def drill_set(index: Index) -> tuple[Examples, Graph]:
     # The better known a thing is, the likelier a graph is to hold it.
     hidden = arrays.random(len(index)) < _HIDDEN / (1 + index.entities.popularity / 30)
     tasks, gold = [], []
+    kinds = _kinds_of_things(index)
     for number in range(_TABLES):
         entities = _draw(index, arrays, random.choice([1, 4, 6, 10, 16, 30]))
         entities = entities[index.entities.label.counts(entities) > 2]
@@ -49,6 +54,12 @@ def drill_set(index: Index) -> tuple[Examples, Graph]:
         table = from_rows(name, [""], [cells for cells, _ in records])
         tasks.append(Task(table, Targets(np.stack([rows, 0 * rows], 1))))
         gold += [(name, row, 0, [answer]) for row, (_, answer) in enumerate(records, 1)]
+    for number in range(_HEADERS * profiles()[index.vocabulary].things_are_classes):
+        name = f"header-{number}"
+        header, answers = zip(*_header(index, kinds, hidden, random), strict=True)
+        columns = np.arange(len(header))
+        tasks.append(Task(from_rows(name, header, []), Targets(np.stack([0 * columns, columns], 1))))
+        gold += [(name, 0, column, [answer]) for column, answer in enumerate(answers)]
     cea = pl.DataFrame(gold, ["table", "row", "column", "answers"], orient="row")
     return with_answers(f"drills-{index.vocabulary}", tasks, Gold(cea), index), LocalGraph(
         _without(index, hidden)
@@ -90,6 +101,34 @@ def _written(random: Random, names: list[str]) -> list[str]:
         ]
     slips = random.choice([0, 0, 0, 0.1, 0.5])
     return [mistyped(random, name) if len(name) > 3 and random.random() < slips else name for name in names]
+
+
+def _kinds_of_things(index: Index) -> list[list[int]]:
+    """Well-described entities with a common noun for a label, in groups of one class."""
+    entities = np.flatnonzero(np.diff(index.entities.names.offsets) > 4)
+    entities = entities[index.entities.label.take(entities).str.contains(r"^[a-z]+( [a-z]+)?$").to_numpy()]
+    groups = defaultdict(list)
+    for entity, typeset in zip(entities.tolist(), index.entities.typeset[entities].tolist(), strict=True):
+        groups[typeset].append(entity)
+    return list(groups.values())
+
+
+def _header(index: Index, kinds: list[list[int]], hidden: Bools, random: Random) -> Iterator[tuple[str, str]]:
+    """Column names with their answers: some of one class, often by their shortest names, and some others."""
+    alike = random.choices(kinds, [min(len(group), 50) for group in kinds])[0]
+    related = random.sample(alike, min(len(alike), random.choice([0, 3, 8, 15])))
+    terse = random.random() < 0.6
+    for entity in [*related, *(random.choice(random.choice(kinds)) for _ in range(random.randint(2, 8)))]:
+        one, names = np.array([entity]), index.entities.names
+        place = names.of(one)[1]
+        keys = index.names.key.take(names.name[place[names.form[place] <= Form.ALIAS]]).to_list()
+        name = min(keys, key=len) if terse and entity in related else keys[0]
+        form = random.choice(
+            ["{}", "{}", "{}", "{}", f"{{}}_{made_up(random, 1)}", f"{made_up(random, 1)}_{{}}"]
+        )
+        yield form.format(name.replace(" ", "_")), NIL if hidden[entity] else index.entities.iri.take(one)[0]
+        if random.random() < 0.2:
+            yield made_up(random, 1)[: random.choice([2, 3, 6])].lower(), NIL
 
 
 def _garbled(random: Random, name: str, most: int) -> str:

@@ -30,7 +30,7 @@ _PROPERTIES = {
     "code": ["registry code", "catalogue id"],
     "number": ["height", "members"],
 }
-_CASES = {"plain": 28, "namesakes": 24, "rewritten": 22, "alias": 10, "absent": 11, "absent, lookalike": 5}
+_CASES = {"plain": 28, "namesakes": 24, "rewritten": 22, "alias": 10, "absent": 11, "absent, lookalike": 9}
 _STYLES = {
     "plain": 12,
     "turned": 3,
@@ -190,7 +190,10 @@ class _Table:
                 alias=written,
             )
         if case in ("namesakes", "absent"):
+            # A fact that the graph lacks is to be no mismatch, so only known facts rule namesakes out.
+            known, self.known = self.known, 1 if case == "absent" else self.known
             self._rivals(label, values, random.choice([1, 1, 1, 2, 2, 3, 6]))
+            self.known = known
         if case == "absent, lookalike" or random.random() < (0.6 if case == "rewritten" else 0.2):
             self._rivals(lookalike(random, random.choice([label, written])), values, 1)
         if case in ("plain", "rewritten") and label == written and random.random() < 0.2:

@@ -99,8 +99,8 @@ def lookalike(random: Random, name: str) -> str:
     plain = anyascii(name)
     others = [mistyped(random, plain), mistyped(random, mistyped(random, plain)), f"{name} {word(random)}"]
     if len(words) > 1:
+        others += [" ".join([word(random), *words[1:]])] * 3
         others += [
-            " ".join([word(random), *words[1:]]),
             " ".join(reversed(words)),
             f"{words[-1]} {word(random)}",
         ]
