@@ -1,4 +1,4 @@
-"""Headers, and tables of one column, drawn from a real graph, in which only the column can tell namesakes apart.
+"""Headers, and tables of one column, drawn from a real graph. Only the column tells namesakes apart.
 
 Some entities are hidden from the lookup, so that their real namesakes stand in as wrong answers.
 """
@@ -56,10 +56,10 @@ def drill_set(index: Index) -> tuple[Examples, Graph]:
         gold += [(name, row, 0, [answer]) for row, (_, answer) in enumerate(records, 1)]
     for number in range(_HEADERS * profiles()[index.vocabulary].things_are_classes):
         name = f"header-{number}"
-        header, answers = zip(*_header(index, kinds, hidden, random), strict=True)
+        header, meanings = zip(*_header(index, kinds, hidden, random), strict=True)
         columns = np.arange(len(header))
         tasks.append(Task(from_rows(name, header, []), Targets(np.stack([0 * columns, columns], 1))))
-        gold += [(name, 0, column, [answer]) for column, answer in enumerate(answers)]
+        gold += [(name, 0, column, [answer]) for column, answer in enumerate(meanings)]
     cea = pl.DataFrame(gold, ["table", "row", "column", "answers"], orient="row")
     return with_answers(f"drills-{index.vocabulary}", tasks, Gold(cea), index), LocalGraph(
         _without(index, hidden)

@@ -34,7 +34,9 @@ def run(folder, *command, **environment):
 
 
 def make(checkout, *arguments, **environment):
-    return run(checkout, "make", "--no-print-directory", f"PYTHON={sys.executable}", *arguments, **environment)
+    return run(
+        checkout, "make", "--no-print-directory", f"PYTHON={sys.executable}", *arguments, **environment
+    )
 
 
 def as_dbpedia(text):
