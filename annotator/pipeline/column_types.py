@@ -19,8 +19,8 @@ from annotator.arrays import (
     unpack,
 )
 from annotator.graph.index import Index
+from annotator.pipeline.evidence import Linked
 from annotator.pipeline.labels import glossaries, label_features, named_by, words_of
-from annotator.pipeline.linking import Linked
 from annotator.pipeline.model import Choice, Features, Model
 from annotator.pipeline.records import Records
 

@@ -33,7 +33,7 @@ def echo_features(groups: Ints, pool: Pool, probability: Floats) -> Features:
     share = np.zeros(len(pool), np.float32)
     others = np.bincount(group, weight)[group] - np.bincount(pool.group[echoed], weight)[pool.group[echoed]]
     share[echoed] = (np.bincount(place, weight)[place] - weight).clip(0) / (others.clip(0) + 4)
-    return {"repeat.echo": share, "repeat.echo.lead": share - pool.best_rival(share)}
+    return {"repeat.echo": share, "repeat.echo.lead": pool.lead(share)}
 
 
 def echoed_entities(groups: Ints, entity: Ints, probability: Floats, doubtful: Ints) -> tuple[Ints, Ints]:

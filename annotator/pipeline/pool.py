@@ -68,6 +68,9 @@ class Pool:
         shared = np.bincount(self.group, is_highest)[self.group] > 1
         return np.where(is_highest & ~shared, self.highest(np.where(is_highest, 0, values)), highest)
 
+    def lead(self, values: Floats) -> Floats:
+        return values - self.best_rival(values)
+
     @cached_property
     def group(self) -> Ints:
         """The cells, numbered without gaps."""

@@ -21,8 +21,8 @@ from annotator.arrays import (
 from annotator.graph.index import QUALIFIER, Index, Usage, ValueKind
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.column_types import Types
+from annotator.pipeline.evidence import Linked
 from annotator.pipeline.labels import label_features, named_by
-from annotator.pipeline.linking import Linked
 from annotator.pipeline.model import Choice, Features, Model
 from annotator.pipeline.records import Records
 from annotator.pipeline.rows import Relations
@@ -45,106 +45,125 @@ def find_properties(
     linked: Linked, relations: Relations, types: Types, pairs: Ints, model: Model
 ) -> Properties:
     """`pairs` is sorted, and holds `pack` of a subject and an object column."""
-    evidence = linked.evidence
-    batch, index = evidence.batch, evidence.lookup.index
-    known = index.properties
-    subjects, objects = unpack(pairs)
-    relations = relations[
-        (relations.relation // 2 != QUALIFIER) & (relations.relation // 2 < len(known.kind))
-    ]
-    pair_of = locate(pairs, pack(relations.column, relations.other))
-    relations, pair_of = relations[pair_of >= 0], pair_of[pair_of >= 0]
-    forward = relations.relation % 2 == 0
-    shown = pack(pair_of, relations.relation // 2)
-
-    held, held_share = _held(linked)
-    as_subject, subject_use = _usage(index, known.by_subject, types)
-    as_object, object_use = _usage(index, known.by_object, types)
-    headed = np.flatnonzero((batch.columns.header.gather(objects) != "").to_numpy())
-    header, named = named_by(batch.columns.header.gather(objects[headed]), known)
-    fixed = {pack(*np.array([[s], [o]]))[0]: p for (s, o), p in evidence.settled.properties.items()}
-    options = [shown[forward], pack(headed[header], named)]
-    unshown = np.flatnonzero(maxima(pair_of, relations.coverage * forward, len(pairs)) < 0.6)
-    for keys, weight in ((held, held_share), (as_subject, subject_use)):
-        usual = keys[np.sort(top(unpack(keys)[0], weight, _USUAL_PROPERTIES))]
-        pair, place = join(unpack(usual)[0], subjects[unshown])
-        options.append(pack(unshown[pair], unpack(usual[place])[1]))
-    options.append(
-        pack(locate(pairs, np.array(list(fixed), np.int64)), np.array(list(fixed.values()), np.int64).clip(0))
-    )
-    keys = distinct(np.concatenate(options))
-    keys = keys[unpack(keys)[1] != QUALIFIER]
+    batch, index = linked.evidence.batch, linked.evidence.lookup.index
+    known, settled = index.properties, linked.evidence.settled.properties
+    property = relations.relation // 2
+    asked = locate(pairs, pack(relations.column, relations.other)) >= 0
+    relations = relations[asked & (property != QUALIFIER) & (property < len(known.kind))]
+    held, as_subject = _held(linked), _usage(index, known.by_subject, types)
+    keys = _options(linked, relations, pairs, [held, as_subject])
     pair, property = unpack(keys)
-    subject, target = subjects[pair], objects[pair]
-
-    def of_relations(values: Floats, which: Ints) -> Floats:
-        return pick(values[which], locate(shown[which], keys))
-
-    coverage, agreeing = of_relations(relations.coverage, forward), of_relations(relations.agreeing, forward)
-    having = pick(held_share, locate(held, pack(subject, property)))
-    parent = locate(keys, pack(pair, known.parent[property].clip(0)))
-    has_parent = np.flatnonzero(parent >= 0)
-    best_coverage = maxima(pair, coverage, len(pairs))[pair]
-    classes = pack(types.column, types.type)
-    in_domain, in_range = (
-        pick(types.holds, locate(classes, pack(column, declared[property].clip(0))))
-        * (declared[property] >= 0)
-        for column, declared in ((subject, known.domain), (target, known.range))
-    )
-    depth = known.iri.take(property).str.count_matches("/", literal=True).to_numpy()
+    subject, target = unpack(pairs[pair])
+    having = held.of(subject, property)
     label = label_features(batch.columns.header, target, known.label, property)
     features = {
-        "facts.coverage": coverage,
-        "facts.root": np.sqrt(coverage),
-        "facts.count": np.log1p(np.minimum(agreeing, 50)) / 3,
-        "facts.of_best": coverage / (best_coverage + 0.002),
-        "facts.is_best": (coverage >= best_coverage) & (coverage > 0),
-        "facts.best": np.sqrt(best_coverage),
-        "facts.of_holders": np.minimum(coverage / (having + 0.02), 1),
-        "facts.backward": np.sqrt(of_relations(relations.coverage, ~forward)),
-        "facts.parent": pick(coverage, parent),
-        "facts.child": maxima(parent[has_parent], coverage[has_parent], len(keys)),
+        **_fact_features(index, relations, pairs, keys, having),
         "usage.held": np.sqrt(having),
-        "usage.subject": np.sqrt(pick(subject_use, locate(as_subject, pack(subject, property)))),
-        "usage.object": np.sqrt(pick(object_use, locate(as_object, pack(target, property)))),
+        "usage.subject": np.sqrt(as_subject.of(subject, property)),
+        "usage.object": np.sqrt(_usage(index, known.by_object, types).of(target, property)),
         "usage.facts": np.log1p(known.facts[property]) / np.log(len(index) + 2),
         "usage.none": known.facts[property] == 0,
-        "schema.nested": depth > -maxima(pair, 99 - depth, len(pairs))[pair] + 99,
-        "schema.has_domain": known.domain[property] >= 0,
-        "schema.in_domain": in_domain,
-        "schema.has_range": known.range[property] >= 0,
-        "schema.in_range": in_range,
+        **_schema_features(index, types, pairs, keys),
         "header.best": maxima(pair, label["header.likeness"], len(pairs))[pair],
         **label,
         **_value_features(batch, index, target, property),
     }
-    probability = model.probabilities(
-        "property", Choice(batch, pairs[pair], factorize(pair)[1], property, features)
-    )
-    for key, chosen in fixed.items():
-        probability = np.where(pairs[pair] == key, property == chosen, probability).astype(np.float32)
+    choice = Choice(batch, pairs[pair], factorize(pair)[1], property, features)
+    probability = model.probabilities("property", choice)
+    for (own, other), chosen in settled.items():
+        fixed = (subject == own) & (target == other)
+        probability[fixed] = property[fixed] == chosen
     best = top(pair, probability, 1)
     return Properties(subject[best], target[best], property[best], probability[best])
 
 
-def _held(linked: Linked) -> tuple[Ints, Floats]:
-    """Sorted pairs of a column and a property, and the share of the column's entities that have it."""
+@dataclass(frozen=True, eq=False)
+class _Shares:
+    """How usual properties are in columns."""
+
+    keys: Ints  # sorted pairs of a column and a property
+    share: Floats
+
+    def of(self, column: Ints, property: Ints) -> Floats:
+        return pick(self.share, locate(self.keys, pack(column, property)))
+
+    def commonest(self) -> tuple[Ints, Ints]:
+        return unpack(self.keys[np.sort(top(unpack(self.keys)[0], self.share, _USUAL_PROPERTIES))])
+
+
+def _options(linked: Linked, relations: Relations, pairs: Ints, usual: list[_Shares]) -> Ints:
+    """Sorted pairs of a place in `pairs` and a property that facts, the header, habit or the user suggest."""
+    evidence, (subjects, objects) = linked.evidence, unpack(pairs)
+    forward = relations[relations.relation % 2 == 0]
+    shown = locate(pairs, pack(forward.column, forward.other))
+    named = named_by(evidence.batch.columns.header.gather(objects), evidence.lookup.index.properties)
+    settled = [(*columns, max(chosen, QUALIFIER)) for columns, chosen in evidence.settled.properties.items()]
+    own, other, chosen = np.array(settled, np.int64).reshape(-1, 3).T
+    options = [
+        pack(shown, forward.relation // 2),
+        pack(*named),
+        pack(locate(pairs, pack(own, other)), chosen),
+    ]
+    unshown = np.flatnonzero(maxima(shown, forward.coverage, len(pairs)) < 0.6)
+    for column, property in map(_Shares.commonest, usual):
+        pair, place = join(column, subjects[unshown])
+        options.append(pack(unshown[pair], property[place]))
+    keys = distinct(np.concatenate(options))
+    return keys[(keys >= 0) & (unpack(keys)[1] != QUALIFIER)]
+
+
+def _fact_features(index: Index, relations: Relations, pairs: Ints, keys: Ints, having: Floats) -> Features:
+    pair, property = unpack(keys)
+    shown = pack(locate(pairs, pack(relations.column, relations.other)), relations.relation)
+    forward, backward = (locate(shown, pack(pair, 2 * property + direction)) for direction in (0, 1))
+    coverage = pick(relations.coverage, forward)
+    best = maxima(pair, coverage, len(pairs))[pair]
+    parent = locate(keys, pack(pair, index.properties.parent[property].clip(0)))
+    return {
+        "facts.coverage": coverage,
+        "facts.root": np.sqrt(coverage),
+        "facts.count": np.log1p(np.minimum(pick(relations.agreeing, forward), 50)) / 3,
+        "facts.of_best": coverage / (best + 0.002),
+        "facts.is_best": (coverage >= best) & (coverage > 0),
+        "facts.best": np.sqrt(best),
+        "facts.of_holders": np.minimum(coverage / (having + 0.02), 1),
+        "facts.backward": np.sqrt(pick(relations.coverage, backward)),
+        "facts.parent": pick(coverage, parent),
+        "facts.child": maxima(parent[parent >= 0], coverage[parent >= 0], len(keys)),
+    }
+
+
+def _schema_features(index: Index, types: Types, pairs: Ints, keys: Ints) -> Features:
+    known, (pair, property) = index.properties, unpack(keys)
+    # Of twins such as .../volume and .../Lake/volume, the plain one is meant.
+    shallow = 99 - known.iri.take(property).str.count_matches("/", literal=True).to_numpy().astype(np.float32)
+    features: Features = {"schema.nested": shallow < maxima(pair, shallow, len(pairs))[pair]}
+    ends = zip(("domain", "range"), unpack(pairs[pair]), (known.domain, known.range), strict=True)
+    for name, column, declared in ends:
+        place = locate(pack(types.column, types.type), pack(column, declared[property].clip(0)))
+        features[f"schema.has_{name}"] = declared[property] >= 0
+        features[f"schema.in_{name}"] = pick(types.holds, place) * (declared[property] >= 0)
+    return features
+
+
+def _held(linked: Linked) -> _Shares:
+    """The share of each column's entities that have each property."""
     traits = linked.evidence.traits
     votes = traits.votes(linked.probability)
     hit, property = unpack(linked.evidence.rows.held)
     likely = votes[hit] > 0.05
     keys, place = factorize(pack(traits.column[hit[likely]], property[likely]))
     voters = sums(traits.column, votes, len(linked.evidence.batch.columns))
-    return keys, sums(place, votes[hit[likely]], len(keys)) / (voters[unpack(keys)[0]] + 0.01)
+    return _Shares(keys, sums(place, votes[hit[likely]], len(keys)) / (voters[unpack(keys)[0]] + 0.01))
 
 
-def _usage(index: Index, usage: Usage, types: Types) -> tuple[Ints, Floats]:
-    """Sorted pairs of a column and a property, and how usual the property is for the column's classes."""
+def _usage(index: Index, usage: Usage, types: Types) -> _Shares:
+    """How usual each property is for each column's classes."""
     likely = types[types.holds > 0.3]
     owner, place = usage.of(likely.type)
     keys, at = factorize(pack(likely.column[owner], usage.property[place]))
     share = usage.count[place] / np.maximum(index.classes.size[likely.type[owner]], 1)
-    return keys, maxima(at, share * likely.holds[owner], len(keys))
+    return _Shares(keys, maxima(at, share * likely.holds[owner], len(keys)))
 
 
 def _value_features(batch: Batch, index: Index, column: Ints, property: Ints) -> Features:

@@ -8,8 +8,8 @@ import polars as pl
 
 from annotator.arrays import Ints, factorize, pack, ranks, top
 from annotator.graph.index import QUALIFIER
+from annotator.pipeline.evidence import Linked
 from annotator.pipeline.facts import same_property
-from annotator.pipeline.linking import Linked
 from annotator.pipeline.readings import Way
 from annotator.pipeline.rows import Relations
 from annotator.pipeline.settled import OPEN

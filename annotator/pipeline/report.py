@@ -9,7 +9,7 @@ import polars as pl
 from annotator.arrays import Ints, distinct, locate, offsets_of, pick, ranked, sums
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.column_types import Types
-from annotator.pipeline.linking import Linked
+from annotator.pipeline.evidence import Linked
 from annotator.pipeline.properties import Properties
 from annotator.pipeline.reasons import rivals
 from annotator.pipeline.rows import Relations

@@ -111,20 +111,14 @@ class Rows:
         matches = self.matches
         # The two ends of a link are likely together, so their product would undercount.
         joint = np.minimum(probability[matches.candidate], pick(probability, matches.partner, 1))
-        best = maxima(self._claim_of, joint * matches.strength, len(self._row_of_claim))
-        return np.minimum(sums(self._row_of_claim, best, len(self._row_keys)), 1)
+        claims, claim = self._claims
+        best = maxima(claim, joint * matches.strength, len(claims))
+        return np.minimum(sums(unpack(claims)[0], best, len(self._row_keys)), 1)
 
     @cached_property
     def _claims(self) -> tuple[Ints, Ints]:
+        """The distinct candidates behind each cell and relation, and each match's place among them."""
         return factorize(pack(self._row_of, self.matches.candidate))
-
-    @property
-    def _claim_of(self) -> Ints:
-        return self._claims[1]
-
-    @cached_property
-    def _row_of_claim(self) -> Ints:
-        return unpack(self._claims[0])[0]
 
     def relations(self, probability: Floats) -> Relations:
         return self._summed(self._votes(probability))
@@ -152,61 +146,62 @@ class Rows:
 
     def weigh(self, probability: Floats) -> tuple[Features, Floats, Clashes]:
         """Features of the candidates; the support of each match; the clashes. No row votes for itself."""
-        matches, pool, count = self.matches, self.pool, len(self.pool)
         votes = self._votes(probability)
         relations = self._summed(votes)
-        candidate, relation = self._expected(relations)
-        own = pick(votes, locate(self._row_keys, pack(pool.cell[candidate], relation)))
-        elsewhere = np.maximum(relations.agreeing[relation] - own, 0)
-        coverage = np.minimum(elsewhere / relations.rows[relation].clip(1), 1)
-
-        forward = relations.relation[relation] % 2 == 0
-        property = relations.relation[relation] // 2
-        has = forward & self.has(candidate, property)
-        agrees = locate(self._sides, pack(candidate, relations.other[relation])) >= 0
-        differing = sums(relation, probability[candidate] * (has & ~agrees), len(relations))[relation]
-        group = factorize(pack(pool.cell[candidate], relation))[1]
-        differing -= sums(group, probability[candidate] * (has & ~agrees), len(group))[group]
-        reliability = elsewhere / (elsewhere + differing.clip(0) + 0.5)
-        clashing = has & ~agrees
-        clashes = Clashes(candidate[clashing], relation[clashing], reliability[clashing])
-
         others = np.maximum(relations.agreeing[self.relation_of] - votes[self._row_of], 0)
         support = np.sqrt(np.minimum(others / relations.rows[self.relation_of].clip(1), 1))
-        sure = pick(probability, matches.partner, 1)
-        agreement, best_agreement = self._over_columns(
-            matches.strength * support * np.sqrt(sure * self._by_name)
-        )
-        named, _ = self._over_columns(matches.strength * support * self._by_name)
+        against, clashes = self._disagreement(probability, votes, relations)
+        return self._agreement(probability, support) | against, support, clashes
+
+    def _agreement(self, probability: Floats, support: Floats) -> Features:
+        matches, pool = self.matches, self.pool
+        sure, supported = pick(probability, matches.partner, 1), matches.strength * support
+        agreement, best_agreement = self._over_columns(supported * np.sqrt(sure * self._by_name))
+        named, _ = self._over_columns(supported * self._by_name)
         matched, best_match = self._over_columns(matches.strength * self._by_name)
         linked, _ = self._over_columns(sure * (matches.partner >= 0))
         exact, _ = self._over_columns(support * (matches.partner < 0) * (matches.strength > 0.85))
-        kind = pick(
-            self.index.properties.kind, np.where(property < len(self.index.properties.kind), property, -1)
-        )
-        clash = reliability * clashing
-        expected = sums(candidate, coverage, count)
-        features = {
+        return {
             "agreement": np.log1p(agreement),
             "agreement.best": best_agreement,
             "agreement.by_name": np.log1p(named),
-            "agreement.lead": np.clip(named - pool.best_rival(named), -2, 2),
+            "agreement.lead": np.clip(pool.lead(named), -2, 2),
             "agreement.rival": np.log1p(pool.best_rival(agreement)),
             "agreement.values": np.log1p(exact),
             "agreement.matched": np.log1p(matched),
             "agreement.best_match": best_match,
-            "agreement.match_lead": np.clip(matched - pool.best_rival(matched), -2, 2),
+            "agreement.match_lead": np.clip(pool.lead(matched), -2, 2),
             "agreement.linked": np.log1p(linked),
-            "agreement.expected": np.log1p(expected),
-            "agreement.missed": maxima(candidate, coverage * ~agrees, count),
-            "agreement.missed_all": np.log1p(sums(candidate, coverage * ~agrees, count)),
-            "clash.link": maxima(
-                candidate, clash * (kind == ValueKind.ENTITY) * (property != QUALIFIER), count
-            ),
-            "clash.qualifier": maxima(candidate, clash * (property == QUALIFIER), count),
-            "clash.number": maxima(candidate, clash * (kind == ValueKind.NUMBER), count),
-            "clash.date": maxima(candidate, clash * (kind == ValueKind.DATE), count),
-            "clash.text": maxima(candidate, clash * (kind == ValueKind.TEXT), count),
+        }
+
+    def _disagreement(
+        self, probability: Floats, votes: Floats, relations: Relations
+    ) -> tuple[Features, Clashes]:
+        """Where candidates lack the facts that other rows show, or have different ones."""
+        count, kinds = len(self.pool), self.index.properties.kind
+        candidate, relation = self._expected(relations)
+        claims = pack(self.pool.cell[candidate], relation)
+        elsewhere = np.maximum(relations.agreeing[relation] - pick(votes, locate(self._row_keys, claims)), 0)
+        coverage = np.minimum(elsewhere / relations.rows[relation].clip(1), 1)
+        property, backward = np.divmod(relations.relation[relation], 2)
+        missed = locate(self._sides, pack(candidate, relations.other[relation])) < 0
+        clashing = missed & (backward == 0) & self.has(candidate, property)
+        weight, own = probability[candidate] * clashing, factorize(claims)[1]
+        differing = sums(relation, weight, len(relations))[relation] - sums(own, weight, len(own))[own]
+        clash = elsewhere / (elsewhere + differing.clip(0) + 0.5) * clashing
+        kind = pick(kinds, np.where(property < len(kinds), property, -1))
+        sorts = {
+            "link": (kind == ValueKind.ENTITY) & (property != QUALIFIER),
+            "qualifier": property == QUALIFIER,
+            "number": kind == ValueKind.NUMBER,
+            "date": kind == ValueKind.DATE,
+            "text": kind == ValueKind.TEXT,
+        }
+        features = {
+            "agreement.expected": np.log1p(sums(candidate, coverage, count)),
+            "agreement.missed": maxima(candidate, coverage * missed, count),
+            "agreement.missed_all": np.log1p(sums(candidate, coverage * missed, count)),
+            **{f"clash.{name}": maxima(candidate, clash * which, count) for name, which in sorts.items()},
             "clash.all": np.log1p(sums(candidate, clash, count)),
         }
-        return features, support, clashes
+        return features, Clashes(candidate[clashing], relation[clashing], clash[clashing])

@@ -6,8 +6,8 @@ import numpy as np
 
 from annotator.arrays import Bools, Ints, distinct, maxima, pack, sums, top
 from annotator.graph.index import QUALIFIER
+from annotator.pipeline.evidence import Linked
 from annotator.pipeline.facts import same_property
-from annotator.pipeline.linking import Linked
 from annotator.pipeline.rows import Relations
 from annotator.tables.profile import ColumnKind
 
