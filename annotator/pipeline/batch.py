@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Bools, Floats, Ints, factorize, pack, spread, unpack
+from annotator.arrays import Bools, Floats, Ints, factorize, firsts, pack, spread, unpack
 from annotator.pipeline.task import Task
 from annotator.tables.profile import ColumnKind, Profile, profile
 from annotator.text.hashing import Letters, short
@@ -19,6 +19,7 @@ _MONTHS = np.array(
     str.split(" January February March April May June July August September October November December", " ")
 )
 _LONGEST_MENTION = 300
+_NAME_COLUMNS_PER_PANEL = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ class Columns:
 @dataclass(frozen=True, eq=False)
 class Cells:
     column: Ints
-    row: Ints  # numbered through the batch
+    row: Ints  # numbered through the batch; in a very wide table, each panel has rows of its own
     filled: Bools
     text: Ints  # a place in `Batch.texts`
     mention: Ints  # -1 outside the searched columns
@@ -89,6 +90,14 @@ class Batch:
         """The cells of these columns in the same rows."""
         return cells - self.columns.start[self.cells.column[cells]] + self.columns.start[columns]
 
+    def row_numbers(self, cells: Ints) -> Ints:
+        """Where these cells' rows are in the users' files."""
+        numbers = [task.table.rows for task in self.tasks]
+        starts, column = np.cumsum([0, *map(len, numbers)]), self.cells.column[cells]
+        return np.concatenate(numbers)[
+            starts[self.columns.table[column]] + cells - self.columns.start[column]
+        ]
+
     def column_of(self, table: int, position: int) -> int:
         return int(self.columns.first_of_table[table]) + position
 
@@ -118,6 +127,9 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
     )
     years = asides.str.extract(_YEAR).cast(pl.Int32).fill_null(0).to_numpy()[aside_id] * 10_000
 
+    panel = _panels(table, first_of_table, searched)
+    panel_heights = heights[table[firsts(panel)]]
+    first_row = (np.cumsum(panel_heights) - panel_heights)[np.concatenate([panel, panel[source]])]
     table = np.concatenate([table, table[source]])
     height = heights[table]
     columns = Columns(
@@ -133,7 +145,7 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
         asked=np.concatenate([asked, np.zeros(len(source), bool)]),
         first_of_table=first_of_table,
     )
-    column, row = spread((np.cumsum(heights) - heights)[table], height)
+    column, row = spread(first_row, height)
     looked_up = columns.searched[column]
     looked_up[len(own_column) :] = (years == 0) & (asides != "").to_numpy()[aside_id]
     mention, mentions = _mentions(texts, text_id, column, looked_up)
@@ -155,7 +167,13 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
         date=np.concatenate([parsed.date, years]),
         other_date=padded(parsed.other_date, 0),
     )
-    return Batch(tasks, columns, cells, mentions, texts, int(heights.sum()))
+    return Batch(tasks, columns, cells, mentions, texts, int(panel_heights.sum()))
+
+
+def _panels(table: Ints, first_of_table: Ints, searched: Bools) -> Ints:
+    """Runs of columns that are evidence for each other. Comparing all pairs would grow with their square."""
+    before = np.cumsum(searched) - searched
+    return factorize(pack(table, (before - before[first_of_table[table]]) // _NAME_COLUMNS_PER_PANEL))[1]
 
 
 def _with_calendar_names(parsed: Profile, column: Ints, searched: Bools) -> pl.Series:

@@ -12,7 +12,7 @@ from annotator.pipeline.task import Task
 from annotator.results.annotation import Annotation
 
 _BLOCK_CELLS = 40_000
-_FEWEST_ROWS = 200
+_FEWEST_ROWS, _MOST_ROWS = 100, 10_000
 
 
 def in_blocks(tasks: Sequence[Task], annotate: Callable[[list[Task]], list[Annotation]]) -> list[Annotation]:
@@ -27,7 +27,8 @@ def in_blocks(tasks: Sequence[Task], annotate: Callable[[list[Task]], list[Annot
 
 
 def block_count(task: Task) -> int:
-    return max(1, -(-task.table.height // max(_FEWEST_ROWS, _BLOCK_CELLS // max(task.table.width, 1))))
+    rows = min(max(_BLOCK_CELLS // max(task.table.width, 1), _FEWEST_ROWS), _MOST_ROWS)
+    return max(1, -(-task.table.height // rows))
 
 
 def block(task: Task, number: int) -> Task:

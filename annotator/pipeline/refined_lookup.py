@@ -74,7 +74,7 @@ def _report(index: Index, batch: Batch, best: Hits) -> list[Annotation]:
     entity = pick(best.entity, place, -1)
     cells = pl.DataFrame(
         {
-            "row": np.concatenate([task.table.rows for task in batch.tasks])[batch.cells.row[asked]],
+            "row": batch.row_numbers(asked),
             "column": columns.position[column],
             "text": pl.concat([task.table.cells for task in batch.tasks], rechunk=True).gather(asked),
             "entity": index.entities.iri.take(entity),

@@ -32,7 +32,6 @@ def report(
 ) -> list[Annotation]:
     batch = linked.evidence.batch
     table_of = batch.columns.table
-    row_numbers = np.concatenate([task.table.rows for task in batch.tasks])
 
     def by_table(frame: pl.DataFrame, columns: Ints, schema: pl.Schema) -> Iterator[pl.DataFrame]:
         frame = frame.select(schema.names()).cast(schema)
@@ -41,7 +40,7 @@ def report(
 
     def of_cells(frame: pl.DataFrame, cells: Ints, schema: pl.Schema) -> Iterator[pl.DataFrame]:
         columns = batch.cells.column[cells]
-        place = {"row": row_numbers[batch.cells.row[cells]], "column": batch.columns.position[columns]}
+        place = {"row": batch.row_numbers(cells), "column": batch.columns.position[columns]}
         return by_table(frame.with_columns(**place), columns, schema)
 
     cells = asked_cells(batch, structure)

@@ -44,7 +44,7 @@ class Examples:
             second = batch.columns.position[other]
         else:
             column = batch.cells.column[choice.about]
-            second = np.concatenate([task.table.rows for task in batch.tasks])[batch.cells.row[choice.about]]
+            second = batch.row_numbers(choice.about)
         table, first = batch.columns.table[column], batch.columns.position[column]
         is_header = batch.columns.is_header[column]
         names = pl.Series([task.table.name for task in batch.tasks])

@@ -152,3 +152,15 @@ def test_user_cases(tmp_path):
         for line in list(csv.reader((USER_CASES / "expected.csv").read_text().splitlines()))[1:]
     }
     assert {key: found[key] for key in expected} == expected
+
+
+def test_each_part_of_a_very_wide_table_uses_its_own_context(graph):
+    rows = [
+        "mill,town",
+        "Old Mill,Birkwell",
+        "Tide Mill,Dunholt",
+        "Old Mill,Ashvale",
+        "Rosslyn Mill,Cornmere",
+    ]
+    text = "\n".join(",".join([row] * 30) for row in rows)
+    assert links(graph, text, column=58) == ["old2", "tide", "old1", "ros"]
