@@ -172,7 +172,7 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
 
 def _panels(table: Ints, first_of_table: Ints, searched: Bools) -> Ints:
     """Runs of columns that are evidence for each other. Comparing all pairs would grow with their square."""
-    before = np.cumsum(searched) - searched
+    before: Ints = np.cumsum(searched) - searched
     return factorize(pack(table, (before - before[first_of_table[table]]) // _NAME_COLUMNS_PER_PANEL))[1]
 
 

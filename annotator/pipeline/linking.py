@@ -15,7 +15,8 @@ from annotator.pipeline.readings import Readings
 from annotator.pipeline.search import Search
 from annotator.pipeline.settled import Settled
 from annotator.pipeline.sifting import sift
-from annotator.pipeline.widen import Leaders, holders, in_doubt, more_names, neighbours, usual_classes
+from annotator.pipeline.through_graph import crowded_out, holders, neighbours
+from annotator.pipeline.widen import Leaders, in_doubt, more_names, usual_classes
 
 _FOUND = 0.92  # the quality of an exact name, even if an alias or without its brackets
 
@@ -50,14 +51,19 @@ def _widen(first: Linked, search: Search) -> Evidence:
     doubtful, written = np.flatnonzero(is_doubtful), np.flatnonzero(is_doubtful & batch.cells.filled)
     lookup, found = more_names(batch, search, leaders, usual, written)
     relations = evidence.rows.relations(first.probability)
+    linked_bearers = crowded_out(batch, lookup, pool, leaders, written)
     through_graph = [
         neighbours(batch, lookup, leaders, relations, written),
+        linked_bearers,
         holders(batch, index, relations, doubtful),
         echoed_entities(evidence.echoes, leaders.entity, leaders.probability, written),
     ]
     plausible = (first.probability > 0.002) | is_doubtful[pool.cell]
     best = top(pool.cell, first.probability, 3)
     plausible[best[pool.hits.quality[pool.hit[best]] > 0.95]] = True  # users want to see why namesakes lost
+    # Beside a bearer that the row links with, a sample of the thousands that it does not is only noise.
+    plausible &= ~np.isin(pool.cell, linked_bearers[0])
+    written = written[~np.isin(written, linked_bearers[0])]
     by_name = [(pool.cell[plausible], pool.entity[plausible]), offer(batch, found, written, 0.4)]
     wide = _gather(batch, lookup, settled, (pool.hits + found).best(), by_name, through_graph)
     fits = is_instance(index, wide.hits.entity, usual[batch.mentions.column[wide.hits.mention]])

@@ -31,7 +31,7 @@ from annotator.text.hashing import Letters
 # These only order the candidates before the fitted weights see them. Indexed by `Way` and `Form`.
 _WAY_COST = np.array([0, 0.03, 0.02, 0.07, 0.16, 0.24, 0.03, 0.02, 0.04, 0.02], np.float32)
 _FORM_COST = np.array([0, 0.02, 0.04, 0.1, 0.04, 0.1], np.float32)
-_BEARERS = 400
+BEARERS = 400
 _NAMES_PER_PROBE = 60
 _NAMES_PER_READING = 12
 
@@ -135,7 +135,7 @@ class Lookup:
         edits, similarity, quality = self.compare(reading, name)
         mention = self.readings.mention[reading]
         behind = maxima(mention, quality, len(self.readings))[mention] - quality
-        limit = np.select([behind < 0.1, behind < 0.2, behind < 0.35], [_BEARERS, 20, 3], 0)
+        limit = np.select([behind < 0.1, behind < 0.2, behind < 0.35], [BEARERS, 20, 3], 0)
         bearers = self.index.names.bearers
         match, place = bearers.of(name, limit)
         form = bearers.form[place]

@@ -1,5 +1,7 @@
 """Each kind of evidence and each way of writing a name, on made-up graphs."""
 
+from itertools import product
+
 import pytest
 
 from tests.engine.world import graph_of, links, things
@@ -121,3 +123,13 @@ def test_places_within_places():
     )
     text = "town,region\nKelby,Sudland\nLumley,Norland\nMarden,Sudland\nOrwick,Sudland"
     assert links(graph_of(regions + towns), text) == ["k2", "l", "m", "o"]
+
+
+def test_a_name_with_thousands_of_bearers_and_a_hub():
+    names = ["".join(letters).title() for letters in product("bdgkmprst", "aiou", "lnv", "aeo", "bdgkmprst")]
+    towns = things("Town", *(f"t{n}|{name}by|:country :land" for n, name in enumerate(names)))
+    streets = things("Street", *(f"s{n}|High Street|:town :t{n}|:country :land" for n in range(len(names))))
+    graph = graph_of(towns + streets + things("Country", "land|Norland"))
+    chosen = range(950, 999, 7)  # none is among the bearers that the name alone gives
+    text = "street,town,country\n" + "\n".join(f"High Street,{names[n]}by,Norland" for n in chosen)
+    assert links(graph, text) == [f"s{n}" for n in chosen]
