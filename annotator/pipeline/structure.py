@@ -44,7 +44,8 @@ def find_structure(linked: Linked, relations: Relations) -> Structure:
         pairs += [(first + s, first + o) for s, o in asked if s != o and max(s, o) < task.table.width]
 
     main = forward[forward.strongest(1)]
-    varied = np.bincount(batch.mentions.column, minlength=count) / np.maximum(filled, 1)
+    fullest = maxima(columns.table, filled, len(batch.tasks))[columns.table]
+    varied = np.bincount(batch.mentions.column, minlength=count) / np.maximum(fullest, 1)
     score = (
         sums(main.column, np.sqrt(main.coverage), count)
         + 1.5 * varied
@@ -64,7 +65,7 @@ def find_structure(linked: Linked, relations: Relations) -> Structure:
     telling = (columns.kind != ColumnKind.EMPTY) & ((columns.kind != ColumnKind.COUNTER) | (as_text > 0.5))
     others = np.flatnonzero(untargeted & (subject_of >= 0) & ~subject & ~columns.hidden & telling)
     shown = main[
-        untargeted[main.column] & entities[main.column] & (main.coverage > 0.3) & (main.agreeing > 1)
+        untargeted[main.column] & entities[main.column] & (main.coverage > 0.1) & (main.agreeing > 2)
     ]
     asked_pairs = pack(*np.array(pairs, np.int64).reshape(-1, 2).T)
     every = [asked_pairs, pack(subject_of[others], others), pack(shown.column, shown.other)]
