@@ -61,7 +61,7 @@ class Evidence:
         index, pool = lookup.index, sifted.pool
         self.batch, self.lookup, self.settled, self.pool = batch, lookup, settled, pool
         self.first_guess = softmax(pool.group, np.minimum(sifted.score, 40) - 10)
-        self.rows = Rows(batch, index, pool, sifted.matches, settled.properties)
+        self.rows = Rows(batch, index, pool, sifted.matches, settled)
         self.echoes = echo_groups(batch)
         self.traits = Traits(batch, lookup, pool)
         self._spelling = (

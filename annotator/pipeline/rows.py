@@ -1,6 +1,5 @@
 """Evidence along the row: which relation each column pair shows, and who agrees with it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -27,6 +26,7 @@ from annotator.pipeline.facts import FACTS_PER_ENTITY, Matches
 from annotator.pipeline.model import Features
 from annotator.pipeline.pool import Pool
 from annotator.pipeline.records import Records
+from annotator.pipeline.settled import Settled
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +58,8 @@ class Clashes(Records):
 
 
 class Rows:
-    def __init__(
-        self, batch: Batch, index: Index, pool: Pool, matches: Matches, settled: Mapping[tuple[int, int], int]
-    ) -> None:
-        self._settled = settled
+    def __init__(self, batch: Batch, index: Index, pool: Pool, matches: Matches, settled: Settled) -> None:
+        self._settled = settled.properties
         self.batch, self.index, self.pool, self.matches = batch, index, pool, matches
         cell = pool.cell[matches.candidate]
         self._pairs, pair = factorize(pack(batch.cells.column[cell], matches.column))
@@ -72,9 +70,8 @@ class Rows:
         self._sides, self._side_of = factorize(pack(matches.candidate, matches.column))
         quality = pool.hits.quality[pool.hit]
         # How plausible each partner is by name alone, which no earlier round can have biased.
-        self._by_name = pick(
-            np.exp(6 * (quality - pool.highest(quality))) * np.clip(quality, 0, 1), matches.partner, 1
-        )
+        by_name = np.exp(6 * (quality - pool.highest(quality))) * np.clip(quality, 0, 1)
+        self._by_name = pick(settled.fix(pool, by_name), matches.partner, 1)
 
     def _over_columns(self, values: Floats) -> tuple[Floats, Floats]:
         """For each candidate, the sum and the maximum of its best match with each other column."""

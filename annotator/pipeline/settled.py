@@ -37,7 +37,12 @@ class Settled:
             endorsed = maxima(pool.hit, chosen == pool.entity, len(pool.hits))[pool.hit]
             raised = probability * endorsed * _ENDORSEMENT
             probability = (probability + raised) / (1 + np.bincount(pool.group, raised)[pool.group])
-        return np.where(chosen == OPEN, probability, chosen == pool.entity).astype(np.float32)
+        return self.fix(pool, probability)
+
+    def fix(self, pool: Pool, values: Floats) -> Floats:
+        """In the cells that the user has settled, 1 for the chosen candidate and 0 for the others."""
+        chosen = self.entity[pool.cell]
+        return np.where(chosen == OPEN, values, chosen == pool.entity).astype(np.float32)
 
 
 def settle(batch: Batch, index: Index) -> Settled:

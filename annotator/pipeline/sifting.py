@@ -28,7 +28,7 @@ def sift(
     """Keep at most `most` candidates a cell, with scores within `reach` of its best."""
     matches = find_matches(batch, index, wide)
     by_name = (12 * wide.hits.quality[wide.hit] + 2 * popularity(index, wide.entity)).astype(np.float32)
-    score = (by_name + bonus + 2.5 * Rows(batch, index, wide, matches, {}).matched()).astype(np.float32)
+    score = (by_name + bonus + 2.5 * Rows(batch, index, wide, matches, settled).matched()).astype(np.float32)
     # The best by name stays, however many chance matches a rival has.
     is_label = wide.hits.quality[wide.hit] == 1
     safe = (by_name >= wide.highest(by_name)) | (settled.entity[wide.cell] == wide.entity)
