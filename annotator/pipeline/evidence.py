@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, locate, pack, pick, sums
+from annotator.arrays import Bools, Floats, Ints, locate, pack, pick, sums
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.context import header_features, words_in_row
 from annotator.pipeline.echoes import echo_features, echo_groups
@@ -62,7 +62,7 @@ class Evidence:
         self.batch, self.lookup, self.settled, self.pool = batch, lookup, settled, pool
         self.first_guess = softmax(pool.group, np.minimum(sifted.score, 40) - 10)
         self.rows = Rows(batch, index, pool, sifted.matches, settled)
-        self.echoes = echo_groups(batch)
+        self.echoes: Ints = earlier.echoes if earlier else echo_groups(batch)
         self.traits = Traits(batch, lookup, pool)
         self._spelling = (
             earlier._respelt(lookup, pool.hits) if earlier else spelling_features(batch, lookup, pool.hits)

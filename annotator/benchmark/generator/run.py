@@ -20,6 +20,7 @@ from annotator.benchmark.generator.writing import write_set
 from annotator.errors import AnnotatorError
 from annotator.graph.index import Index
 from annotator.graph.interface import Graph
+from annotator.results.submissions import default_format
 
 _BATCH = 250  # tables
 _DRAWS_PER_TABLE, _LEAST_DRAWS = 20, 1000  # the filter gives up after so many
@@ -46,8 +47,7 @@ def generate(graph: Graph, out: Path, settings: Settings, format: Format | None 
     cells, drawn = _make_tables(graph, index, settings)
     passed = cells["table"].n_unique()
     cells = cells.filter(pl.col("table").rank("dense") <= settings.bounds.tables)
-    usual = Format.semtab2020 if index.vocabulary == "wikidata" else Format.semtab2019
-    targets = write_set(index, cells, out, format or usual)
+    targets = write_set(index, cells, out, format or default_format(index.vocabulary))
     return Summary(drawn, passed, cells["table"].n_unique(), cells.height, targets)
 
 
