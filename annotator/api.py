@@ -9,31 +9,32 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from annotator.benchmark.formats import Format
-from annotator.benchmark.targets import read_targets
 from annotator.errors import AnnotatorError
 from annotator.files import whole
 from annotator.graph.interface import Graph
-from annotator.graph.opening import GraphSpec, open_graph
+from annotator.graph.opening import open_graph
+from annotator.graph.spec import GraphSpec
+from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.run import annotate_tasks
-from annotator.pipeline.task import Hints, Options, Task
-from annotator.results.annotation import Annotation
+from annotator.pipeline.task import Constraints, Options, Task
 from annotator.results.decisions import load_decisions
 from annotator.results.explanation import RIVALS_SHOWN, explain
 from annotator.results.facts import check_properties, find_facts
 from annotator.results.formats import SUFFIXES, render
 from annotator.results.submissions import default_format
-from annotator.runs.finished import Run
-from annotator.runs.job import Job
-from annotator.runs.overrules import (
+from annotator.runs.constraints import (
     Column,
-    Overrules,
+    ColumnConstraints,
     engine_options,
     find_class,
     require_column,
     targets_within,
 )
+from annotator.runs.finished import Run
+from annotator.runs.job import Job
 from annotator.runs.runner import run_job
+from annotator.semtab.formats import Format
+from annotator.semtab.targets import read_targets
 from annotator.tables.read import from_frame, read_tables
 from annotator.tables.reading import Reading
 from annotator.tables.table import Table, Targets
@@ -66,21 +67,25 @@ def annotate(
     options = engine_options(min_confidence)
     read = _one_table(table, sheet, Reading(targets is not None, encoding, header))
     graph = open_graph(graph) if isinstance(graph, str | Path) else graph
-    hints = load_decisions(Path(decisions)).get(read.name, Hints()) if decisions else Hints()
+    constraints = (
+        load_decisions(Path(decisions)).get(read.name, Constraints()) if decisions else Constraints()
+    )
     settled = {(row, require_column(read, column)): iri for (row, column), iri in (cells or {}).items()}
-    overrules = Overrules(
+    column_constraints = ColumnConstraints(
         {require_column(read, column): find_class(graph, name) for column, name in (types or {}).items()},
         [
             require_column(read, column)
             for column in ([link] if isinstance(link, int | str | np.integer) else link)
         ],
     )
-    hints = overrules.apply(read, dataclasses.replace(hints, cells={**hints.cells, **settled}))
+    constraints = column_constraints.apply(
+        read, dataclasses.replace(constraints, cells={**constraints.cells, **settled})
+    )
     asked = (
         _targets(read, Path(targets), Format(format or default_format(graph.vocabulary))) if targets else None
     )
     return Result(
-        Task(read, asked, hints),
+        Task(read, asked, constraints),
         graph,
         options,
         Path(table).expanduser() if isinstance(table, str | Path) else None,

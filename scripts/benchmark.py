@@ -11,9 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from annotator.benchmark.gold import WIKIDATA, read_gold
-from annotator.benchmark.targets import read_targets
 from annotator.files import default_cache, whole
+from annotator.semtab.gold import WIKIDATA, read_gold
+from annotator.semtab.targets import read_targets
 from scripts.measuring import ANNOTATOR, Cost, measure
 
 CHECKOUT = Path(__file__).resolve().parent.parent

@@ -17,12 +17,12 @@ from threadpoolctl import threadpool_limits
 
 from annotator.benchmark.generator.run import generate
 from annotator.benchmark.generator.settings import Bounds, Noise, Settings
-from annotator.benchmark.gold import WIKIDATA, read_gold
 from annotator.benchmark.scoring import Submission, mark_tasks, total
 from annotator.graph.interface import Graph, LocalGraph
 from annotator.graph.local.folder import open_index
-from annotator.pipeline.model import WEIGHTS, Network
-from annotator.results.annotation import Annotation
+from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.ranking.model import WEIGHTS, Network
+from annotator.semtab.gold import WIKIDATA, read_gold
 from scripts.fitting.drills import drill_set
 from scripts.fitting.examples import GENERATED, Examples, read_examples
 from scripts.fitting.families import families

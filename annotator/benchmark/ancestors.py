@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from annotator.benchmark.rules import SEMTAB_2020
 from annotator.errors import AnnotatorError
 from annotator.files import whole
 from annotator.graph.index import Classes
+from annotator.semtab.rules import SEMTAB_2020
 
 ANCESTORS, DESCENDANTS = "cta_ancestors.json", "cta_descendants.json"
 

@@ -6,14 +6,14 @@ from pathlib import Path
 import polars as pl
 from tqdm import tqdm
 
-from annotator.benchmark.formats import KEYS
-from annotator.benchmark.gold import Gold
-from annotator.benchmark.targets import as_targets
 from annotator.errors import AnnotatorError
 from annotator.graph.interface import Graph
+from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Options, Task
-from annotator.results.annotation import Annotation
+from annotator.semtab.formats import KEYS
+from annotator.semtab.gold import Gold
+from annotator.semtab.targets import as_targets
 from annotator.tables.find import find_tables
 from annotator.tables.read import read_tables
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import polars as pl
 
-from annotator.benchmark.formats import KEYS, Format
-from annotator.benchmark.gold import WIKIDATA
 from annotator.benchmark.marking import comparable, refuse_repeats, wikidata_prefix
-from annotator.benchmark.rules import SEMTAB_2019
 from annotator.benchmark.scoring import Submission, read_submission
 from annotator.errors import AnnotatorError
 from annotator.files import whole
+from annotator.semtab.formats import KEYS, Format
+from annotator.semtab.gold import WIKIDATA
+from annotator.semtab.rules import SEMTAB_2019
 from annotator.text.formulas import quote_frame
 
 DISPUTED = "disputed.csv"

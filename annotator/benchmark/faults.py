@@ -8,8 +8,6 @@ import polars as pl
 
 from annotator.arrays import Ints
 from annotator.benchmark.candidates import find_candidates
-from annotator.benchmark.formats import KEYS
-from annotator.benchmark.gold import NIL, Gold
 from annotator.benchmark.marking import (
     alternatives,
     as_read_officially,
@@ -22,6 +20,8 @@ from annotator.benchmark.scoring import Scores, Submission
 from annotator.errors import AnnotatorError
 from annotator.graph.index import Index
 from annotator.graph.interface import Graph
+from annotator.semtab.formats import KEYS
+from annotator.semtab.gold import NIL, Gold
 from annotator.text.keys import name_keys
 from annotator.text.names import Form
 

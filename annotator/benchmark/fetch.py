@@ -4,12 +4,12 @@ from pathlib import Path
 
 from annotator.benchmark.data_sets import DATA_SETS, DBPEDIA_FILES, default_destination
 from annotator.benchmark.download import download_missing
-from annotator.benchmark.formats import KEYS
-from annotator.benchmark.gold import read_gold
-from annotator.benchmark.task_files import words
 from annotator.benchmark.unpacking import unpack
 from annotator.errors import AnnotatorError
 from annotator.files import whole
+from annotator.semtab.formats import KEYS
+from annotator.semtab.gold import read_gold
+from annotator.semtab.task_files import words
 
 
 def fetch_dbpedia(destination: Path, base_url: str) -> bool:

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from annotator.benchmark.formats import KEYS
-from annotator.benchmark.gold import Gold
 from annotator.benchmark.scoring import Scores, Submission, mark_tasks, metrics, ratio, total
 from annotator.errors import AnnotatorError
+from annotator.semtab.formats import KEYS
+from annotator.semtab.gold import Gold
 
 Entry = dict[str, Any]
 T = TypeVar("T")

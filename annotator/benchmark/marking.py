@@ -8,10 +8,10 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from annotator.benchmark.formats import KEYS
-from annotator.benchmark.gold import NIL, WIKIDATA, Gold
-from annotator.benchmark.rules import Rules
 from annotator.errors import AnnotatorError
+from annotator.semtab.formats import KEYS
+from annotator.semtab.gold import NIL, WIKIDATA, Gold
+from annotator.semtab.rules import Rules
 
 ANCESTOR_CREDIT, DESCENDANT_CREDIT, OKAY_CREDIT = 0.8, 0.7, 0.5
 _TOO_GENERAL = ["http://www.w3.org/2002/07/owl#Thing", "http://dbpedia.org/ontology/Agent"]

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from annotator.benchmark.formats import KEYS, Format
-from annotator.benchmark.gold import Gold
 from annotator.benchmark.marking import mark
-from annotator.benchmark.task_files import find_task_files, read_keyed
 from annotator.errors import AnnotatorError
+from annotator.semtab.formats import KEYS, Format
+from annotator.semtab.gold import Gold
+from annotator.semtab.task_files import find_task_files, read_keyed
 
 Scores = dict[str, float]
 

@@ -9,9 +9,9 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from tqdm import tqdm
 
-from annotator.benchmark.formats import KEYS
-from annotator.benchmark.task_files import words
 from annotator.errors import AnnotatorError
+from annotator.semtab.formats import KEYS
+from annotator.semtab.task_files import words
 
 MAX_UNPACKED_GB = 20
 

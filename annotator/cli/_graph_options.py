@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from annotator.graph.opening import GraphSpec
+from annotator.graph.spec import GraphSpec
 
 _REMOTE: dict[str, tuple[Any, str, str]] = {
     "contact": (str, "EMAIL", "your e-mail address or URL; Wikidata allows 20 times the requests with one"),

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from annotator.benchmark.formats import Format
+from annotator.semtab.formats import Format
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -27,11 +27,11 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         choices=[format.value for format in Format],
         help="of targets and submissions; default: semtab2020 for a Wikidata graph, else semtab2019",
     )
-    overrules = parser.add_argument_group("overrules", "COLUMN is a header or a number from 0.")
-    overrules.add_argument(
+    constraints = parser.add_argument_group("constraints", "COLUMN is a header or a number from 0.")
+    constraints.add_argument(
         "--min-confidence", type=float, metavar="P", help="from 0 to 1; a less likely link is not made"
     )
-    overrules.add_argument(
+    constraints.add_argument(
         "--type",
         type=_column_and_class,
         action="append",
@@ -39,10 +39,10 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN=CLASS",
         help="a column's class, by IRI or label; repeatable",
     )
-    overrules.add_argument(
+    constraints.add_argument(
         "--link", action="append", default=[], metavar="COLUMN", help="link only this column; repeatable"
     )
-    overrules.add_argument(
+    constraints.add_argument(
         "--decisions", type=Path, metavar="FILE", help="a JSON file of settled cells, types and properties"
     )
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from annotator.cli import Commands
 from annotator.cli._graph_options import add_graph_options, graph_spec
 from annotator.errors import AnnotatorError
+from annotator.graph.opening import open_spec
 
 
 def register(commands: Commands) -> None:
@@ -18,12 +19,12 @@ def register(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from annotator.benchmark.ancestors import ANCESTORS, DESCENDANTS, write_relatives
-    from annotator.benchmark.gold import NIL, read_gold
-    from annotator.benchmark.task_files import find_task_files
+    from annotator.semtab.gold import NIL, read_gold
+    from annotator.semtab.task_files import find_task_files
 
     if (columns := read_gold(arguments.gold).cta) is None:
         raise AnnotatorError(f"{arguments.gold}: no gold file with CTA in its name")
-    if (index := graph_spec(arguments).open().whole) is None:
+    if (index := open_spec(graph_spec(arguments)).whole) is None:
         raise AnnotatorError(f"{arguments.graph}: this needs all the classes; give an index or an RDF file")
     classes = columns["answers"].explode().drop_nulls().unique()
     classes = classes.filter(classes != NIL)

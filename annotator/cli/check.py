@@ -4,6 +4,7 @@ import argparse
 
 from annotator.cli import Commands
 from annotator.cli._graph_options import add_graph_options, graph_spec
+from annotator.graph.opening import open_spec
 
 
 def register(commands: Commands) -> None:
@@ -15,7 +16,7 @@ def register(commands: Commands) -> None:
 def run(arguments: argparse.Namespace) -> int:
     spec = graph_spec(arguments)
     if not spec.is_remote:
-        graph = spec.open()
+        graph = open_spec(spec)
         print(f"ok      {spec.name}: {len(graph.whole or ()):,} entities, {graph.vocabulary} vocabulary")
         return 0
     from annotator.graph.remote.check import check_services

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from annotator.benchmark.formats import KEYS, Format
 from annotator.cli import Commands
 from annotator.errors import AnnotatorError
+from annotator.semtab.formats import KEYS, Format
 
 
 def register(commands: Commands) -> None:

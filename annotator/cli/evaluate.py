@@ -5,15 +5,15 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from annotator.benchmark.formats import Format
-from annotator.benchmark.rules import RULES
 from annotator.cli import Commands
 from annotator.cli._graph_options import add_cache_option
 from annotator.errors import AnnotatorError
+from annotator.semtab.formats import Format
+from annotator.semtab.rules import RULES
 
 if TYPE_CHECKING:
-    from annotator.benchmark.gold import Gold
     from annotator.benchmark.scoring import Scores, Submission
+    from annotator.semtab.gold import Gold
 
 _RANKING_ONLY = {"submission", "ah_share", "interval", "behind"}
 
@@ -42,10 +42,10 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from annotator.benchmark.gold import read_gold
     from annotator.benchmark.leaderboard import leaderboard
     from annotator.benchmark.printing import describe
     from annotator.benchmark.scoring import read_submission, refuse_swapped_keys
+    from annotator.semtab.gold import read_gold
 
     if (arguments.errors or arguments.tables) and not arguments.graph:
         raise AnnotatorError("--errors and --tables need --graph")

@@ -5,6 +5,7 @@ import argparse
 from annotator.cli import Commands
 from annotator.cli._graph_options import add_graph_options, graph_spec
 from annotator.cli._table_options import add_table_options
+from annotator.graph.opening import open_spec
 
 
 def register(commands: Commands) -> None:
@@ -23,7 +24,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     result = annotate(
         arguments.table,
-        graph_spec(arguments).open(),
+        open_spec(graph_spec(arguments)),
         types=dict(arguments.type),
         **{
             name: getattr(arguments, name)

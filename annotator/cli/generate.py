@@ -6,11 +6,12 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from annotator.benchmark.formats import Format
 from annotator.benchmark.generator.settings import Bounds, Noise, Settings, option
 from annotator.cli import Commands
 from annotator.cli._graph_options import add_graph_options, graph_spec
 from annotator.errors import AnnotatorError
+from annotator.graph.opening import open_spec
+from annotator.semtab.formats import Format
 
 
 def register(commands: Commands) -> None:
@@ -59,7 +60,7 @@ def run(arguments: argparse.Namespace) -> None:
     )
     if arguments.no_filter or arguments.max_f1 is not None:
         settings = replace(settings, max_f1=arguments.max_f1)
-    graph = graph_spec(arguments).open()
+    graph = open_spec(graph_spec(arguments))
     try:
         summary = generate(graph, arguments.out, settings, arguments.format)
     except TooEasyError as error:

@@ -7,6 +7,7 @@ import sys
 from annotator.cli import Commands
 from annotator.cli._graph_options import add_graph_options, graph_spec
 from annotator.errors import AnnotatorError
+from annotator.graph.opening import open_spec
 
 _SAMPLED = 100  # instances of each class of a remote graph
 
@@ -25,7 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     if arguments.top is not None and arguments.top < 1:
         raise AnnotatorError("--top must be at least 1")
-    graph = graph_spec(arguments).open()
+    graph = open_spec(graph_spec(arguments))
     classes = profile_graph(graph.sample_index(_SAMPLED, seed=0))
     if wanted := (arguments.wanted or "").casefold():
         classes = [its for its in classes if wanted in (its["class"].casefold(), its["label"].casefold())]

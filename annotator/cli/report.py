@@ -33,10 +33,10 @@ def run(arguments: argparse.Namespace) -> None:
 def _marked(finished: "Run", arguments: argparse.Namespace) -> "Marked":
     import polars as pl
 
-    from annotator.benchmark.formats import KEYS
-    from annotator.benchmark.gold import read_gold
     from annotator.benchmark.scoring import mark_tasks, read_submission, total
     from annotator.results.html_report import Marked
+    from annotator.semtab.formats import KEYS
+    from annotator.semtab.gold import read_gold
 
     gold, submission = read_gold(arguments.gold), read_submission(arguments.out, finished.format)
     marks = mark_tasks(submission, gold, arguments.lenient)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from annotator.cli import Commands
 from annotator.cli._graph_options import add_graph_options, graph_spec
 from annotator.errors import AnnotatorError
+from annotator.graph.opening import open_spec
 
 if TYPE_CHECKING:
     import socket
@@ -63,7 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
     )
     with _listen(arguments.host, arguments.port) as listening:
         spec = graph_spec(arguments)
-        service = Service(spec.open(), _public_name(spec.name, spec.is_remote))
+        service = Service(open_spec(spec), _public_name(spec.name, spec.is_remote))
         app = create_app(
             service, sources, [arguments.host, *arguments.allow_host], arguments.allow_origin or ["*"]
         )

@@ -27,7 +27,7 @@ class ValueKind(IntEnum):
 
 
 @dataclass(frozen=True)
-class Bearers(Ragged):
+class Postings(Ragged):
     """For each name, who bears it: those who spell it out first, then by popularity."""
 
     entity: Ints
@@ -39,7 +39,7 @@ class Names:
     key: Strings
     signature: Hashes
     probes: HashTable  # see `probes.py`
-    bearers: Bearers
+    postings: Postings
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Literals(Ragged):
     value: Floats  # a number, or a date as yyyymmdd with 00 for what is unknown; NaN for most text
     key: Ints  # 32-bit hash of the text's key
     text: Strings
-    holders: HashTable  # from `probes.value_probes` to entities
+    postings: HashTable  # from `probes.value_probes` to entities
 
 
 @dataclass(frozen=True)

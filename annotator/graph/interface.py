@@ -13,8 +13,8 @@ class Sought:
 
     rows: Sequence[Sequence[int]]  # the mentions that stand together in each distinct row
     spellings: Sequence[Sequence[str]]  # for each mention: its cleaned text, then other readings, best first
-    iris: Sequence[str] = ()  # the entities and classes that hints name
-    properties: Sequence[str] = ()  # the properties that hints name
+    iris: Sequence[str] = ()  # the entities and classes that constraints name
+    properties: Sequence[str] = ()  # the properties that constraints name
 
 
 class Graph(Protocol):

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from annotator.pipeline.annotation import CELLS, Annotation
 from annotator.pipeline.task import Options, Task
-from annotator.results.annotation import CELLS, Annotation
 from annotator.tables.headers import read_headers
 from annotator.tables.profile import ColumnKind
 from annotator.tables.table import Table, Targets
@@ -69,7 +69,7 @@ def _merged(task: Task, body: Annotation, header: Annotation, options: Options) 
         pl.when(typed).then(values).otherwise(name).alias(name) for name, values in sources.items()
     )
     # A doubtful link may still be the best guess at a type.
-    weak = pl.col("entity").is_not_null() & (pl.col("confidence") < options.min_confidence)
+    weak = pl.col("entity").is_not_null() & (pl.col("confidence") < options.threshold())
     links = links.with_columns(
         pl.when(~weak).then(pl.col("entity", "label")),
         confidence=pl.when(weak).then((1 - pl.col("confidence")).round(3)).otherwise("confidence"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -9,26 +10,29 @@ from annotator.tables.table import Table, Targets
 
 
 @dataclass(frozen=True)
-class Hints:
+class Constraints:
     """What the user has settled for one table. The rest of the table is ranked around it."""
 
     cells: Mapping[tuple[int, int], str | None] = field(default_factory=dict)  # row, column: IRI or no match
     types: Mapping[int, str] = field(default_factory=dict)  # column: class IRI
     properties: Mapping[tuple[int, int], str | None] = field(default_factory=dict)  # subject, object column
     link: tuple[int, ...] | None = None  # the columns to link, if not for the engine to find
+    required: tuple[int, ...] = ()  # columns with which a linked entity must agree
 
 
 @dataclass(frozen=True)
 class Task:
     table: Table
     targets: Targets | None = None
-    hints: Hints = field(default_factory=Hints)
+    constraints: Constraints = field(default_factory=Constraints)
     is_header: bool = False  # the table is another table's header, written as one column
 
     def named_columns(self) -> set[int]:
         """The columns that are said to hold entities, whatever they look like."""
         named = (
-            {column for _, column in self.hints.cells} | set(self.hints.types) | set(self.hints.link or ())
+            {column for _, column in self.constraints.cells}
+            | set(self.constraints.types)
+            | set(self.constraints.link or ())
         )
         if self.targets:
             rows, columns = self.targets.cells.T
@@ -44,5 +48,11 @@ class Task:
 
 @dataclass(frozen=True)
 class Options:
-    min_confidence: float = 0.5  # a link is made when it is more likely right than wrong
+    min_confidence: float | None = None  # for links, classes and relations; by default each has its own
     rivals: int = 0  # how many candidates to report for each cell, with their evidence
+    model: Path | None = None  # a trained model, in place of the shipped one
+    encoder: str | None = None  # a sentence encoder's name or folder
+
+    def threshold(self, default: float = 0.5) -> float:
+        """The least confidence of an answer. A link is made when it is more likely right than wrong."""
+        return default if self.min_confidence is None else self.min_confidence

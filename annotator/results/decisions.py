@@ -7,17 +7,17 @@ from typing import Any
 
 from annotator.errors import AnnotatorError, refuse_newer
 from annotator.files import whole
-from annotator.pipeline.task import Hints
+from annotator.pipeline.task import Constraints
 
 FORMAT = 1
 
 
-def load_decisions(path: Path) -> dict[str, Hints]:
-    """The hints for each table, by its name."""
+def load_decisions(path: Path) -> dict[str, Constraints]:
+    """The constraints for each table, by its name."""
     try:
         content = json.loads(path.expanduser().read_bytes())
         refuse_newer(path, content["format"], FORMAT)
-        return {name: as_hints(**table) for name, table in content["tables"].items()}
+        return {name: as_constraints(**table) for name, table in content["tables"].items()}
     except OSError as error:
         raise AnnotatorError(f"{path}: {error.strerror}") from None
     except KeyError as error:
@@ -26,29 +26,32 @@ def load_decisions(path: Path) -> dict[str, Hints]:
         raise AnnotatorError(f"{path}: not a decisions file ({error})") from None
 
 
-def save_decisions(decisions: Mapping[str, Hints], path: Path) -> None:
+def save_decisions(decisions: Mapping[str, Constraints], path: Path) -> None:
     tables = {name: as_json(decisions[name]) for name in sorted(decisions)}
     with whole(path) as scratch:
         scratch.write_text(json.dumps({"format": FORMAT, "tables": tables}, indent=1) + "\n")
 
 
-def as_json(hints: Hints) -> dict[str, Any]:
-    """Equal hints give equal JSON."""
+def as_json(constraints: Constraints) -> dict[str, Any]:
+    """Equal constraints give equal JSON."""
     return {
-        "cells": [{"row": r, "column": c, "entity": iri} for (r, c), iri in sorted(hints.cells.items())],
-        "types": [{"column": column, "type": iri} for column, iri in sorted(hints.types.items())],
-        "properties": [
-            {"subject": s, "object": o, "property": iri} for (s, o), iri in sorted(hints.properties.items())
+        "cells": [
+            {"row": r, "column": c, "entity": iri} for (r, c), iri in sorted(constraints.cells.items())
         ],
-        "link": None if hints.link is None else list(hints.link),
+        "types": [{"column": column, "type": iri} for column, iri in sorted(constraints.types.items())],
+        "properties": [
+            {"subject": s, "object": o, "property": iri}
+            for (s, o), iri in sorted(constraints.properties.items())
+        ],
+        "link": None if constraints.link is None else list(constraints.link),
     }
 
 
-def as_hints(**table: Any) -> Hints:
-    if unknown := table.keys() - as_json(Hints()).keys():
+def as_constraints(**table: Any) -> Constraints:
+    if unknown := table.keys() - as_json(Constraints()).keys():
         raise ValueError(f"unknown key {min(unknown)!r}")
     cells, types, properties = (table.get(key, ()) for key in ("cells", "types", "properties"))
-    return Hints(
+    return Constraints(
         {(_number(each["row"]), _number(each["column"])): _answer(each["entity"]) for each in cells},
         {_number(each["column"]): _iri(each["type"]) for each in types},
         {

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from annotator.errors import AnnotatorError
-from annotator.results.annotation import Annotation
+from annotator.pipeline.annotation import Annotation
 
 RIVALS_SHOWN = 5
 

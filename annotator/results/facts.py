@@ -10,7 +10,7 @@ from annotator.arrays import Ints
 from annotator.errors import AnnotatorError
 from annotator.graph.index import QUALIFIER, Classes, Index, Properties
 from annotator.graph.interface import Graph
-from annotator.results.annotation import Annotation
+from annotator.pipeline.annotation import Annotation
 
 Facts: TypeAlias = Mapping[str, Mapping[str, str]]  # property's label: {entity's IRI: its values}
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # the command line lists the forms, and must start at once
-    from annotator.results.annotation import Annotation
+    from annotator.pipeline.annotation import Annotation
     from annotator.results.facts import Facts
 
 SUFFIXES = {"csv": ".csv", "xlsx": ".xlsx", "jsonl": ".jsonl", "rdf": ".ttl"}

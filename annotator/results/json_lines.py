@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from annotator.results.annotation import Annotation
+from annotator.pipeline.annotation import Annotation
 
 
 def to_jsonl(annotation: Annotation) -> bytes:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, Triple, serialize
 
 from annotator.graph.vocabulary import PLAIN, profiles
-from annotator.results.annotation import Annotation
+from annotator.pipeline.annotation import Annotation
 from annotator.results.literals import column_literals, plain_literal
 from annotator.results.sheets import cells_by_column
 from annotator.tables.profile import Profile, profile

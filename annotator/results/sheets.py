@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from annotator.errors import AnnotatorError
-from annotator.results.annotation import Annotation
+from annotator.pipeline.annotation import Annotation
 from annotator.results.facts import Facts
 from annotator.text.formulas import quote_cells
 

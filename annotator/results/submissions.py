@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from annotator.benchmark.formats import KEYS, Format
-from annotator.results.annotation import Annotation
+from annotator.pipeline.annotation import Annotation
+from annotator.semtab.formats import KEYS, Format
 from annotator.tables.table import Targets
 
 

@@ -6,22 +6,23 @@ from dataclasses import dataclass, field
 
 from polars.exceptions import PanicException
 
-from annotator.benchmark.formats import Format
 from annotator.errors import AnnotatorError, ServiceError
 from annotator.files import ANNOTATED
 from annotator.graph.interface import Graph
-from annotator.graph.opening import GraphSpec
-from annotator.pipeline import refined_lookup
+from annotator.graph.opening import open_spec
+from annotator.graph.spec import GraphSpec
+from annotator.pipeline import baseline
+from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.run import annotate_tasks
-from annotator.pipeline.task import Hints, Options, Task
-from annotator.results.annotation import Annotation
+from annotator.pipeline.task import Constraints, Options, Task
 from annotator.results.decisions import as_json
 from annotator.results.facts import Facts, find_facts
 from annotator.results.formats import SUFFIXES, render
 from annotator.results.submissions import submissions
 from annotator.runs.checkpoints import Entry, content_digest, digest, write_entries, write_results
+from annotator.runs.constraints import ColumnConstraints, find_column, targets_within
 from annotator.runs.folder import Folder
-from annotator.runs.overrules import Overrules, find_column, targets_within
+from annotator.semtab.formats import Format
 from annotator.tables.find import Source
 from annotator.tables.read import read_tables
 from annotator.tables.reading import Reading
@@ -44,20 +45,20 @@ class Setup:
     nil: bool
     forms: tuple[str, ...]
     add: tuple[str, ...]
-    overrules: Overrules
+    column_constraints: ColumnConstraints
     method: str
     one_class: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """One input file. Its targets and hints go by table name, since a workbook holds several tables."""
+    """One input file. Its targets and constraints go by table name, since a workbook holds several tables."""
 
     source: Source
     settings: str
     reading: Reading
     targets: Mapping[str, Targets] | None = None
-    hints: Mapping[str, Hints] = field(default_factory=dict)
+    constraints: Mapping[str, Constraints] = field(default_factory=dict)
 
     def read(self) -> list[Table]:
         return read_tables(self.source.location, self.source.name, **vars(self.reading))
@@ -89,7 +90,7 @@ _OPEN: dict[tuple[GraphSpec, str], Graph] = {}
 def shared_graph(spec: GraphSpec, identity: str | None = None) -> Graph:
     """Open the graph; or, given its identity, reuse it for as long as a worker is sent the same one."""
     if identity is None or (graph := _OPEN.get((spec, identity))) is None:
-        graph = spec.open()
+        graph = open_spec(spec)
         if identity not in (None, graph.identity):
             raise AnnotatorError(f"{spec.name}: a worker finds another graph there than the run began with")
         _OPEN.clear()
@@ -104,33 +105,37 @@ def _tasks(setup: Setup, item: Item, entry: Entry) -> list[Task]:
     except FAULTS as error:
         entry.problems.append(_problem(item.source.location, error))
         return []
-    for name in sorted({*(item.targets or ()), *item.hints} - {table.name for table in tables}):
+    for name in sorted({*(item.targets or ()), *item.constraints} - {table.name for table in tables}):
         entry.problems.append(f"{entry.name}: holds no table {name!r}, but for example {tables[0].name!r}")
     tasks = []
     for table in tables:
         if item.targets is None or table.name in item.targets:
             try:
-                tasks.append(_task(setup.overrules, table, item, entry))
+                tasks.append(_task(setup.column_constraints, table, item, entry))
             except AnnotatorError as error:
                 entry.problems.append(str(error))
     return tasks
 
 
-def _task(overrules: Overrules, table: Table, item: Item, entry: Entry) -> Task:
-    entry.overruled += [column for column in overrules.columns if find_column(table, column) is not None]
-    if table.name in item.hints:
-        entry.decisions[table.name] = as_json(item.hints[table.name])
+def _task(column_constraints: ColumnConstraints, table: Table, item: Item, entry: Entry) -> Task:
+    entry.overruled += [
+        column for column in column_constraints.columns if find_column(table, column) is not None
+    ]
+    if table.name in item.constraints:
+        entry.decisions[table.name] = as_json(item.constraints[table.name])
     targets = None
     if item.targets is not None:
         targets, problem = targets_within(table, item.targets[table.name])
         if problem:
             entry.problems.append(f"{table.name}: {problem}")
-    return Task(table, targets, overrules.apply(table, item.hints.get(table.name, Hints())))
+    return Task(
+        table, targets, column_constraints.apply(table, item.constraints.get(table.name, Constraints()))
+    )
 
 
 def _annotate(tasks: Sequence[Task], graph: Graph, setup: Setup) -> Sequence[Annotation | str]:
     """Each task's annotation, or a line on why it has none. A failing batch is halved to find the cause."""
-    engine = refined_lookup.annotate_tasks if setup.method == "lookup" else annotate_tasks
+    engine = baseline.annotate_tasks if setup.method == "lookup" else annotate_tasks
     try:
         return engine(tasks, graph, setup.options) if tasks else []
     except ServiceError:

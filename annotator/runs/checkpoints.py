@@ -19,7 +19,7 @@ import polars as pl
 
 from annotator.errors import AnnotatorError, refuse_newer
 from annotator.files import STATE
-from annotator.results.annotation import Annotation
+from annotator.pipeline.annotation import Annotation
 from annotator.results.submissions import stack
 from annotator.runs.folder import Folder
 from annotator.tables.table import Table

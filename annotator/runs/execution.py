@@ -41,7 +41,7 @@ def carry_out(job: Job, sources: Sequence[Source], plan: Plan, execute: Executor
             _problems(setup, ordered),
             warnings,
             setup.options.min_confidence,
-            list(setup.overrules.types.items()),
+            list(setup.column_constraints.types.items()),
             setup.one_class,
         )
         run = Run(setup.folder, record, [entry for entry in ordered if entry.checkpoint], resumed)
@@ -87,7 +87,11 @@ def _problems(setup: Setup, entries: Sequence[Entry]) -> list[str]:
     found = {column for entry in entries for column in entry.overruled}
     return [
         *(problem for entry in entries for problem in entry.problems),
-        *(f"no table has a column {name!r}" for name in setup.overrules.columns if name not in found),
+        *(
+            f"no table has a column {name!r}"
+            for name in setup.column_constraints.columns
+            if name not in found
+        ),
     ]
 
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 
-from annotator.benchmark.formats import KEYS, Format
 from annotator.errors import AnnotatorError, refuse_newer
 from annotator.files import STATE
-from annotator.pipeline.task import Hints
-from annotator.results.annotation import Annotation
-from annotator.results.decisions import as_hints
+from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.task import Constraints
+from annotator.results.decisions import as_constraints
 from annotator.runs.checkpoints import FORMAT, Entry, opened, read_annotations, read_entries
 from annotator.runs.folder import Folder, open_folder
+from annotator.semtab.formats import KEYS, Format
 
 RECORD = "run.json"
 
@@ -25,7 +25,7 @@ class Record:
     submissions: str  # their format
     problems: list[str]
     warnings: list[str]
-    min_confidence: float
+    min_confidence: float | None
     types: list[tuple[int | str, str]]  # of --type: a column's header or number, and a class's IRI
     one_class: bool
 
@@ -56,9 +56,9 @@ class Run:
             raise AnnotatorError(f"{self.folder.location}: holds no table {table!r}")
         return self._read(self._checkpoints[table])[table]
 
-    def decisions(self, table: str) -> Hints:
+    def decisions(self, table: str) -> Constraints:
         """What the run's decisions file settled for this table."""
-        return as_hints(**next((e.decisions[table] for e in self.entries if table in e.decisions), {}))
+        return as_constraints(**next((e.decisions[table] for e in self.entries if table in e.decisions), {}))
 
     def __iter__(self) -> Iterator[Annotation]:
         return map(self.annotation, self.tables)

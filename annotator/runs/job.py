@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from annotator.benchmark.formats import Format
-from annotator.graph.opening import GraphSpec
+from annotator.graph.spec import GraphSpec
+from annotator.semtab.formats import Format
 
 METHODS = ("full", "lookup")
 

@@ -7,12 +7,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from annotator.benchmark.formats import KEYS, Format
-from annotator.benchmark.targets import read_targets
 from annotator.errors import AnnotatorError
 from annotator.files import ANNOTATED, OUTPUTS, STATE
 from annotator.graph.interface import Graph
-from annotator.graph.opening import GraphSpec
+from annotator.graph.spec import GraphSpec
 from annotator.results.decisions import as_json, load_decisions
 from annotator.results.explanation import RIVALS_SHOWN
 from annotator.results.facts import check_properties
@@ -20,10 +18,12 @@ from annotator.results.formats import SUFFIXES
 from annotator.results.submissions import default_format
 from annotator.runs.batch import Item, Setup, shared_graph
 from annotator.runs.checkpoints import digest
+from annotator.runs.constraints import ColumnConstraints, engine_options, find_class
 from annotator.runs.folder import Folder, absolute, open_folder
 from annotator.runs.job import METHODS, Job
-from annotator.runs.overrules import Overrules, engine_options, find_class
 from annotator.runs.resuming import engine_digest
+from annotator.semtab.formats import KEYS, Format
+from annotator.semtab.targets import read_targets
 from annotator.tables.find import Source, is_url
 from annotator.tables.reading import Reading
 
@@ -47,7 +47,9 @@ def set_up(job: Job, sources: Sequence[Source]) -> tuple[Setup, Graph]:
     spec = _portable(job.graph) if job.scheduler else job.graph
     graph = shared_graph(spec)
     check_properties(graph, job.add)
-    overrules = Overrules({column: find_class(graph, name) for column, name in job.types.items()}, job.link)
+    column_constraints = ColumnConstraints(
+        {column: find_class(graph, name) for column, name in job.types.items()}, job.link
+    )
     format = Format(job.format or default_format(graph.vocabulary))
     setup = Setup(
         spec,
@@ -58,7 +60,7 @@ def set_up(job: Job, sources: Sequence[Source]) -> tuple[Setup, Graph]:
         job.nil,
         job.forms,
         (*job.add,),
-        overrules,
+        column_constraints,
         job.method,
         job.one_class,
     )
@@ -101,22 +103,22 @@ def list_items(job: Job, setup: Setup, sources: Sequence[Source]) -> tuple[dict[
     """The files to annotate, by name, and warnings. With targets, a file that has none is left out."""
     reading = Reading(bool(job.targets), job.encoding, job.header)
     warnings: list[str] = []
-    targets = hints = None
+    targets = constraints = None
     if job.targets:
         targets = _by_file(read_targets(job.targets, setup.format), sources, job.targets, warnings)
     if job.decisions:
-        hints = _by_file(load_decisions(job.decisions), sources, job.decisions, warnings)
+        constraints = _by_file(load_decisions(job.decisions), sources, job.decisions, warnings)
     if targets is not None and not targets:
         raise AnnotatorError(f"{job.targets}: names none of the tables, such as {sources[0].name!r}")
     shared = digest(
         engine_digest(),
-        [setup.identity, setup.graph.languages, vars(setup.options), vars(setup.overrules)],
+        [setup.identity, setup.graph.languages, vars(setup.options), vars(setup.column_constraints)],
         [setup.format, setup.nil, setup.forms, setup.add, setup.method, setup.one_class],
     )
     items = {}
     for source in sources:
         if targets is None or source.name in targets:
-            asked, decided = targets and targets[source.name], (hints or {}).get(source.name, {})
+            asked, decided = targets and targets[source.name], (constraints or {}).get(source.name, {})
             settings = digest(
                 shared,
                 asked and {name: vars(each) for name, each in asked.items()},

@@ -5,7 +5,7 @@ import json
 import polars as pl
 
 from annotator.files import REPORT
-from annotator.results.annotation import CELLS, COLUMNS, RELATIONS
+from annotator.pipeline.annotation import CELLS, COLUMNS, RELATIONS
 from annotator.results.html_report import Marked, render_report
 from annotator.results.summary import summarize
 from annotator.runs.checkpoints import opened

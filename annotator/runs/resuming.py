@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import annotator
-from annotator.benchmark.formats import KEYS
 from annotator.files import ANNOTATED, REPORT, STATE
 from annotator.runs.batch import FAULTS, Item
 from annotator.runs.checkpoints import Entry, content_digest, digest, read_entries, write_entries
 from annotator.runs.finished import RECORD
 from annotator.runs.folder import Folder
+from annotator.semtab.formats import KEYS
 from annotator.tables.find import is_url
 
 _PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")

@@ -7,8 +7,8 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from annotator.errors import AnnotatorError
-from annotator.pipeline.task import Hints, Options, Task
-from annotator.results.annotation import Annotation
+from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.task import Constraints, Options, Task
 from annotator.results.submissions import default_format
 from annotator.server.cards import Card, cards
 from annotator.server.downloads import Form, download
@@ -27,7 +27,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     format: Literal["json", Form] = Field("json", description="any but `json` gives a file")
-    min_confidence: float = Field(Options.min_confidence, ge=0, le=1)
+    min_confidence: float | None = Field(None, ge=0, le=1)
     rivals: int = Field(0, ge=0, le=8, description="how many candidates to explain for each cell")
 
 
@@ -98,12 +98,12 @@ def annotate_rows(service: Served, given: TableRequest, settings: Annotated[Sett
     table = from_rows(
         given.name, given.header, (["" if v is None else str(v) for v in row] for row in given.rows)
     )
-    hints = Hints(
+    constraints = Constraints(
         {(cell.row, cell.column): cell.entity for cell in given.cells},
         {column: service.term("classes", name) or name for column, name in given.types.items()},
         link=None if given.link is None else tuple(given.link),
     )
-    return _reply(service, Task(table, hints=hints), settings)
+    return _reply(service, Task(table, constraints=constraints), settings)
 
 
 @router.post("/annotate/file", summary="Annotate a CSV, Excel or other file", response_model=TableReply)

@@ -14,8 +14,8 @@ from pydantic import ValidationError
 from annotator import __version__
 from annotator.errors import AnnotatorError, ServiceError
 from annotator.server import api, reconciliation, review_routes
-from annotator.server.desk import Desk
 from annotator.server.guard import Guard
+from annotator.server.open_reviews import OpenReviews
 from annotator.server.service import Service
 from annotator.server.sources import NotFound, Sources
 
@@ -29,7 +29,7 @@ def create_app(
     """`hosts` are names of this server besides localhost; `origins` are the websites that may reconcile."""
     # FastAPI's own documentation pages would load their scripts from the internet.
     app = FastAPI(title="annotator", version=__version__, docs_url=None, redoc_url=None)
-    app.state.service, app.state.desk = service, Desk(service, sources)
+    app.state.service, app.state.desk = service, OpenReviews(service, sources)
     for routes in (api, reconciliation, review_routes):
         app.include_router(routes.router)
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from annotator.arrays import Floats, Ints, distinct, firsts, pack, ranks, unpack
 from annotator.graph.index import QUALIFIER, Classes, Entities, Index, Properties, ValueKind
-from annotator.pipeline.traits import classes_of
+from annotator.pipeline.features.coherence import classes_of
 
 _MOST_FACTS = 200  # read for one card
 _MOST_VALUES = 3

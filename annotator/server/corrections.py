@@ -1,4 +1,4 @@
-"""What the page can decide. Each correction checks itself, and turns a table's hints into new ones."""
+"""What the page can decide. Each correction checks itself, and turns a table's constraints into new ones."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import BaseModel, Field
 
 from annotator.errors import AnnotatorError
-from annotator.pipeline.task import Hints
+from annotator.pipeline.task import Constraints
 from annotator.server.limits import Number, Text
 from annotator.server.review import Review
 from annotator.server.service import Kind
@@ -25,17 +25,17 @@ class OfCell(BaseModel):
     reopen: bool = False  # withdraw the decision instead
     everywhere: bool = False  # also where the column repeats the text, unless decided there
 
-    def apply(self, review: Review, hints: Hints) -> Hints:
+    def apply(self, review: Review, constraints: Constraints) -> Constraints:
         table = review.table
         cell_text(table, self.row, self.column)
         if self.entity is not None and review.service.locate([self.entity])[1][0] < 0:
             raise AnnotatorError(f"the graph has no entity {self.entity}")
         rows = same_text(table, self.row, self.column).tolist() if self.everywhere else [self.row]
-        own = hints.cells.get((self.row, self.column), ...)
-        cells = [(row, self.column) for row in rows if hints.cells.get((row, self.column), own) == own]
+        own = constraints.cells.get((self.row, self.column), ...)
+        cells = [(row, self.column) for row in rows if constraints.cells.get((row, self.column), own) == own]
         if self.reopen:
-            return replace(hints, cells=_without(hints.cells, *cells))
-        return replace(hints, cells={**hints.cells, **dict.fromkeys(cells, self.entity)})
+            return replace(constraints, cells=_without(constraints.cells, *cells))
+        return replace(constraints, cells={**constraints.cells, **dict.fromkeys(cells, self.entity)})
 
 
 class OfType(BaseModel):
@@ -43,11 +43,13 @@ class OfType(BaseModel):
     column: Number
     type: Text | None  # None leaves it to the engine again
 
-    def apply(self, review: Review, hints: Hints) -> Hints:
+    def apply(self, review: Review, constraints: Constraints) -> Constraints:
         _check_columns(review, self.column)
         if self.type is None:
-            return replace(hints, types=_without(hints.types, self.column))
-        return replace(hints, types={**hints.types, self.column: _iri(review, "classes", self.type)})
+            return replace(constraints, types=_without(constraints.types, self.column))
+        return replace(
+            constraints, types={**constraints.types, self.column: _iri(review, "classes", self.type)}
+        )
 
 
 class OfProperty(BaseModel):
@@ -57,15 +59,15 @@ class OfProperty(BaseModel):
     property: Text | None = None  # None is "no relation"
     reopen: bool = False
 
-    def apply(self, review: Review, hints: Hints) -> Hints:
+    def apply(self, review: Review, constraints: Constraints) -> Constraints:
         pair = self.subject, self.object
         _check_columns(review, *pair)
         if self.subject == self.object:
             raise AnnotatorError("a relation needs two columns")
         if self.reopen:
-            return replace(hints, properties=_without(hints.properties, pair))
+            return replace(constraints, properties=_without(constraints.properties, pair))
         iri = None if self.property is None else _iri(review, "properties", self.property)
-        return replace(hints, properties={**hints.properties, pair: iri})
+        return replace(constraints, properties={**constraints.properties, pair: iri})
 
 
 class OfLinking(BaseModel):
@@ -73,16 +75,16 @@ class OfLinking(BaseModel):
     column: Number
     linked: bool
 
-    def apply(self, review: Review, hints: Hints) -> Hints:
+    def apply(self, review: Review, constraints: Constraints) -> Constraints:
         _check_columns(review, self.column)
-        linked = review.state.linked if hints.link is None else hints.link
+        linked = review.state.linked if constraints.link is None else constraints.link
         if self.linked:
-            return replace(hints, link=tuple(sorted({*linked, self.column})))
+            return replace(constraints, link=tuple(sorted({*linked, self.column})))
         # A decided cell or type would make the engine link the column after all.
-        return Hints(
-            {at: iri for at, iri in hints.cells.items() if at[1] != self.column},
-            _without(hints.types, self.column),
-            {pair: iri for pair, iri in hints.properties.items() if pair[0] != self.column},
+        return Constraints(
+            {at: iri for at, iri in constraints.cells.items() if at[1] != self.column},
+            _without(constraints.types, self.column),
+            {pair: iri for pair, iri in constraints.properties.items() if pair[0] != self.column},
             tuple(column for column in linked if column != self.column),
         )
 

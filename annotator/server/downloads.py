@@ -5,10 +5,10 @@ from urllib.parse import quote
 
 from fastapi import Response
 
-from annotator.benchmark.formats import Format
-from annotator.results.annotation import Annotation
+from annotator.pipeline.annotation import Annotation
 from annotator.results.formats import SUFFIXES, render
 from annotator.results.submissions import submissions
+from annotator.semtab.formats import Format
 
 Form = Literal["csv", "xlsx", "jsonl", "rdf", "cea", "cta", "cpa"]
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from annotator.arrays import Floats, sums
-from annotator.pipeline.model import Choice, shipped
+from annotator.pipeline.ranking.model import Choice, shipped
 
 _FAINTEST, _PLAIN = 0.75, 0.97  # of `name.quality`: no sign that the entity is meant, and a full one
 _SUREST = 0.97

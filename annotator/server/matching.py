@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import polars as pl
 from pydantic import BaseModel, BeforeValidator, Field
 
-from annotator.pipeline.task import Hints, Options, Task
+from annotator.pipeline.task import Constraints, Options, Task
 from annotator.server.cards import cards, key_facts
 from annotator.server.limits import MAX_CONTEXT, Text
 from annotator.server.lone_names import LoneNames
@@ -82,7 +82,9 @@ def _tasks(service: Service, query: Query, labels: Mapping[str, str]) -> Iterato
             properties[0, column] = iri
     table = from_rows("query", [""] * len(row), [row])
     for wanted in {service.term("classes", name) for name in query.type if name and local} or {None}:
-        yield Task(table, hints=Hints(cells, {0: wanted} if wanted else {}, properties, link=(0,)))
+        yield Task(
+            table, constraints=Constraints(cells, {0: wanted} if wanted else {}, properties, link=(0,))
+        )
 
 
 def _described(service: Service, iris: list[str]) -> dict[str, tuple[dict[str, Any], set[str]]]:

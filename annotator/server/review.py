@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from annotator.arrays import Ints
-from annotator.benchmark.formats import Format
 from annotator.errors import AnnotatorError
-from annotator.pipeline.blocks import block, block_count
-from annotator.pipeline.task import Hints, Options, Task
-from annotator.results.annotation import Annotation
+from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.chunks import chunk, chunk_count
+from annotator.pipeline.task import Constraints, Options, Task
+from annotator.semtab.formats import Format
 from annotator.server.service import Service
 from annotator.server.sources import Source
 from annotator.tables.table import Table, Targets
@@ -26,9 +26,9 @@ _UNDO_STEPS = 200
 class State:
     """Replaced as a whole, so that the page can go on reading while the table is ranked again."""
 
-    hints: Hints  # the decisions that the served graph can honour
+    constraints: Constraints  # the decisions that the served graph can honour
     annotation: Annotation
-    explained: frozenset[int]  # the blocks whose rivals are at hand
+    explained: frozenset[int]  # the chunks whose rivals are at hand
 
     @property
     def linked(self) -> tuple[int, ...]:
@@ -43,9 +43,9 @@ class Origin:
     has_siblings: bool
     notice: str = ""
     # What a run was made with. Its decisions are where those of the review start from.
-    decisions: Hints = field(default_factory=Hints)
+    decisions: Constraints = field(default_factory=Constraints)
     types: Mapping[int, str] = field(default_factory=dict)
-    min_confidence: float = Options.min_confidence
+    min_confidence: float | None = None
     one_class: bool = False
 
 
@@ -54,21 +54,21 @@ class Review:
         self.service, self.origin, self.source, self.notice = service, origin, origin.source, origin.notice
         start = origin.start
         self.table = start if isinstance(start, Table) else start.table
-        self.history: deque[Hints] = deque(maxlen=_UNDO_STEPS)
+        self.history: deque[Constraints] = deque(maxlen=_UNDO_STEPS)
         self._deciding, self._ranking = threading.Lock(), threading.Lock()
-        self._blocks = block_count(Task(self.table))
+        self._chunks = chunk_count(Task(self.table))
         self._link = None if isinstance(start, Table) else _linked(start)
         self._options = Options(origin.min_confidence, RIVALS)
-        self._types = self._usable(Hints(types=origin.types)).types
+        self._types = self._usable(Constraints(types=origin.types)).types
         stored = self._stored()
-        if (hints := self._usable(stored)) != stored:
+        if (constraints := self._usable(stored)) != stored:
             self.notice = "Some decisions do not fit this graph or table. They are kept, but not applied."
         if isinstance(start, Table):
-            self.state = self._ranked(hints)
+            self.state = self._ranked(constraints)
         else:
-            self.state = self._moved(State(self._usable(origin.decisions), start, frozenset()), hints)
+            self.state = self._moved(State(self._usable(origin.decisions), start, frozenset()), constraints)
 
-    def decide(self, change: Callable[[Hints], Hints]) -> None:
+    def decide(self, change: Callable[[Constraints], Constraints]) -> None:
         """Saves at once. Ranking can take seconds, so it is left to `catch_up`."""
         with self._deciding:
             stored = self._stored()
@@ -91,97 +91,107 @@ class Review:
 
     def explained(self, row: int | None = None) -> Annotation:
         """The annotation with the rivals of this row, or of all. A run does not keep them."""
-        wanted = set(range(self._blocks)) if row is None else self._blocks_of([row])
+        wanted = set(range(self._chunks)) if row is None else self._chunks_of([row])
         if wanted - self.state.explained:
             with self._ranking:
                 state, missing = self.state, wanted - self.state.explained
-                rivals = {n: self._annotate_block(state.hints, n, state.linked).rivals for n in missing}
+                rivals = {n: self._annotate_chunk(state.constraints, n, state.linked).rivals for n in missing}
                 merged = replace(state.annotation, rivals=self._merged(state.annotation.rivals, rivals))
-                self.state = State(state.hints, merged, state.explained | missing)
+                self.state = State(state.constraints, merged, state.explained | missing)
         return self.state.annotation
 
-    def _stored(self) -> Hints:
+    def _stored(self) -> Constraints:
         return self.source.decisions().get(self.table.name, self.origin.decisions)
 
-    def _store(self, hints: Hints) -> None:
+    def _store(self, constraints: Constraints) -> None:
         """An empty entry is kept only to say that the run's own decisions were withdrawn."""
-        self.source.decide(self.table.name, None if hints == self.origin.decisions == Hints() else hints)
+        self.source.decide(
+            self.table.name, None if constraints == self.origin.decisions == Constraints() else constraints
+        )
 
-    def _usable(self, hints: Hints) -> Hints:
+    def _usable(self, constraints: Constraints) -> Constraints:
         """Decisions may date from another graph, or from another version of a run's table."""
         service, columns = self.service, set(range(self.table.width))
-        iris = list(set(filter(None, hints.cells.values())))
+        iris = list(set(filter(None, constraints.cells.values())))
         known = {None, *np.array(iris, object)[service.locate(iris)[1] >= 0]} if iris else {None}
-        rows = set(self.table.rows[np.isin(self.table.rows, [row for row, _ in hints.cells])].tolist())
-        return Hints(
+        rows = set(self.table.rows[np.isin(self.table.rows, [row for row, _ in constraints.cells])].tolist())
+        return Constraints(
             {
                 at: iri
-                for at, iri in hints.cells.items()
+                for at, iri in constraints.cells.items()
                 if iri in known and at[0] in rows and at[1] in columns
             },
             {
                 c: iri
-                for c, iri in hints.types.items()
+                for c, iri in constraints.types.items()
                 if c in columns and service.term("classes", iri) == iri
             },
             {
                 pair: iri
-                for pair, iri in hints.properties.items()
+                for pair, iri in constraints.properties.items()
                 if columns.issuperset(pair) and (iri is None or service.term("properties", iri) == iri)
             },
-            hints.link and tuple(column for column in hints.link if column in columns),
+            constraints.link and tuple(column for column in constraints.link if column in columns),
         )
 
-    def _moved(self, state: State, hints: Hints) -> State:
-        """A huge table is annotated in independent blocks, so a cell's decision concerns only its own."""
-        if hints == state.hints:
+    def _moved(self, state: State, constraints: Constraints) -> State:
+        """A huge table is annotated in independent chunks, so a cell's decision concerns only its own."""
+        if constraints == state.constraints:
             return state
-        changed = {at for at, _ in hints.cells.items() ^ state.hints.cells.items()}
-        touched = self._blocks_of([row for row, _ in changed])
-        local = replace(hints, cells={}) == replace(state.hints, cells={})
-        if not local or len(touched) == self._blocks or not {c for _, c in changed} <= {*state.linked}:
-            return self._ranked(hints)
-        # The first block speaks for the columns, and so for which of them the others link.
-        parts = {n: self._annotate_block(hints, n, state.linked if n else self._link) for n in touched}
+        changed = {at for at, _ in constraints.cells.items() ^ state.constraints.cells.items()}
+        touched = self._chunks_of([row for row, _ in changed])
+        local = replace(constraints, cells={}) == replace(state.constraints, cells={})
+        if not local or len(touched) == self._chunks or not {c for _, c in changed} <= {*state.linked}:
+            return self._ranked(constraints)
+        # The first chunk speaks for the columns, and so for which of them the others link.
+        parts = {n: self._annotate_chunk(constraints, n, state.linked if n else self._link) for n in touched}
         old, first = state.annotation, parts.get(0, state.annotation)
         if _linked(first) != state.linked:
-            return self._ranked(hints)
+            return self._ranked(constraints)
         cells = self._merged(old.cells, {n: part.cells for n, part in parts.items()})
         rivals = self._merged(old.rivals, {n: part.rivals for n, part in parts.items()})
         return State(
-            hints, replace(first, table=self.table, cells=cells, rivals=rivals), state.explained | touched
+            constraints,
+            replace(first, table=self.table, cells=cells, rivals=rivals),
+            state.explained | touched,
         )
 
-    def _ranked(self, hints: Hints) -> State:
-        (annotation,) = self.service.annotate([self._task(hints, self._link)], self._options)
-        return State(hints, annotation, frozenset(range(self._blocks)))
+    def _ranked(self, constraints: Constraints) -> State:
+        (annotation,) = self.service.annotate([self._task(constraints, self._link)], self._options)
+        return State(constraints, annotation, frozenset(range(self._chunks)))
 
-    def _annotate_block(self, hints: Hints, number: int, link: tuple[int, ...] | None) -> Annotation:
-        return self.service.annotate([block(self._task(hints, link), number)], self._options)[0]
+    def _annotate_chunk(
+        self, constraints: Constraints, number: int, link: tuple[int, ...] | None
+    ) -> Annotation:
+        return self.service.annotate([chunk(self._task(constraints, link), number)], self._options)[0]
 
-    def _task(self, hints: Hints, link: tuple[int, ...] | None) -> Task:
+    def _task(self, constraints: Constraints, link: tuple[int, ...] | None) -> Task:
         types = self._types
-        if hints.link is not None and hints.link != self.origin.decisions.link:
-            types = {c: iri for c, iri in types.items() if c in hints.link}  # a type would link it again
-        hints = replace(
-            hints, types={**types, **hints.types}, link=link if hints.link is None else hints.link
+        if constraints.link is not None and constraints.link != self.origin.decisions.link:
+            types = {
+                c: iri for c, iri in types.items() if c in constraints.link
+            }  # a type would link it again
+        constraints = replace(
+            constraints,
+            types={**types, **constraints.types},
+            link=link if constraints.link is None else constraints.link,
         )
-        start, task = self.origin.start, Task(self.table, hints=hints)
+        start, task = self.origin.start, Task(self.table, constraints=constraints)
         return (
             task if isinstance(start, Table) else replace(task, targets=_targets(start, task.named_columns()))
         )
 
-    def _blocks_of(self, rows: Collection[int]) -> set[int]:
-        return set((np.searchsorted(self.table.rows, np.array(rows, np.int64)) % self._blocks).tolist())
+    def _chunks_of(self, rows: Collection[int]) -> set[int]:
+        return set((np.searchsorted(self.table.rows, np.array(rows, np.int64)) % self._chunks).tolist())
 
     def _merged(self, old: pl.DataFrame, new: Mapping[int, pl.DataFrame]) -> pl.DataFrame:
-        """`old` with the rows of some blocks replaced. A header's cells count as the first block's."""
+        """`old` with the rows of some chunks replaced. A header's cells count as the first chunk's."""
 
-        def blocks(frame: pl.DataFrame) -> Ints:
-            return np.searchsorted(self.table.rows, frame["row"].to_numpy()) % self._blocks
+        def chunks(frame: pl.DataFrame) -> Ints:
+            return np.searchsorted(self.table.rows, frame["row"].to_numpy()) % self._chunks
 
-        parts = [frame.filter(blocks(frame) == number) for number, frame in new.items()]
-        kept = old.filter(~np.isin(blocks(old), list(new)))
+        parts = [frame.filter(chunks(frame) == number) for number, frame in new.items()]
+        kept = old.filter(~np.isin(chunks(old), list(new)))
         return pl.concat([kept, *parts]).sort("column", "row", maintain_order=True)
 
 

@@ -9,20 +9,20 @@ from fastapi.responses import JSONResponse
 from annotator.errors import AnnotatorError
 from annotator.server import views
 from annotator.server.corrections import Correction
-from annotator.server.desk import Desk
 from annotator.server.downloads import Form, attachment, download
 from annotator.server.limits import MAX_BODY, Number, Text
+from annotator.server.open_reviews import OpenReviews
 from annotator.server.review import Review
 from annotator.server.service import Kind, Served
 
 router = APIRouter(prefix="/api", include_in_schema=False)
 
 
-async def _desk(request: Request) -> Desk:
+async def _desk(request: Request) -> OpenReviews:
     return request.app.state.desk
 
 
-AtDesk = Annotated[Desk, Depends(_desk)]
+AtDesk = Annotated[OpenReviews, Depends(_desk)]
 
 
 def _review(desk: AtDesk, source: Text, table: Text) -> Review:

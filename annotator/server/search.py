@@ -5,10 +5,10 @@ import polars as pl
 
 from annotator.arrays import Floats, Ints
 from annotator.graph.index import Index
-from annotator.pipeline.lookup import Lookup
-from annotator.pipeline.readings import Readings, Way
-from annotator.pipeline.search import Search
-from annotator.pipeline.spelling import popularity
+from annotator.pipeline.candidates.lookup import Lookup
+from annotator.pipeline.candidates.search import Search
+from annotator.pipeline.candidates.variants import VariantKind, Variants
+from annotator.pipeline.features.lexical import popularity
 from annotator.text.keys import clean, name_keys
 from annotator.text.names import Form
 
@@ -24,13 +24,13 @@ def search(index: Index, text: str) -> Ints:
     if (by_iri := index.find_iris(pl.Series([text.strip()])))[0] >= 0:
         return by_iri
     lookup = _lookup(index, text)
-    if not (key := lookup.readings.key[0]):
+    if not (key := lookup.variants.key[0]):
         return by_iri[:0]
     searches = Search(lookup, 1)
     searches.near(np.ones(1, bool), 2)
     searches.by_words(np.ones(1, bool))
     hits = searches.hits
-    bearers = index.names.bearers
+    bearers = index.names.postings
     _, begun = bearers.of(_names_beginning(index, key), 3)
     quality = np.where(bearers.form[begun] == Form.LABEL, _BEGUN_LABEL, _BEGUN_OTHER_NAME)
     return _ranked(index, np.append(hits.entity, bearers.entity[begun]), np.append(hits.quality, quality))
@@ -39,13 +39,13 @@ def search(index: Index, text: str) -> Ints:
 def namesakes(index: Index, text: str) -> Ints:
     """The entities that bear just this name, the best known first."""
     lookup = _lookup(index, text)
-    hits = lookup.exact(np.flatnonzero(lookup.readings.length))
+    hits = lookup.exact(np.flatnonzero(lookup.variants.length))
     return _ranked(index, hits.entity, hits.quality)
 
 
 def _lookup(index: Index, text: str) -> Lookup:
     key = name_keys(clean(pl.Series([text[:_LONGEST_NAME]])))
-    return Lookup(index, Readings.of(np.zeros(1, np.int64), np.full(1, Way.WHOLE), key))
+    return Lookup(index, Variants.of(np.zeros(1, np.int64), np.full(1, VariantKind.WHOLE), key))
 
 
 def _ranked(index: Index, entity: Ints, quality: Floats) -> Ints:

@@ -12,10 +12,10 @@ from fastapi import Depends, Request
 from annotator.arrays import Ints
 from annotator.graph.index import QUALIFIER, Index
 from annotator.graph.interface import Graph, Sought
-from annotator.pipeline.model import Model
+from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.ranking.model import Model
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Options, Task
-from annotator.results.annotation import Annotation
 from annotator.results.facts import find_terms
 from annotator.server.search import search
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from annotator.errors import AnnotatorError
 from annotator.files import STATE, whole
-from annotator.pipeline.task import Hints
+from annotator.pipeline.task import Constraints
 from annotator.results.decisions import load_decisions, save_decisions
 from annotator.runs.finished import RECORD
 from annotator.server.limits import check_size
@@ -49,13 +49,13 @@ class Source:
     def decisions_file(self) -> Path:
         return self.folder / "decisions.json"
 
-    def decisions(self) -> dict[str, Hints]:
+    def decisions(self) -> dict[str, Constraints]:
         return load_decisions(self.decisions_file) if self.decisions_file.exists() else {}
 
-    def decide(self, table: str, hints: Hints | None) -> None:
+    def decide(self, table: str, constraints: Constraints | None) -> None:
         """None removes the table's entry."""
         with _WRITING:
-            decisions = {**self.decisions(), table: hints}
+            decisions = {**self.decisions(), table: constraints}
             save_decisions(
                 {name: each for name, each in decisions.items() if each is not None}, self.decisions_file
             )

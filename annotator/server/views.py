@@ -24,11 +24,16 @@ _RULED_OUT = "It bears this name, but fits the table far less well."
 
 
 def overview(review: Review, before: State, state: State) -> dict[str, Any]:
-    table, hints, found, moved = review.table, state.hints, state.annotation, _moved(before, state)
+    table, constraints, found, moved = (
+        review.table,
+        state.constraints,
+        state.annotation,
+        _moved(before, state),
+    )
     filled = found.cells.filter(IS_FILLED, pl.col("row").ne_missing(table.header_row))
     doubts = filled.filter(IS_DOUBTFUL).sort("confidence", "row", "column")  # a decided cell is sure
     relations = {(r["subject"], r["object"]): r for r in found.relations.to_dicts()}
-    for subject, target in hints.properties:
+    for subject, target in constraints.properties:
         absent = {"subject": subject, "object": target, "property": None, "label": None, "confidence": 1}
         relations[subject, target] = {**relations.get((subject, target), absent), "decided": True}
     return {
@@ -38,13 +43,13 @@ def overview(review: Review, before: State, state: State) -> dict[str, Any]:
         "notice": review.notice,
         "height": table.height,
         "sure": SURE,
-        "columns": [{**c, "decided": c["column"] in hints.types} for c in found.columns.to_dicts()],
+        "columns": [{**c, "decided": c["column"] in constraints.types} for c in found.columns.to_dicts()],
         "relations": list(relations.values()),
         "counts": {
             "cells": filled.height,
             "linked": filled["entity"].count(),
             "doubtful": doubts.height,
-            "decided": len(hints.cells),
+            "decided": len(constraints.cells),
         },
         "doubts": _places(table, doubts),
         "moved": _places(table, moved),
@@ -58,7 +63,7 @@ def _moved(before: State, after: State) -> pl.DataFrame:
     """The undecided cells that now have another answer."""
     both = after.annotation.cells.join(before.annotation.cells, on=_AT, maintain_order="left")
     decided = pl.DataFrame(
-        [*before.hints.cells, *after.hints.cells], dict.fromkeys(_AT, pl.Int64), orient="row"
+        [*before.constraints.cells, *after.constraints.cells], dict.fromkeys(_AT, pl.Int64), orient="row"
     )
     return both.filter(pl.col("entity").ne_missing(pl.col("entity_right"))).join(decided, on=_AT, how="anti")
 
@@ -74,7 +79,7 @@ def rows(review: Review, start: int, count: int) -> list[dict[str, Any]]:
             "label": each["label"] or each["entity"],
             "description": description,
             "confidence": each["confidence"],
-            "decided": (each["row"], each["column"]) in state.hints.cells,
+            "decided": (each["row"], each["column"]) in state.constraints.cells,
         }
         for each, description in zip(cells.to_dicts(), _descriptions(review, cells["entity"]), strict=True)
     }
@@ -119,7 +124,7 @@ def cell(review: Review, place: int, column: int) -> dict[str, Any]:
         "row": row,
         "column": column,
         "text": text,
-        "decided": (row, column) in review.state.hints.cells,
+        "decided": (row, column) in review.state.constraints.cells,
         "repeats": len(same_text(table, row, column)),
         "rivals": [
             {"id": r["entity"], "name": r["label"], "confidence": r["confidence"], "evidence": r["evidence"]}

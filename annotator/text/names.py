@@ -16,6 +16,8 @@ class Form(IntEnum):
     LISTED = 3  # the title of a disambiguation page that lists the entity
     INITIAL = 4  # "M. Curie", "Q. robur"
     ACRONYM = 5
+    RELATED = 6  # a broad, narrow or related synonym
+    FORMER = 7  # a name of an obsolete term that the entity replaces
 
 
 _QUALIFIED = r"^(?<base>.+?)(?: \((?<bracket>[^()]+)\)|, (?<tail>.+))$"

@@ -12,11 +12,11 @@ import numpy as np
 import polars as pl
 
 from annotator.arrays import Bools, Ints, offsets_of
-from annotator.benchmark.gold import NIL, Gold
-from annotator.graph.index import QUALIFIER, Bearers, Index
+from annotator.graph.index import QUALIFIER, Index, Postings
 from annotator.graph.interface import Graph, LocalGraph
 from annotator.graph.vocabulary import profiles
 from annotator.pipeline.task import Task
+from annotator.semtab.gold import NIL, Gold
 from annotator.tables.table import Targets, from_rows
 from annotator.text.names import Form, split_qualifier
 from scripts.fitting.examples import Examples, with_answers
@@ -138,9 +138,9 @@ def _garbled(random: Random, name: str, most: int) -> str:
 
 
 def _without(index: Index, hidden: Bools) -> Index:
-    bearers, count = index.names.bearers, len(index.names.key)
+    bearers, count = index.names.postings, len(index.names.key)
     name, _ = bearers.of(np.arange(count))
     kept = ~hidden[bearers.entity]
     kept[-1] = True  # so that every name's first place is within the array
-    thinned = Bearers(offsets_of(name[kept], count), bearers.entity[kept], bearers.form[kept])
-    return replace(index, names=replace(index.names, bearers=thinned))
+    thinned = Postings(offsets_of(name[kept], count), bearers.entity[kept], bearers.form[kept])
+    return replace(index, names=replace(index.names, postings=thinned))

@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from annotator.arrays import Bools, Ints, unpack
-from annotator.benchmark.gold import Gold, read_gold
 from annotator.benchmark.marking import comparable, with_cases
-from annotator.benchmark.rules import SEMTAB_2019
-from annotator.benchmark.targets import read_targets
 from annotator.graph.index import Index
 from annotator.graph.storage import Strings
-from annotator.pipeline.model import Choice
+from annotator.pipeline.ranking.model import Choice
 from annotator.pipeline.task import Task
+from annotator.semtab.gold import Gold, read_gold
+from annotator.semtab.rules import SEMTAB_2019
+from annotator.semtab.targets import read_targets
 from annotator.tables.find import find_tables
 from annotator.tables.read import read_tables
 

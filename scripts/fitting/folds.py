@@ -14,10 +14,10 @@ import numpy as np
 
 from annotator.arrays import Floats, firsts
 from annotator.graph.interface import Graph
-from annotator.pipeline.model import SMALL_GRAPHS, Choice, Network, input_matrix, network_for
+from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.ranking.model import SMALL_GRAPHS, Choice, Network, input_matrix, network_for
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Options, Task
-from annotator.results.annotation import Annotation
 from scripts.fitting.examples import GENERATED, Examples
 from scripts.fitting.training import Recipe, Sample, train
 

@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 from anyascii import anyascii
 
-from annotator.benchmark.gold import NIL, Gold
-from annotator.graph.build import index_in_memory
+from annotator.graph.indexing import index_in_memory
 from annotator.graph.interface import Graph, LocalGraph
 from annotator.graph.triples import SCHEMA
 from annotator.graph.vocabulary import combined
 from annotator.pipeline.task import Task
+from annotator.semtab.gold import NIL, Gold
 from annotator.tables.table import Targets, from_rows
 from scripts.fitting.examples import Examples, with_answers
 from scripts.fitting.invented_names import CLASSES, accented, lookalike, mistyped, rewritten, turned, word

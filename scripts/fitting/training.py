@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotator.arrays import Bools, Floats, Ints, members
-from annotator.pipeline.model import INPUT_STEPS, WEIGHT_STEPS, Network, softmax
+from annotator.pipeline.ranking.model import INPUT_STEPS, WEIGHT_STEPS, Network, softmax
 from scripts.fitting.directions import directions
 
 

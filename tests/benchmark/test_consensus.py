@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from annotator.benchmark.gold import read_gold
 from annotator.cli import main
+from annotator.semtab.gold import read_gold
 from tests.benchmark.samples import DBO, DBR, WD, write
 
 VOTERS = {

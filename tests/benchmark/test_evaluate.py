@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotator.benchmark.gold import Gold
 from annotator.benchmark.scoring import Submission, score
 from annotator.cli import main
+from annotator.semtab.gold import Gold
 from tests.benchmark.samples import DBO, DBR, TOWNS, WD, WDT, write
 
 CELLS = f"towns,0,1,{DBR}graz\ntowns,0,2,{DBR}Lyons\ntowns,0,3,{DBR}Köln\ntowns,1,1,{DBR}Austria\n"

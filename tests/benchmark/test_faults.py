@@ -4,10 +4,10 @@ import polars as pl
 import pytest
 
 from annotator.benchmark.faults import Fault, sort_faults, wrong_cells
-from annotator.benchmark.gold import read_gold
 from annotator.benchmark.scoring import read_submission
 from annotator.cli import main
 from annotator.graph.local.folder import build_index, open_index
+from annotator.semtab.gold import read_gold
 from tests.benchmark.samples import DBO, DBR, TOWNS, write
 
 LABEL = "<http://www.w3.org/2000/01/rdf-schema#label>"

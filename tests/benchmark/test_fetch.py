@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from annotator.benchmark import unpacking
-from annotator.benchmark.gold import read_gold
 from annotator.cli import main
+from annotator.semtab.gold import read_gold
 from tests.benchmark.mirror import dbpedia_dump, semtab2019, serve, zipped
 from tests.benchmark.samples import DBO, TOWNS, WD, listing, write
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from annotator.benchmark.gold import read_gold
 from annotator.cli import main
+from annotator.semtab.gold import read_gold
 
 BENCHMARKS = Path(__file__).parents[3] / "shared" / "benchmarks"
 EXPECTED = BENCHMARKS / "scoring-cases" / "expected.csv"

@@ -1,9 +1,9 @@
 import pytest
 
-from annotator.benchmark.formats import Format
-from annotator.benchmark.gold import read_gold
-from annotator.benchmark.targets import read_targets
 from annotator.errors import AnnotatorError
+from annotator.semtab.formats import Format
+from annotator.semtab.gold import read_gold
+from annotator.semtab.targets import read_targets
 from tests.benchmark.samples import DBR, TOWNS, WD, write
 
 

@@ -1,4 +1,4 @@
-"""Columns, relations, hints, and what holds for any table."""
+"""Columns, relations, constraints, and what holds for any table."""
 
 import csv
 from pathlib import Path
@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 
 from annotator.errors import AnnotatorError
 from annotator.graph.opening import open_graph
-from annotator.pipeline import blocks
+from annotator.pipeline import chunks
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Options, Task
 from annotator.tables.read import read_tables
@@ -52,7 +52,7 @@ def test_a_header_names_a_property_that_no_fact_shows(graph):
     assert local(found.relations["property"]) == ["miller"]
 
 
-def test_hints_are_fixed_evidence(graph):
+def test_constraints_are_fixed_evidence(graph):
     assert links(graph, "name\nOld Mill", types={0: EX + "Inn"}) == ["inn"]
     text = "mill\nOld Mill\nOld Mill\nOld Mill\nTide Mill\nFenwick Mill"
     chosen = {(1, 0): EX + "old3", (2, 0): EX + "old3", (4, 0): None}
@@ -60,7 +60,7 @@ def test_hints_are_fixed_evidence(graph):
 
 
 @pytest.mark.parametrize(
-    ("hints", "cause"),
+    ("constraints", "cause"),
     [
         ({"cells": {(1, 0): EX + "nothing"}}, "no entity"),
         ({"cells": {(9, 0): None}}, "no data row 9"),
@@ -68,9 +68,9 @@ def test_hints_are_fixed_evidence(graph):
         ({"link": (7,)}, "no column 7"),
     ],
 )
-def test_a_bad_hint_is_named(graph, hints, cause):
+def test_a_bad_hint_is_named(graph, constraints, cause):
     with pytest.raises(AnnotatorError, match=cause):
-        annotated(graph, "mill\nOld Mill", **hints)
+        annotated(graph, "mill\nOld Mill", **constraints)
 
 
 def test_rivals_come_with_their_reasons(graph):
@@ -83,8 +83,8 @@ def test_rivals_come_with_their_reasons(graph):
     assert "Against it: the graph gives another town than “Ashvale”." in other_mill
 
 
-def test_blocks_of_a_long_table_come_back_in_order(graph, monkeypatch):
-    monkeypatch.setattr(blocks, "_BLOCK_CELLS", 1)
+def test_chunks_of_a_long_table_come_back_in_order(graph, monkeypatch):
+    monkeypatch.setattr(chunks, "_CHUNK_CELLS", 1)
     rows = [
         "Old Mill,Birkwell",
         "Tide Mill,Dunholt",

@@ -5,11 +5,11 @@ import csv
 import polars as pl
 import pyoxigraph
 
-from annotator.graph.build import index_in_memory
+from annotator.graph.indexing import index_in_memory
 from annotator.graph.interface import LocalGraph
 from annotator.graph.triples import SCHEMA
 from annotator.pipeline.run import annotate_tasks
-from annotator.pipeline.task import Hints, Options, Task
+from annotator.pipeline.task import Constraints, Options, Task
 from annotator.tables.table import from_rows
 
 EX = "http://example.org/"
@@ -49,8 +49,10 @@ def table_of(text):
     return from_rows("table", header, rows)
 
 
-def annotated(graph, text, targets=None, rivals=0, **hints):
-    return annotate_tasks([Task(table_of(text), targets, Hints(**hints))], graph, Options(rivals=rivals))[0]
+def annotated(graph, text, targets=None, rivals=0, **constraints):
+    return annotate_tasks(
+        [Task(table_of(text), targets, Constraints(**constraints))], graph, Options(rivals=rivals)
+    )[0]
 
 
 def local(iris):

@@ -7,12 +7,12 @@ import sys
 import numpy as np
 import pytest
 
-from annotator.benchmark.gold import read_gold
 from annotator.benchmark.scoring import read_submission, score
 from annotator.cli import main
 from annotator.graph.opening import open_graph
-from annotator.pipeline.refined_lookup import annotate_tasks
+from annotator.pipeline.baseline import annotate_tasks
 from annotator.pipeline.task import Options, Task
+from annotator.semtab.gold import read_gold
 from annotator.tables.table import Targets, from_rows
 from tests.generator.conftest import read_set
 from tests.generator.test_gold import check_cells, check_columns, check_pairs

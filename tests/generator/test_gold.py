@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
-from annotator.benchmark.formats import Format
 from annotator.benchmark.generator.drawing import draw_tables
 from annotator.benchmark.generator.run import TooEasyError, generate
 from annotator.benchmark.generator.settings import Bounds, Noise, Settings
+from annotator.semtab.formats import Format
 from tests.generator.conftest import read_set
 from tests.generator.world import ID, LISTS, ONTOLOGY, RDFS, TYPE
 

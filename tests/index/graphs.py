@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from annotator.graph.build import index_in_memory
 from annotator.graph.index import ValueKind
+from annotator.graph.indexing import index_in_memory
 from annotator.graph.local.ntriples import parse_lines
 from annotator.text.names import Form
 
@@ -80,7 +80,7 @@ class View:
         return {self.keys[names.name[at]]: Form(names.form[at]) for at in self._own(names, entity)}
 
     def bearers(self, key):
-        bearers = self.index.names.bearers
+        bearers = self.index.names.postings
         return [self.entities[bearers.entity[at]] for at in _places(bearers, self.keys.index(key))]
 
     def links(self, entity, direction="outgoing"):

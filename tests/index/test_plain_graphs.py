@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotator.graph.build import Recipe, build, index_in_memory
-from annotator.graph.build.piles import SortedPile
-from annotator.graph.build.stores import FolderStore
-from annotator.graph.build.workspace import Workspace
+from annotator.graph.indexing import Recipe, build, index_in_memory
+from annotator.graph.indexing.spill_files import SortedPile
+from annotator.graph.indexing.stores import FolderStore
+from annotator.graph.indexing.workspace import Workspace
 from annotator.text.names import Form
 from tests.index.graphs import frame, view
 from tests.index.test_dbpedia import DUMP
@@ -67,7 +67,7 @@ def test_a_graph_may_lack_any_kind_of_triple(triples, entities):
     assert len(index) == entities
     for ragged in (index.outgoing, index.incoming, index.literals, index.entities.names):
         assert len(ragged.offsets) == entities + 1
-    assert len(index.names.bearers.offsets) == len(index.names.key) + 1
+    assert len(index.names.postings.offsets) == len(index.names.key) + 1
 
 
 def test_no_frames_are_an_empty_graph():
@@ -99,12 +99,12 @@ def test_spilling_and_the_order_of_triples_change_no_byte(tmp_path):
 @given(
     batches=st.lists(st.lists(st.integers(0, 30), max_size=60), min_size=1, max_size=6), as_text=st.booleans()
 )
-def test_a_sorted_pile_keeps_every_row_and_splits_no_key(tmp_path_factory, batches, as_text):
-    pile = SortedPile(tmp_path_factory.mktemp("pile") / "rows", 256)
+def test_a_sorted_spill_file_keeps_every_row_and_splits_no_key(tmp_path_factory, batches, as_text):
+    spill_file = SortedPile(tmp_path_factory.mktemp("spill_file") / "rows", 256)
     frames = [pl.DataFrame({"key": keys}, {"key": pl.Int64}) for keys in batches]
     frames = [rows.cast(pl.String) if as_text else rows for rows in frames]
     for rows in frames:
-        pile.add(rows)
-    pieces = [sorted(piece["key"]) for piece in pile.drain()]
+        spill_file.add(rows)
+    pieces = [sorted(piece["key"]) for piece in spill_file.drain()]
     assert [key for piece in pieces for key in piece] == sorted(pl.concat(frames)["key"])
     assert sum(len(set(piece)) for piece in pieces) == pl.concat(frames)["key"].n_unique()

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from annotator.graph.opening import GraphSpec
 from annotator.graph.remote import service
+from annotator.graph.spec import GraphSpec
 from tests.remote.stand_ins import Lookup, WikidataApi, serving, sparql_endpoint, triples_in
 from tests.remote.virtuoso import virtuoso
 from tests.remote.world import World

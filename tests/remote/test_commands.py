@@ -8,7 +8,8 @@ import pytest
 from annotator.cli import main
 from annotator.errors import AnnotatorError
 from annotator.graph.local.folder import build_index
-from annotator.graph.opening import GraphSpec
+from annotator.graph.opening import open_spec
+from annotator.graph.spec import GraphSpec
 from tests.remote.world import sought
 
 
@@ -19,14 +20,14 @@ def test_a_mistyped_path_is_never_a_service(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert not GraphSpec(name).is_remote
     with pytest.raises(AnnotatorError, match="no such index"):
-        GraphSpec(name).open()
+        open_spec(GraphSpec(name))
 
 
 def test_a_live_name_that_is_also_a_path_is_refused(services, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "wikidata").mkdir()
     with pytest.raises(AnnotatorError, match="both a live graph and a path"):
-        services.spec("wikidata").open()
+        open_spec(services.spec("wikidata"))
     assert services.sent() == 0
 
 
@@ -68,7 +69,7 @@ def test_bad_settings_give_one_line(services, capsys, option):
 
 def test_cache_shows_and_clears_only_replies(services, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("ANNOTATOR_CACHE", str(tmp_path / "cache"))
-    graph = services.spec("wikidata").open()
+    graph = open_spec(services.spec("wikidata"))
     graph.index_for(sought(["Varnland"]))
     identity, sent = graph.identity, services.sent()
     (tmp_path / "cache" / "index").mkdir()
@@ -76,17 +77,17 @@ def test_cache_shows_and_clears_only_replies(services, tmp_path, monkeypatch, ca
     assert services.wikidata_api.url in capsys.readouterr().out
     assert main(["cache", "clear"]) == 0
     assert (tmp_path / "cache" / "index").is_dir()
-    graph = services.spec("wikidata").open()
+    graph = open_spec(services.spec("wikidata"))
     graph.index_for(sought(["Varnland"]))
     assert services.sent() == 2 * sent and graph.identity != identity
 
 
 def test_a_damaged_cache_names_its_remedy(services, tmp_path):
-    services.spec("endpoint").open()
+    open_spec(services.spec("endpoint"))
     for path in (tmp_path / "cache").rglob("cache.db*"):
         path.unlink()
         path.write_bytes(b"not a database" * 100)
     with pytest.raises(AnnotatorError, match="annotator cache clear"):
-        services.spec("endpoint").open()
+        open_spec(services.spec("endpoint"))
     assert main(["cache", "clear", "--cache", str(tmp_path / "cache")]) == 0
-    assert len(services.spec("endpoint").open().index_for(sought())) > 0
+    assert len(open_spec(services.spec("endpoint")).index_for(sought())) > 0

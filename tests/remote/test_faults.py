@@ -7,6 +7,7 @@ import time
 import pytest
 
 from annotator.errors import ServiceError
+from annotator.graph.opening import open_spec
 from annotator.graph.remote import service
 from tests.remote.world import World, has, sought
 
@@ -51,13 +52,13 @@ def inject(servers, faults):
 
 @pytest.mark.parametrize("name", GRAPHS)
 def test_passing_faults_change_nothing(services, searched, tmp_path, name, caplog):
-    clean = services.spec(name, cache=tmp_path / "clean").open().index_for(TABLE)
+    clean = open_spec(services.spec(name, cache=tmp_path / "clean")).index_for(TABLE)
     assert has(clean, World(clean.vocabulary).iri("Zoë Brændel"))
     for shift in range(0, len(FAULTS), 4):
         faults = itertools.cycle([step for fault in FAULTS.values() for step in (fault, None)])
         inject(services.servers, itertools.islice(faults, 2 * shift, None))
         assert (
-            services.spec(name, cache=tmp_path / str(shift)).open().index_for(TABLE).identity
+            open_spec(services.spec(name, cache=tmp_path / str(shift))).index_for(TABLE).identity
             == clean.identity
         )
     assert not caplog.records
@@ -65,18 +66,18 @@ def test_passing_faults_change_nothing(services, searched, tmp_path, name, caplo
 
 @pytest.mark.parametrize("name", GRAPHS)
 def test_lasting_faults_fail_clearly_and_are_not_stored(services, searched, tmp_path, name):
-    clean = services.spec(name, cache=tmp_path / "clean").open().index_for(TABLE)
+    clean = open_spec(services.spec(name, cache=tmp_path / "clean")).index_for(TABLE)
     for cause, fault in FAULTS.items():
         # One good reply each time, so that every fault strikes another question.
         inject(services.servers, itertools.chain([None], itertools.repeat(fault)))
         before = services.sent()
         with pytest.raises(ServiceError, match=r"^http://127\.0\.0\.1:\d+/service: [^\n]+$"):
-            graph = services.spec(name).open()
+            graph = open_spec(services.spec(name))
             graph.index_for(TABLE)
             graph.index_for(sought([f"unheard{cause[0]} {cause}"]))
         assert services.sent() - before < 200
     inject(services.servers, itertools.repeat(None))
-    assert services.spec(name).open().index_for(TABLE).identity == clean.identity
+    assert open_spec(services.spec(name)).index_for(TABLE).identity == clean.identity
 
 
 @pytest.mark.parametrize("name", ["wikidata", "endpoint"])
@@ -85,14 +86,14 @@ def test_silence_is_retried_then_reported(services, monkeypatch, name):
     monkeypatch.setattr(service, "PAUSES", (0,))
     inject(services.servers, itertools.repeat(lambda reply: time.sleep(3)))
     with pytest.raises(ServiceError, match="does not answer in time"):
-        services.spec(name).open().index_for(TABLE)
+        open_spec(services.spec(name)).index_for(TABLE)
     assert services.sent() == 2
 
 
 def test_a_refusal_is_not_repeated(services):
     inject(services.servers, itertools.repeat(lambda reply: (403, {}, b"")))
     with pytest.raises(ServiceError, match="403 Forbidden"):
-        services.spec("endpoint").open().index_for(TABLE)
+        open_spec(services.spec("endpoint")).index_for(TABLE)
     assert services.sent() == 1
 
 
@@ -101,16 +102,16 @@ def test_a_long_retry_after_binds_later_runs_too(services, name):
     inject(services.servers, itertools.repeat(lambda reply: (429, {"Retry-After": "86400"}, b"")))
     for _ in range(2):
         with pytest.raises(ServiceError, match="no requests in the next 1440 minutes"):
-            services.spec(name).open().index_for(TABLE)
+            open_spec(services.spec(name)).index_for(TABLE)
     assert services.sent() == 1
 
 
 def test_wikidata_carries_a_dbpedia_run_while_lookup_is_down(services, caplog):
     inject([services.lookup], itertools.repeat(FAULTS["503"]))
-    graph = services.spec("dbpedia").open()
+    graph = open_spec(services.spec("dbpedia"))
     identity = graph.identity
     assert has(graph.index_for(sought(["zoe braendel"])), World("dbpedia").iri("Zoë Brændel"))
     assert "Going on without it" in caplog.text
-    assert services.spec("dbpedia").open().identity == identity
+    assert open_spec(services.spec("dbpedia")).identity == identity
     inject([services.lookup], itertools.repeat(None))
-    assert services.spec("dbpedia").open().identity != identity
+    assert open_spec(services.spec("dbpedia")).identity != identity

@@ -5,7 +5,7 @@ import pytest
 
 from annotator.graph.interface import Sought
 from annotator.graph.local.folder import build_index
-from annotator.graph.opening import open_graph
+from annotator.graph.opening import open_graph, open_spec
 from tests.remote.world import AWKWARD, NAMESAKES, OLD_NAME, THINGS, World, has, portrait, sought
 
 KINDS = [
@@ -40,8 +40,8 @@ def case(request, files, services, folder):
     cache = folder / kind
     if kind.startswith("stand-ins"):
         addresses = {f"{name}_sparql_url": endpoint} if "virtuoso" in kind else {}
-        return services.spec(name, **addresses).open(), World(name)
-    return services.spec(endpoint, cache=cache).open(), World(name)
+        return open_spec(services.spec(name, **addresses)), World(name)
+    return open_spec(services.spec(endpoint, cache=cache)), World(name)
 
 
 def test_an_entity_comes_with_all_that_the_engine_needs(case):
@@ -103,7 +103,7 @@ def test_a_sample_holds_instances_with_their_facts(case):
     assert graph.sample_index(5, seed=1).identity == index.identity
 
 
-def test_what_hints_name_is_included(case):
+def test_what_constraints_name_is_included(case):
     graph, world = case
     properties = [world.iri("birthPlace"), "http://example.org/none"]
     index = graph.index_for(Sought([], [], [world.iri("Varnland"), world.iri("Town")], properties))

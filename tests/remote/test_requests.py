@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from annotator.graph.opening import open_spec
 from annotator.graph.remote import variants
 from annotator.graph.remote.service import Service
 from annotator.graph.remote.sparql import string
@@ -42,18 +43,18 @@ def questions(services):
 
 @pytest.mark.parametrize("name", GRAPHS)
 def test_a_warm_cache_sends_nothing_and_changes_nothing(services, searched, tmp_path, name):
-    cold = services.spec(name, cache=tmp_path / "cold").open().index_for(TABLE)
-    graph = services.spec(name).open()
+    cold = open_spec(services.spec(name, cache=tmp_path / "cold")).index_for(TABLE)
+    graph = open_spec(services.spec(name))
     graph.index_for(sought(["Varnland", "Zoë Brændel"], ["Millford", "Ostmoor"]))
     assert graph.index_for(TABLE).identity == cold.identity
     sent = services.sent()
-    again = pickle.loads(pickle.dumps(services.spec(name))).open()
+    again = open_spec(pickle.loads(pickle.dumps(services.spec(name))))
     assert (again.index_for(TABLE).identity, again.identity) == (cold.identity, graph.identity)
     assert services.sent() == sent
 
 
 def _harvest(spec):
-    return spec.open().index_for(TABLE).identity
+    return open_spec(spec).index_for(TABLE).identity
 
 
 def test_workers_share_one_cache_and_one_pace(services):
@@ -69,7 +70,7 @@ def test_workers_share_one_cache_and_one_pace(services):
 def test_cell_text_stays_text(services, searched, request, name):
     """The stand-ins and stores answer 400 to a broken query or an operator, which would fail the run."""
     name = request.getfixturevalue("real_endpoints")["dbpedia"] if name == "virtuoso" else name
-    index = services.spec(name).open().index_for(sought(*([text] for text in HOSTILE)))
+    index = open_spec(services.spec(name)).index_for(sought(*([text] for text in HOSTILE)))
     assert not any(has(index, World(world).iri("Varnland")) for world in ("dbpedia", "wikidata"))
     for parameters, _ in services.lookup.requests:
         assert not {"%", "+"} & set(parameters["query"])
@@ -88,16 +89,16 @@ def test_a_literal_reads_back_as_its_text(text):
 
 
 def test_the_contact_is_the_users_own(services):
-    services.spec("wikidata", contact="zoë@example.org\r\nX-Evil: 1").open().index_for(TABLE)
+    open_spec(services.spec("wikidata", contact="zoë@example.org\r\nX-Evil: 1")).index_for(TABLE)
     agents = {headers["User-Agent"] for server in services.servers for _, headers in server.requests}
     assert [agent.partition(" ")[2] for agent in agents] == ["(zo%C3%AB@example.org%0D%0AX-Evil: 1)"]
-    services.spec("endpoint").open().index_for(TABLE)
+    open_spec(services.spec("endpoint")).index_for(TABLE)
     assert " " not in services.dbpedia_sparql.requests[0][1]["User-Agent"]
 
 
 def test_a_password_is_sent_but_not_stored(services, tmp_path):
     url = services.dbpedia_sparql.url.replace("//", "//me:sesame@") + "?key=abracadabra"
-    services.spec(url).open().index_for(TABLE)
+    open_spec(services.spec(url)).index_for(TABLE)
     parameters, headers = services.dbpedia_sparql.requests[0]
     assert (parameters["key"], headers["Authorization"]) == (
         "abracadabra",
@@ -108,7 +109,7 @@ def test_a_password_is_sent_but_not_stored(services, tmp_path):
 
 def test_a_crowded_name_is_found_beside_a_hub(services, monkeypatch):
     monkeypatch.setattr("annotator.graph.remote.candidates._MOST_INCOMING", 1)
-    graph, wanted = services.spec("wikidata").open(), World("wikidata").iri(NAMESAKES[-1])
+    graph, wanted = open_spec(services.spec("wikidata")), World("wikidata").iri(NAMESAKES[-1])
     assert not has(graph.index_for(sought(["Millford"])), wanted)
     assert has(graph.index_for(sought(["Millford", "Varnland"])), wanted)
 
@@ -127,7 +128,9 @@ def test_another_wikibase_keeps_its_own_iris_and_properties(services, files, ans
         serving(WikidataApi(triples, namespace=own + "entity/")) as api,
         serving(sparql_endpoint(tmp_path / "own.ttl")) as endpoint,
     ):
-        graph = services.spec("wikidata", wikidata_api_url=api.url, wikidata_sparql_url=endpoint.url).open()
+        graph = open_spec(
+            services.spec("wikidata", wikidata_api_url=api.url, wikidata_sparql_url=endpoint.url)
+        )
         index = graph.index_for(sought(["Quillhaven"]))
     town = portrait(index, World("wikidata").iri("Quillhaven").replace("http://www.wikidata.org/", own))
     assert (town["classes"], town["links"]["its region"]) == ({"town"}, "Varnland")
@@ -160,8 +163,8 @@ def test_recorded_replies_are_understood(services):
 
 
 def test_a_long_run_is_announced_once_and_only_for_new_names(services, caplog):
-    services.spec("wikidata").open().index_for(sought(["Varnland"]))
-    graph, sent = services.spec("wikidata", rate=10).open(), services.sent()
+    open_spec(services.spec("wikidata")).index_for(sought(["Varnland"]))
+    graph, sent = open_spec(services.spec("wikidata", rate=10)), services.sent()
     graph.forecast(["Varnland", "Ostmoor"])
     assert not caplog.records
     for _ in range(2):
@@ -176,8 +179,8 @@ def test_dbpedia_categories_and_ontology_terms_are_no_candidates(services, files
     more = f'<{category}> <{LABEL}> "Quillhaven"@en . <{town}> a <http://www.w3.org/2002/07/owl#Class> .'
     (tmp_path / "live.ttl").write_text(files["dbpedia"].read_text("utf-8") + more, "utf-8")
     with serving(sparql_endpoint(tmp_path / "live.ttl")) as endpoint:
-        index = (
-            services.spec("dbpedia", dbpedia_sparql_url=endpoint.url).open().index_for(sought(["Quillhaven"]))
+        index = open_spec(services.spec("dbpedia", dbpedia_sparql_url=endpoint.url)).index_for(
+            sought(["Quillhaven"])
         )
     assert has(index, World("dbpedia").iri("Quillhaven"))
     assert not has(index, category) and not has(index, town)
@@ -185,5 +188,5 @@ def test_dbpedia_categories_and_ontology_terms_are_no_candidates(services, files
 
 def test_a_very_common_word_does_not_spoil_its_batch(services, monkeypatch):
     monkeypatch.setattr("annotator.graph.remote.store._MOST_CONTAINING", 50)
-    found = services.spec("endpoint").open().source.store.containing(["millf", "varnl"])
+    found = open_spec(services.spec("endpoint")).source.store.containing(["millf", "varnl"])
     assert found == {"millf": [], "varnl": [[World("dbpedia").iri("Varnland"), "Varnland"]]}

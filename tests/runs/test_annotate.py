@@ -103,7 +103,7 @@ def test_targets_outside_a_table_and_of_absent_tables(annotate, tables, tmp_path
     assert annotate(tables, "--targets", targets).status == 0
 
 
-def test_overrules(annotate, tmp_path, out):
+def test_column_constraints(annotate, tmp_path, out):
     (table := tmp_path / "t.csv").write_text("What,Where\nMercury,Paris\n")
     for name, entity in (("planet", "Mercury_planet"), (ONTOLOGY + "Element", "Mercury_element")):
         assert (

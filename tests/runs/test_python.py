@@ -15,8 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import annotator
-from annotator.pipeline.task import Hints
-from annotator.results import annotation, sheets
+from annotator.pipeline import annotation
+from annotator.pipeline.task import Constraints
+from annotator.results import sheets
 from annotator.results.decisions import load_decisions, save_decisions
 from annotator.tables.table import from_rows
 from annotator.text.formulas import quote_frame
@@ -39,7 +40,7 @@ def test_a_data_frame(sample, sample_graph):
     assert repr(result.explain(row=2, column="Title")).startswith("Row 2, column 0 (Title): 'Solaris'\n")
 
 
-def test_overrules(sample, sample_graph):
+def test_column_constraints(sample, sample_graph):
     path = sample / "tables" / "cities.csv"
     result = annotator.annotate(
         path, sample_graph, link="City", cells={(1, "City"): None, (2, 0): ID + "Rome"}
@@ -92,8 +93,8 @@ def test_any_text_survives_csv(body):
 def test_decisions_are_kept_and_checked(tmp_path):
     path = tmp_path / "decisions.json"
     decisions = {
-        "a": Hints({(1, 0): "urn:x", (2, 0): None}, {0: "urn:C"}, {(0, 1): None}, (0,)),
-        "b": Hints(),
+        "a": Constraints({(1, 0): "urn:x", (2, 0): None}, {0: "urn:C"}, {(0, 1): None}, (0,)),
+        "b": Constraints(),
     }
     save_decisions(decisions, path)
     assert load_decisions(path) == decisions

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from annotator.api import annotate_files
-from annotator.pipeline.blocks import block_count
+from annotator.pipeline.chunks import chunk_count
 from annotator.pipeline.task import Task
 from annotator.tables.read import read_bytes
 from tests.server.running import Reviewing, serving
@@ -85,11 +85,11 @@ def test_a_bad_correction_changes_nothing(client, twins, correction):
     assert not review.get().json()["canUndo"]
 
 
-def test_a_table_in_blocks_ends_as_annotate_would_with_its_decisions(client, index, twins, tmp_path):
+def test_a_table_in_chunks_ends_as_annotate_would_with_its_decisions(client, index, twins, tmp_path):
     header, *lines = twins.splitlines()
-    padding = "," * 198  # wide rows make small blocks
+    padding = "," * 198  # wide rows make small chunks
     content = "\n".join([header + ",x" * 198, *(line + padding for line in lines * 110)]).encode()
-    assert block_count(Task(read_bytes(content, "wide.csv")[0])) == 3
+    assert chunk_count(Task(read_bytes(content, "wide.csv")[0])) == 3
     review = Reviewing.upload(client, "wide", content)
     for row, name in ((1, "Marigold"), (2, "Tempest")):
         review.post(about="cell", row=row, column=0, entity=f"{ID}{name}_Horse").raise_for_status()

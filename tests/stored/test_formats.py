@@ -10,12 +10,12 @@ from pathlib import Path
 import pytest
 
 import annotator
-from annotator.pipeline.task import Hints
+from annotator.pipeline.task import Constraints
 from annotator.results.decisions import load_decisions
 from tests.runs.folders import ID, ONTOLOGY, contents
 
 STORED = Path(__file__).parent / "format-1"
-DECIDED = Hints(
+DECIDED = Constraints(
     {(1, 0): f"{ID}Ulm", (2, 1): None}, {0: f"{ONTOLOGY}City"}, {(0, 1): f"{ONTOLOGY}country"}, (0, 1)
 )
 

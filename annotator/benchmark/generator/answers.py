@@ -5,9 +5,9 @@ import polars as pl
 
 from annotator.arrays import Ints, factorize, join
 from annotator.benchmark.generator.cells import COLUMN, IS_TARGET
-from annotator.benchmark.gold import NIL
 from annotator.graph.index import Alternatives, Index
 from annotator.graph.storage import Strings
+from annotator.semtab.gold import NIL
 
 _FARTHEST_TYPE = 3  # mean steps from a column's entities; what lies higher says nothing of them
 

@@ -18,7 +18,7 @@ import polars as pl
 from annotator.arrays import Bools, Ints, pick
 from annotator.benchmark.generator.drawing import FORMULA_STARTS, RawTable
 from annotator.graph.index import Index, ValueKind
-from annotator.pipeline.lookup import is_instance
+from annotator.pipeline.candidates.lookup import is_instance
 from annotator.tables.table import Table
 
 IS_TARGET = (pl.col("entity") >= 0) | pl.col("is_nil")

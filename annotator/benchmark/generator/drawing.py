@@ -11,7 +11,7 @@ from annotator.benchmark.generator.settings import Bounds
 from annotator.graph.index import QUALIFIER, Index, ValueKind
 from annotator.graph.storage import Strings
 from annotator.graph.vocabulary import combined
-from annotator.pipeline.lookup import is_instance
+from annotator.pipeline.candidates.lookup import is_instance
 
 FORMULA_STARTS = "=+-@ \t\r\n"  # a spreadsheet may run what starts so
 _LONGEST_CELL = 120  # bytes

@@ -5,7 +5,7 @@ import polars as pl
 from annotator.benchmark.generator.cells import IS_TARGET, ROW, as_tables, renumbered
 from annotator.graph.index import Index
 from annotator.graph.interface import Graph
-from annotator.pipeline.refined_lookup import annotate_tasks
+from annotator.pipeline.baseline import annotate_tasks
 from annotator.pipeline.task import Options, Task
 from annotator.tables.table import Targets
 

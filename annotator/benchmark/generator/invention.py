@@ -12,8 +12,8 @@ from numpy.random import Generator
 from annotator.arrays import Bools
 from annotator.benchmark.generator.cells import COLUMN, ROW
 from annotator.graph.interface import Graph, Sought
-from annotator.pipeline.lookup import Lookup
-from annotator.pipeline.readings import Readings, Way
+from annotator.pipeline.candidates.lookup import Lookup
+from annotator.pipeline.candidates.variants import VariantKind, Variants
 from annotator.text.keys import name_keys
 from annotator.text.names import split_qualifier
 
@@ -71,11 +71,11 @@ def _are_lacking(graph: Graph, names: pl.Series) -> Bools:
     lacking = np.ones(len(names), bool)
     if len(names):
         keys = name_keys(pl.concat([names, split_qualifier(names)[0]], rechunk=True))
-        way = np.repeat([Way.WHOLE, Way.BARE], len(names))
-        readings = Readings.of(np.tile(np.arange(len(names)), 2), way, keys)
+        way = np.repeat([VariantKind.WHOLE, VariantKind.BARE], len(names))
+        variants = Variants.of(np.tile(np.arange(len(names)), 2), way, keys)
         sought = Sought([[number] for number in range(len(names))], [[name] for name in names])
-        lookup = Lookup(graph.index_for(sought), readings)
-        every = np.arange(len(readings))
+        lookup = Lookup(graph.index_for(sought), variants)
+        every = np.arange(len(variants))
         hits = lookup.exact(every) + lookup.near(every, 2)
         lacking[hits.mention[(hits.edits <= 1) | ((hits.edits == 2) & (hits.similarity >= _LIKE_A_TYPO))]] = 0
     return lacking

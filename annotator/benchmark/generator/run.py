@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from annotator.benchmark.formats import Format
 from annotator.benchmark.generator.cell_noise import CellNoise, blame_subjects
 from annotator.benchmark.generator.cells import as_cells
 from annotator.benchmark.generator.column_noise import with_column_noise
@@ -21,6 +20,7 @@ from annotator.errors import AnnotatorError
 from annotator.graph.index import Index
 from annotator.graph.interface import Graph
 from annotator.results.submissions import default_format
+from annotator.semtab.formats import Format
 
 _BATCH = 250  # tables
 _DRAWS_PER_TABLE, _LEAST_DRAWS = 20, 1000  # the filter gives up after so many

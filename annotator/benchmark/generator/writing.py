@@ -6,11 +6,11 @@ from pathlib import Path
 import polars as pl
 
 from annotator.benchmark.ancestors import write_relatives
-from annotator.benchmark.formats import Format
 from annotator.benchmark.generator.answers import cell_answers, cell_noise, column_answers, pair_answers
 from annotator.benchmark.generator.cells import as_tables
 from annotator.files import whole
 from annotator.graph.index import Index
+from annotator.semtab.formats import Format
 
 
 def write_set(index: Index, cells: pl.DataFrame, folder: Path, format: Format) -> dict[str, int]:

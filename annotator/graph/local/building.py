@@ -14,9 +14,9 @@ import polars as pl
 from tqdm import tqdm
 
 from annotator.errors import AnnotatorError
-from annotator.graph.build import STAGES, Recipe, build
-from annotator.graph.build.stores import FolderStore, Store
-from annotator.graph.build.workspace import Workspace
+from annotator.graph.indexing import STAGES, Recipe, build
+from annotator.graph.indexing.stores import ArrayStore, FolderStore
+from annotator.graph.indexing.workspace import Workspace
 from annotator.graph.local.dumps import Dump
 from annotator.graph.local.sources import find_dumps
 from annotator.graph.storage import Strings
@@ -66,7 +66,7 @@ def _class_iris(name: str) -> list[str]:
     return [profile.class_namespace + short[1] for profile in profiles().values()]
 
 
-def _warn_of_absent(skipped: dict[str, list[str]], out: Store) -> None:
+def _warn_of_absent(skipped: dict[str, list[str]], out: ArrayStore) -> None:
     classes = Strings(out.read("classes.iri.data"), out.read("classes.iri.offsets"))
     for name, iris in skipped.items():
         if not classes.take(np.arange(len(classes))).is_in(iris).any():

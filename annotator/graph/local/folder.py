@@ -18,9 +18,10 @@ from annotator.files import whole
 from annotator.graph.index import Index
 from annotator.graph.local.sources import find_dumps
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "index.json"
 
+_FORMAT_1_NAMES = {"names.bearers": "names.postings", "literals.holders": "literals.postings"}
 _LANDMARK = "entities.iri.offsets.npy"
 _OWN_FILE = re.compile(rf"{re.escape(MANIFEST)}|[a-z_]+(\.[a-z_]+)+\.npy")
 
@@ -43,7 +44,9 @@ def open_index(folder: Path) -> Index:
         vocabulary, identity = manifest["vocabulary"], manifest["identity"]
         arrays = {}
         for part in folder.glob("[!.]*.npy"):
-            arrays[part.stem] = np.asarray(np.load(part, mmap_mode="r"))  # refuses a file that is cut short
+            owner, _, field = part.stem.rpartition(".")
+            array = np.load(part, mmap_mode="r")  # refuses a file that is cut short
+            arrays[f"{_FORMAT_1_NAMES.get(owner, owner)}.{field}"] = np.asarray(array)
     except FileNotFoundError as error:
         raise _damaged(folder, f"{part.name} is missing") from error
     except (ValueError, KeyError, TypeError, EOFError) as error:

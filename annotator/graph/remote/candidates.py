@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from annotator.graph.interface import Sought
-from annotator.graph.remote.harvest import Harvest
 from annotator.graph.remote.resemblance import FOUND, MISSPELT, Match, Resemblance, best, keep_best
 from annotator.graph.remote.sources import Search, Source
 from annotator.graph.remote.store import Hit
+from annotator.graph.remote.subgraph import Subgraph
 
 _BY_NAME = 10  # candidates for a mention; a name with so many bearers is crowded
 _BY_LINK = 4  # further candidates for a mention from each neighbour
@@ -18,7 +18,7 @@ _FIRST_PORTION = 200
 _ROUNDS = 2  # an entity found through a link may lead to another
 
 
-def harvest_for(source: Source, sought: Sought) -> Harvest:
+def harvest_for(source: Source, sought: Sought) -> Subgraph:
     gathering = _Gathering(source, sought)
     for search in source.searches:
         gathering.search(search)
@@ -31,7 +31,7 @@ def harvest_for(source: Source, sought: Sought) -> Harvest:
 
 class _Gathering:
     def __init__(self, source: Source, sought: Sought) -> None:
-        self.harvest = Harvest(source)
+        self.harvest = Subgraph(source)
         self._store, self._spellings = source.store, sought.spellings
         self._mentions = [mention for mention, spellings in enumerate(sought.spellings) if spellings]
         self._beside: dict[int, set[int]] = defaultdict(set)

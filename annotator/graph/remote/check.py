@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from annotator.errors import ServiceError
-from annotator.graph.opening import LIVE_GRAPHS, GraphSpec
-from annotator.graph.remote.lookup import Lookup
+from annotator.graph.remote.lookup import DBpediaLookup
 from annotator.graph.remote.service import Service
 from annotator.graph.remote.sources import open_source
 from annotator.graph.remote.store import Store
 from annotator.graph.remote.wikidata import WikibaseApi
+from annotator.graph.spec import LIVE_GRAPHS, GraphSpec
 
 Probe: TypeAlias = tuple[Service, str, Callable[[], Mapping[Any, Any]]]
 
@@ -55,7 +55,7 @@ def _some_name(store: Store) -> str:
 
 def _lookup_probes(spec: GraphSpec) -> Iterator[Probe]:
     if spec.name == "dbpedia":
-        lookup = Lookup(Service(spec.lookup_url, spec))
+        lookup = DBpediaLookup(Service(spec.lookup_url, spec))
         yield lookup.service, f"search for {_WELL_KNOWN!r}", lambda: lookup.search([_WELL_KNOWN])
 
 

@@ -9,11 +9,11 @@ from functools import cached_property
 
 from annotator.graph.index import Index
 from annotator.graph.interface import Sought
-from annotator.graph.opening import GraphSpec
 from annotator.graph.remote.candidates import harvest_for
-from annotator.graph.remote.harvest import Harvest
 from annotator.graph.remote.sources import open_source
 from annotator.graph.remote.sparql import commonest, is_iri, nodes
+from annotator.graph.remote.subgraph import Subgraph
+from annotator.graph.spec import GraphSpec
 
 SMALL = 100_000  # triples; an endpoint with no more is read whole, which beats any search
 _SAMPLED_CLASSES = 200
@@ -41,7 +41,7 @@ class RemoteGraph:
             return self.source.vocabulary
         if self._copy is not None:
             return self._copy.vocabulary
-        harvest = Harvest(self.source)
+        harvest = Subgraph(self.source)
         harvest.outline(self.source.store.column(f"SELECT ?x {{ {self._typed('?x', '?class')} }} LIMIT 300"))
         return harvest.index().vocabulary
 
@@ -79,7 +79,7 @@ class RemoteGraph:
     def index_around(self, iris: Iterable[str]) -> Index:
         if self._copy is not None:
             return self._copy
-        harvest, iris = Harvest(self.source), list(iris)
+        harvest, iris = Subgraph(self.source), list(iris)
         harvest.describe(iris)
         harvest.count_links(iris)
         return harvest.index()
@@ -88,7 +88,7 @@ class RemoteGraph:
         """Instances of the commonest classes, with their facts and their objects' names and classes."""
         if self._copy is not None:
             return self._copy
-        store, draw, harvest = self.source.store, random.Random(seed), Harvest(self.source)
+        store, draw, harvest = self.source.store, random.Random(seed), Subgraph(self.source)
         typed = f"SELECT ?x {{ {self._typed('?instance', '?x')} }} LIMIT 1000000"
         limit = rows_per_class * _POOL
         for iri in filter(is_iri, store.column(commonest(f"{{ {typed} }}", _SAMPLED_CLASSES))):
@@ -101,7 +101,7 @@ class RemoteGraph:
         store = self.source.store
         if self.source.vocabulary or store.column(f"SELECT ?x {{ ?x ?p ?o }} LIMIT 1 OFFSET {SMALL}"):
             return None
-        harvest = Harvest(self.source)
+        harvest = Subgraph(self.source)
         harvest.describe(store.column("?x ?p ?o FILTER(isIRI(?x))"))
         return harvest.index()
 

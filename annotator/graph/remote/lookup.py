@@ -10,7 +10,7 @@ from annotator.graph.remote.store import Hit
 
 
 @dataclass(frozen=True)
-class Lookup:
+class DBpediaLookup:
     service: Service
 
     def search(self, texts: Iterable[str]) -> dict[str, list[Hit]]:

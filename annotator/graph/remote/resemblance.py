@@ -15,7 +15,7 @@ FOUND = 97  # of 100: the name itself, so the search can stop
 MISSPELT = 88  # likely the name with a slip in it
 _WITHIN = 80  # one name holds all the words of the other
 _CLOSE = 60
-_MOST_BEARERS = 50
+_MOST_POSTINGS = 50
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,9 @@ def keep_best(matches: dict[str, Match], iri: str, match: Match) -> None:
 
 
 def best(matches: dict[str, Match], limit: int, margin: float) -> list[str]:
-    """The closest IRIs, down to `margin` below the first. Bearers of the very name may exceed `limit`."""
+    """The closest IRIs, down to `margin` below the first. Postings of the very name may exceed `limit`."""
     ranked = sorted(matches, key=lambda iri: -matches[iri].score)
-    ranked = ranked[: max(limit, min(sum(match.score >= FOUND for match in matches.values()), _MOST_BEARERS))]
+    ranked = ranked[
+        : max(limit, min(sum(match.score >= FOUND for match in matches.values()), _MOST_POSTINGS))
+    ]
     return [iri for iri in ranked if matches[iri].score >= matches[ranked[0]].score - margin]

@@ -15,8 +15,8 @@ from filelock import FileLock
 from annotator import __version__
 from annotator.errors import AnnotatorError, ServiceError
 from annotator.files import whole
-from annotator.graph.opening import GraphSpec
 from annotator.graph.remote.cache import Answers, folder_for
+from annotator.graph.spec import GraphSpec
 
 TIMEOUT = 130  # seconds of silence; public endpoints give up on a query after 60 or 120
 PAUSES = (0.5, 1, 2, 4, 8)  # seconds before each retry

@@ -12,13 +12,13 @@ from typing import TypeAlias
 from urllib.parse import quote
 
 from annotator.errors import ServiceError
-from annotator.graph.opening import GraphSpec
 from annotator.graph.remote import variants
-from annotator.graph.remote.lookup import Lookup
+from annotator.graph.remote.lookup import DBpediaLookup
 from annotator.graph.remote.resemblance import FOUND, MISSPELT
 from annotator.graph.remote.service import Service
 from annotator.graph.remote.store import Fact, Hit, Store
 from annotator.graph.remote.wikidata import WikibaseApi
+from annotator.graph.spec import GraphSpec
 from annotator.graph.vocabulary import PLAIN, Vocabulary, combined, profiles
 from annotator.graph.wikibase import ENTITY
 
@@ -124,7 +124,8 @@ def _dbpedia(spec: GraphSpec) -> Source:
     endpoint = Service(spec.dbpedia_sparql_url, spec)
     store = Store(endpoint, words, languages, profile.class_namespace, profile.class_namespace)
     either = _EitherSearch(
-        Lookup(Service(spec.lookup_url, spec)), WikibaseApi(Service(spec.wikidata_api_url, spec), languages)
+        DBpediaLookup(Service(spec.lookup_url, spec)),
+        WikibaseApi(Service(spec.wikidata_api_url, spec), languages),
     )
     searches = [
         Search(variants.as_written, either.in_lookup, variants.plain, math.inf),
@@ -150,7 +151,7 @@ def _only_articles(found: Mapping[str, list[Hit]]) -> dict[str, list[Hit]]:
 class _EitherSearch:
     """DBpedia's two sources of candidates. A run goes on while one of them is up, and says so."""
 
-    def __init__(self, lookup: Lookup, api: WikibaseApi) -> None:
+    def __init__(self, lookup: DBpediaLookup, api: WikibaseApi) -> None:
         self.lookup, self.api = lookup, api
         self._outages: dict[Service, tuple[float, ServiceError]] = {}
         for service, find in ((lookup.service, lookup.search), (api.service, api.by_prefix)):

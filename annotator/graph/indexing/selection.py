@@ -1,0 +1,118 @@
+"""Which nodes are classes, properties, or not to be entities, and how often each is linked to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from annotator.arrays import Ints, distinct, firsts, join, pack, unpack
+from annotator.graph.indexing.nodes import Flag, Nodes
+from annotator.graph.indexing.routing import Routed
+from annotator.graph.indexing.spill_files import SpillFile, in_order
+from annotator.graph.indexing.workspace import Workspace
+from annotator.graph.vocabulary import Vocabulary
+
+_LARGE_ONTOLOGY = 1000  # classes
+
+
+@dataclass(frozen=True)
+class Selection:
+    types: SpillFile  # subject, object
+    links: SpillFile  # object, predicate, subject; each once
+    subclasses: tuple[Ints, Ints]  # the class above and the class below, in that order
+    popularity: Ints
+
+
+def select(
+    routed: Routed, nodes: Nodes, words: Vocabulary, skipped: Sequence[str], space: Workspace
+) -> Selection:
+    """Set the nodes' flags, and turn hashes into the numbers of nodes."""
+    edges = [
+        pack(nodes.resolved(p["object"]), nodes.resolved(p["subject"])) for p in routed.subclasses.drain()
+    ]
+    subclasses = unpack(distinct(np.concatenate(edges)))
+    unwanted = nodes.target[nodes.find(skipped)]
+    nodes.mark(np.concatenate([*subclasses, unwanted]), Flag.CLASS)
+    nodes.mark(nodes.find(routed.predicates), Flag.PROPERTY | Flag.BARRED)
+    meanings = {
+        Flag.CLASS | Flag.DECLARED_CLASS: nodes.find(words.class_classes),
+        Flag.PROPERTY | Flag.DECLARED_PROPERTY | Flag.BARRED: nodes.find(words.property_classes),
+        # Not their subclasses, under which Wikidata has awards, offices and more.
+        Flag.BARRED: nodes.find(words.unanswerable_classes),
+        Flag.BARRED | Flag.SKIPPED: _with_descendants(unwanted, subclasses),
+    }
+    stated, types = _mark_instances(routed.types, meanings, nodes, space), space.spill_file()
+    _admit_or_bar_classes(nodes, words, space)
+    for piece in stated.drain():
+        piece = piece.filter(~nodes.has(piece["subject"].to_numpy(), Flag.BARRED))
+        nodes.mark(piece["object"].to_numpy(), Flag.CLASS)
+        types.add(piece)
+    links, popularity = _count_links(routed.links, nodes, space)
+    return Selection(types, links, subclasses, popularity)
+
+
+def _with_descendants(classes: Ints, subclasses: tuple[Ints, Ints]) -> Ints:
+    above, below = subclasses
+    newest = classes
+    while len(newest := np.setdiff1d(below[join(above, newest)[1]], classes)):
+        classes = np.concatenate([classes, newest])
+    return classes
+
+
+def _mark_instances(types: SpillFile, meanings: dict[int, Ints], nodes: Nodes, space: Workspace) -> SpillFile:
+    def numbered(piece: pl.DataFrame) -> pl.DataFrame:
+        subjects = nodes.numbers(piece["subject"])
+        rows = pl.DataFrame({"subject": subjects, "object": nodes.resolved(piece["object"])})
+        return rows.filter(~nodes.has(subjects, Flag.REDIRECT))
+
+    kept = space.spill_file()
+    for piece in space.map(numbered, types.drain()):
+        subjects, classes = (column.to_numpy() for column in piece)
+        for flags, meaning in meanings.items():
+            nodes.mark(subjects[np.isin(classes, meaning)], flags)
+        kept.add(piece)
+    return kept
+
+
+def _admit_or_bar_classes(nodes: Nodes, words: Vocabulary, space: Workspace) -> None:
+    """An ontology with few or no instances is itself what tables are linked to."""
+    instances = declared = of_known_graph = 0
+    for part in space.slices(len(nodes)):
+        is_declared = nodes.has(part, Flag.DECLARED_CLASS)
+        instances += (nodes.has(part, Flag.STATED) & ~nodes.has(part, Flag.BARRED | Flag.CLASS)).sum()
+        declared += is_declared.sum()
+        of_known_graph += (is_declared & nodes.has(part, Flag.HOME)).sum()
+    few_instances = not instances or declared >= max(instances, _LARGE_ONTOLOGY)
+    admitted = few_instances and 2 * of_known_graph <= declared
+    chosen, flag = (Flag.CLASS, Flag.NAMED) if admitted else (Flag.DECLARED_CLASS, Flag.BARRED)
+    for part in space.slices(len(nodes)):
+        nodes.mark(np.flatnonzero(nodes.has(part, chosen)) + part.start, flag)
+    if admitted:
+        nodes.mark(nodes.find(words.general_classes), Flag.BARRED)
+
+
+def _count_links(stated: SpillFile, nodes: Nodes, space: Workspace) -> tuple[SpillFile, Ints]:
+    def numbered(piece: pl.DataFrame) -> pl.DataFrame:
+        subjects = nodes.resolved(piece["subject"])
+        rows = {
+            "object": nodes.resolved(piece["object"]),
+            "predicate": piece["predicate"],
+            "subject": subjects,
+        }
+        return pl.DataFrame(rows).filter(~nodes.has(subjects, Flag.SKIPPED))
+
+    def once_each(piece: pl.DataFrame) -> pl.DataFrame:
+        piece = in_order(piece, piece.columns)
+        return piece.filter(np.logical_or.reduce([firsts(column.to_numpy()) for column in piece]))
+
+    by_object, links = space.sorted_spill_file(), space.spill_file()
+    for piece in space.map(numbered, stated.drain()):
+        by_object.add(piece)
+    popularity = space.table(len(nodes), np.int32)
+    for piece in space.map(once_each, by_object.drain()):
+        objects, counts = np.unique(piece["object"].to_numpy(), return_counts=True)
+        popularity[objects] = counts
+        nodes.mark(objects, Flag.LINKED)
+        links.add(piece)
+    return links, popularity

@@ -1,0 +1,56 @@
+"""What the engine found in one table. RowEvidence are numbered as in `Table.rows`; columns from 0."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from annotator.tables.table import Table
+
+_PLACE = {"row": pl.Int64(), "column": pl.Int64()}
+_ANSWER = {"label": pl.String(), "confidence": pl.Float64()}
+
+# Every target cell or, without targets, every cell of a linked column, by column and row.
+# `entity` and `label` are null where there is no link; `confidence` is then that of having none.
+CELLS = pl.Schema({**_PLACE, "text": pl.String(), "entity": pl.String(), **_ANSWER})
+# Every column. `kind` is "entity" for a linked one, else its `ColumnKind`. `type` may be null.
+# `types` is the set of classes with the best expected score under the 2019 rules, narrowest first.
+COLUMNS = pl.Schema(
+    {
+        "column": pl.Int64(),
+        "header": pl.String(),
+        "kind": pl.String(),
+        "is_subject": pl.Boolean(),
+        "type": pl.String(),
+        **_ANSWER,
+        "types": pl.List(pl.String()),
+    }
+)
+# The column pairs for which a property was found; with targets, only target pairs.
+RELATIONS = pl.Schema({"subject": pl.Int64(), "object": pl.Int64(), "property": pl.String(), **_ANSWER})
+# The best `Options.rivals` candidates of each cell in CELLS, the winner included, with rank 1 first.
+# `evidence` is a list of plain sentences.
+RIVALS = pl.Schema(
+    {
+        **_PLACE,
+        "rank": pl.Int64(),
+        "entity": pl.String(),
+        **_ANSWER,
+        "description": pl.String(),
+        "evidence": pl.List(pl.String()),
+    }
+)
+_NO_CELLS = pl.DataFrame(schema=CELLS)
+
+
+@dataclass(frozen=True)
+class Annotation:
+    table: Table
+    cells: pl.DataFrame
+    columns: pl.DataFrame
+    relations: pl.DataFrame
+    rivals: pl.DataFrame
+    # The links of cells that list several entities, as in CELLS, with each item's text.
+    # In `cells`, such a cell has none.
+    listed: pl.DataFrame = field(default_factory=lambda: _NO_CELLS)
+    # Unlinked cells for which the graph has only a broader term, as in CELLS. These are never links.
+    broader: pl.DataFrame = field(default_factory=lambda: _NO_CELLS)

@@ -1,0 +1,1 @@
+"""Candidate generation: mention variants, lookup, expansion and pruning."""

@@ -1,0 +1,88 @@
+"""The candidates of every cell."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from annotator.arrays import (
+    Floats,
+    Ints,
+    distinct,
+    firsts,
+    locate,
+    maxima,
+    members,
+    offsets_of,
+    pack,
+    top,
+    unpack,
+)
+from annotator.pipeline.batch import Batch
+from annotator.pipeline.candidates.lookup import Hits
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Candidates: pairs of a cell and a hit, by cell, then entity. Cells with one text share hits."""
+
+    hits: Hits
+    cell: Ints
+    hit: Ints
+
+    def __len__(self) -> int:
+        return len(self.cell)
+
+    @cached_property
+    def entity(self) -> Ints:
+        return self.hits.entity[self.hit].astype(np.int64)
+
+    @classmethod
+    def of(cls, batch: Batch, hits: Hits, cell: Ints, entity: Ints) -> "Candidates":
+        """`hits` has one for each mention and entity, in order; every pair given must be among them."""
+        cell, entity = unpack(distinct(pack(cell, entity)))
+        hit = locate(pack(hits.mention, hits.entity), pack(batch.cells.mention[cell], entity))
+        return cls(hits, cell, hit).keep(np.arange(len(cell)))
+
+    def keep(self, places: Ints) -> "Candidates":
+        used = np.zeros(len(self.hits), bool)
+        used[self.hit[places]] = True
+        return Candidates(self.hits[used], self.cell[places], (np.cumsum(used) - 1)[self.hit[places]])
+
+    def places_in(self, other: "Candidates") -> Ints:
+        """Each candidate's place in another candidates, or -1."""
+        return locate(pack(other.cell, other.entity), pack(self.cell, self.entity))
+
+    def best(self, probability: Floats) -> Ints:
+        """The best candidate of each cell that has any."""
+        return top(self.cell, probability, 1)
+
+    def highest(self, values: Floats) -> Floats:
+        """For each candidate, the largest value among its cell's candidates."""
+        return maxima(self.group, values, len(self))[self.group]
+
+    def best_rival(self, values: Floats) -> Floats:
+        """For each candidate, the largest value among the other candidates of its cell."""
+        highest = self.highest(values)
+        is_highest = values >= highest
+        shared = np.bincount(self.group, is_highest)[self.group] > 1
+        return np.where(is_highest & ~shared, self.highest(np.where(is_highest, 0, values)), highest)
+
+    def lead(self, values: Floats) -> Floats:
+        return values - self.best_rival(values)
+
+    @cached_property
+    def group(self) -> Ints:
+        """The cells, numbered without gaps."""
+        return np.cumsum(firsts(self.cell)) - 1
+
+
+def offer(batch: Batch, hits: Hits, cells: Ints, behind: float = 0.3) -> tuple[Ints, Ints]:
+    """Pairs of these cells and the entities of their mentions' hits, but for hits far behind the best."""
+    best = maxima(hits.mention, hits.quality, len(batch.mentions))
+    fair = np.flatnonzero(hits.quality > best[hits.mention] - behind)
+    # A text that is repeated often has its other rows to go by, so its likeliest bearers are enough.
+    limit = np.maximum(1000 // batch.mentions.count, 12)
+    fair = fair[top(hits.mention[fair], np.round(hits.quality[fair] * 8), limit)]
+    owner, place = members(offsets_of(hits.mention[fair], len(batch.mentions)), batch.cells.mention[cells])
+    return cells[owner], hits.entity[fair[place]]

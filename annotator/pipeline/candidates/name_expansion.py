@@ -1,0 +1,131 @@
+"""A second search for the cells still in doubt, by name, led by what their columns have shown."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from annotator.arrays import Bools, Floats, Ints, distinct, factorize, pack, pick, ranks, sums, top, unpack
+from annotator.graph.index import Index
+from annotator.pipeline.batch import Batch
+from annotator.pipeline.candidates.candidates import Candidates
+from annotator.pipeline.candidates.lookup import Hits, Lookup
+from annotator.pipeline.candidates.search import Search
+from annotator.pipeline.candidates.variants import VariantKind, Variants
+from annotator.pipeline.features.coherence import classes_of
+from annotator.text.keys import name_keys, singular
+from annotator.text.names import Form, split_qualifier
+
+_SURE = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class BestCandidates:
+    """The best candidate so far of every cell: -1 and 0 where there is none."""
+
+    entity: Ints
+    probability: Floats
+    hit: Ints
+
+    @classmethod
+    def of(cls, batch: Batch, candidates: Candidates, probability: Floats) -> "BestCandidates":
+        best = candidates.best(probability)
+        of_cell = np.full(len(batch.cells), -1)
+        of_cell[candidates.cell[best]] = best
+        return cls(
+            pick(candidates.entity, of_cell, -1),
+            pick(probability, of_cell),
+            pick(candidates.hit, of_cell, -1),
+        )
+
+
+def usual_classes(batch: Batch, index: Index, candidates: Candidates, votes: Floats) -> Ints:
+    """For each column, the narrowest class that most of its typed entities have, or -1."""
+    column = batch.mentions.column[candidates.hits.mention]
+    typed = sums(column, votes * (index.entities.typeset[candidates.hits.entity] > 0), len(batch.columns))
+    hit, classes, _ = classes_of(index, candidates.hits.entity)
+    keys, place = factorize(pack(column[hit], classes))
+    column, classes = unpack(keys)
+    common = np.flatnonzero(sums(place, votes[hit], len(keys)) > 0.6 * typed[column] + 0.1)
+    best = common[top(column[common], -index.classes.size[classes[common]], 1)]
+    usual = np.full(len(batch.columns), -1)
+    usual[column[best]] = classes[best]
+    return usual
+
+
+def in_doubt(batch: Batch, best_so_far: BestCandidates, usual: Ints) -> Bools:
+    """The cells to search again. In an unsure or motley column, even a good match may be wrong."""
+    cells, count = batch.cells, len(batch.columns)
+    sureness = sums(cells.column, best_so_far.probability, count) / np.maximum(
+        sums(cells.column, cells.filled, count), 1
+    )
+    shaky = (sureness < 0.7) | ((usual < 0) & (sureness < 0.95))
+    return (
+        (cells.mention >= 0)
+        & batch.columns.asked[cells.column]
+        & (shaky[cells.column] | (best_so_far.probability < _SURE))
+    )
+
+
+def more_names(
+    batch: Batch, search: Search, best_so_far: BestCandidates, usual: Ints, cells: Ints
+) -> tuple[Lookup, Hits]:
+    """The lookup with further variants, and the hits of every search for these cells' mentions."""
+    lookup, variants, column = search.lookup, search.lookup.variants, batch.mentions.column
+    chosen, unsure = np.zeros((2, len(column)), bool)
+    chosen[batch.cells.mention[cells]] = True
+    unsure[batch.cells.mention[cells[best_so_far.probability[cells] < _SURE]]] = True
+    search.near(unsure, 2)
+    search.by_words(chosen)
+    worded = chosen & variants.key.head(len(column)).str.contains("[a-z]").to_numpy()
+    typed = variants.main_ones(np.flatnonzero(worded & unsure & (usual[column] >= 0)))[1]
+    asked = np.zeros(len(batch.columns), bool)
+    asked[column[chosen]] = True
+    found = search.hits[asked[column[search.hits.mention]]]
+    found += lookup.by_words_and_class(typed, usual[column[variants.mention[typed]]])
+    completed = _completions(batch, variants, found, lookup.index, usual, np.flatnonzero(worded))
+    lookup = Lookup(lookup.index, variants + completed)
+    found = found[chosen[found.mention]] + lookup.exact(np.arange(len(variants), len(lookup.variants)))
+    return lookup, found.best()
+
+
+def _completions(
+    batch: Batch, variants: Variants, hits: Hits, index: Index, usual: Ints, mentions: Ints
+) -> Variants:
+    """The mentions with their column's class or header around them: 'Hudson' as 'Hudson River'."""
+    column = batch.mentions.column[mentions]
+    last_word = r"(\S+)$"
+    words = [
+        batch.columns.header,
+        singular(index.classes.label.take(usual).fill_null("")),
+        *_common_words(batch, index, hits),
+    ]
+    key, found = variants.key.gather(mentions), []
+    for word in (each.str.extract(last_word).gather(column) for each in words):
+        found += [
+            pl.DataFrame({"mention": mentions, "key": joined})
+            for joined in (key + " " + word, word + " " + key, word + " of " + key)
+        ]
+    frame = pl.concat(found).drop_nulls().unique(maintain_order=True)
+    return Variants.of(
+        frame["mention"].to_numpy(), np.full(len(frame), VariantKind.COMPLETED, np.uint8), frame["key"]
+    )
+
+
+def _common_words(batch: Batch, index: Index, hits: Hits) -> list[pl.Series]:
+    """For each column, the two words that labels most often add to its mentions, or null."""
+    fair = hits[(hits.quality > 0.55) & (hits.form <= Form.BASE) & (hits.edits > 2)]
+    fair = fair[index.entities.ends[fair.entity, 0] > 0]
+    mention, words = np.repeat(fair.mention, 2), index.entities.ends[fair.entity].ravel()
+    keys, place = factorize(pack(batch.mentions.column[mention], words))
+    column, counts = unpack(keys)[0], np.bincount(unpack(distinct(pack(place, mention)))[0])
+    best = top(column, counts, 2)
+    best = best[counts[best] > np.maximum(2, 0.15 * np.bincount(batch.mentions.column)[column[best]])]
+    example = np.zeros(len(keys), np.int64)
+    example[place] = np.arange(len(place))
+    labels = index.entities.label.take(fair.entity[example[best] // 2])
+    found = name_keys(split_qualifier(labels)[0]).str.split(" ")
+    found = found.list.get(pl.Series(-(example[best] % 2)), null_on_oob=True)
+    places = np.full((2, len(batch.columns)), len(best))
+    places[ranks(column[best]), column[best]] = np.arange(len(best))
+    return [found.extend_constant(None, 1).gather(each) for each in places]

@@ -1,0 +1,154 @@
+"""The ways to read a mention as a name: whole, without its brackets, turned round, or in parts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import polars as pl
+
+from annotator.arrays import Hashes, Ints, distinct, members, offsets_of, pack, sums, unpack
+from annotator.pipeline.batch import Batch
+from annotator.text.hashing import Letters
+from annotator.text.keys import name_keys
+
+
+class VariantKind(IntEnum):
+    WHOLE = 0
+    BARE = 1  # without brackets
+    TURNED = 2  # "Curie, Marie"
+    HEAD = 3  # the first of several parts
+    PART = 4  # a later part, or what brackets hold
+    TRIMMED = 5  # without some words at the start or end
+    INITIAL = 6  # "Ca. glauca" and "J. R. Smith" as the index files them
+    COMPLETED = 7  # with a word that the column leaves out, or after the cell before it
+    ARTICLE = 8  # with "the" added or taken away
+    GENUS = 9  # "Carex sp."
+
+
+_BRACKETS = r"\s*[(\[][^()\[\]]*(?:[)\]]|$)"
+_SEPARATOR = r'[,;/|()\[\]"“”]|: |\s[-–—]\s|\b(?:or|aka|a\.k\.a\.)\s'
+_FIELD_NAME = r"\b[a-z]+:([\pL])"
+# "Quercus robur L."
+_WITH_AUTHORITY = r"^(\p{Lu}\p{Ll}+ \p{Ll}{4,})(?: \(|(?: \p{Lu}\pL*)+(?:\.|,? \d{4}))"
+_MOST_PARTS = 5
+_MOST_TRIMMED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Variants:
+    """The first variants are the whole mentions, in order."""
+
+    mention: Ints
+    kind: Ints
+    key: pl.Series
+    length: Ints
+    hash: Hashes
+    signature: Hashes
+
+    @classmethod
+    def of(cls, mention: Ints, kind: Ints, key: pl.Series) -> "Variants":
+        letters = Letters.of(key)
+        squeezed = letters.squeezed()
+        return cls(mention, kind, key, letters.lengths, squeezed.hashes(), squeezed.signatures())
+
+    def __len__(self) -> int:
+        return len(self.mention)
+
+    def __add__(self, other: "Variants") -> "Variants":
+        arrays = {
+            name: np.concatenate([a, vars(other)[name]]) for name, a in vars(self).items() if name != "key"
+        }
+        return Variants(key=pl.concat([self.key, other.key], rechunk=True), **arrays)
+
+    def main_ones(self, mentions: Ints) -> tuple[Ints, Ints]:
+        """Pairs of a place in `mentions` and one of its variants that is likely to be the name."""
+        main = np.flatnonzero(self.kind <= VariantKind.HEAD)
+        main = main[np.argsort(self.mention[main], kind="stable")]
+        owner, places = members(offsets_of(self.mention[main], len(self)), mentions)
+        return owner, main[places]
+
+
+def mention_variants(texts: pl.Series, batch: Batch | None = None) -> Variants:
+    """With the batch whose mentions these are, neighbouring cells are read together too."""
+    mentions = pl.DataFrame({"text": texts, "key": name_keys(texts)}).with_row_index("mention")
+    others = pl.concat(_rewritten(mentions))
+    others = pl.concat(
+        [
+            mentions.select("mention", _kind(VariantKind.WHOLE), "key"),
+            others.select("mention", "kind", key=name_keys(others["text"])).filter(pl.col("key") != ""),
+        ]
+    )
+    main = others.filter(pl.col("kind") <= VariantKind.HEAD, pl.col("key") != "")
+    key = pl.col("key")
+    article = pl.when(key.str.starts_with("the ")).then(key.str.slice(4)).otherwise("the " + key)
+    articles = main.select("mention", _kind(VariantKind.ARTICLE), article.alias("key"))
+    shortened = _shortened(main.filter(pl.col("kind") != VariantKind.TURNED))
+    joined = [_joined(batch, mentions["key"])] if batch else []
+    found = pl.concat([others, articles, *joined, *shortened])
+    found = found.unique(["mention", "key"], keep="first", maintain_order=True)
+    return Variants.of(found["mention"].to_numpy().astype(np.int64), found["kind"].to_numpy(), found["key"])
+
+
+def _kind(kind: VariantKind) -> pl.Expr:
+    return pl.lit(int(kind), pl.UInt8).alias("kind")
+
+
+def _joined(batch: Batch, keys: pl.Series) -> pl.DataFrame:
+    """Names split over two columns of single words, such as genus and species."""
+    columns, mentions = batch.columns, batch.mentions
+    single = keys.str.contains(r"^\w+$").to_numpy()
+    worded = sums(mentions.column, single, len(columns)) > 0.6 * np.bincount(
+        mentions.column, minlength=len(columns)
+    )
+    second = np.flatnonzero(worded & np.roll(worded, 1) & (columns.position > 0) & ~columns.hidden)
+    place, cell = columns.cells(second)
+    pairs = pack(batch.cells.mention[cell], batch.cells.mention[batch.beside(cell, second[place] - 1)])
+    mention, before = unpack(distinct(pairs))
+    frame = pl.DataFrame(
+        {"mention": mention.astype(np.uint32), "before": keys.gather(before), "key": keys.gather(mention)}
+    )
+    filled = frame.filter(pl.col("before") != "", pl.col("key") != "")
+    return filled.select("mention", _kind(VariantKind.COMPLETED), key=pl.col("before") + " " + pl.col("key"))
+
+
+def _rewritten(mentions: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    text = pl.col("text")
+    marked = mentions.filter(text.str.contains(f"{_SEPARATOR}|{_FIELD_NAME}"))
+    bare = marked.with_columns(text.str.replace_all(_BRACKETS, "").str.replace_all(_FIELD_NAME, "$1"))
+    yield bare.select("mention", _kind(VariantKind.BARE), text)
+    # A letter lost to a wrong encoding was most often an accented e; any other is then one edit away.
+    lost = mentions.filter(text.str.contains(r"[?\x{FFFD}]\pL"))
+    yield lost.select("mention", _kind(VariantKind.BARE), text.str.replace_all(r"[?\x{FFFD}]", "e"))
+    binomial = mentions.filter(text.str.contains(_WITH_AUTHORITY))
+    yield binomial.select("mention", _kind(VariantKind.BARE), text.str.extract(_WITH_AUTHORITY))
+    genus = text.str.extract(r"^(\p{Lu}\p{Ll}+) (?:spp?|spec|indet)\b")
+    yield mentions.select("mention", _kind(VariantKind.GENUS), genus).drop_nulls()
+    turned = text.str.replace(r"^([^,]+),([^,]+)(?:,.*)?$", "$2 $1")
+    yield bare.filter(text.str.contains(",", literal=True)).select(
+        "mention", _kind(VariantKind.TURNED), turned
+    )
+    parts = text.str.replace_all(_SEPARATOR, "\n").str.extract_all(r"[^\n]*\w[^\n]*")
+    parted = marked.with_columns(parts)
+    yield parted.select("mention", _kind(VariantKind.HEAD), text.list.first()).drop_nulls()
+    later = parted.select("mention", _kind(VariantKind.PART), text.list.slice(1, _MOST_PARTS))
+    yield later.explode("text").drop_nulls()
+    # "Changi, East Region, Singapore" may be filed under its first and last parts.
+    outer = text.list.first() + " " + text.list.last()
+    yield parted.filter(text.list.len() > 2).select("mention", _kind(VariantKind.HEAD), outer)
+    initial = r"^(\p{Lu})\pL{0,3}\. ?(?:\p{Lu}\. ?)*(\pL{3,})$"
+    yield mentions.filter(text.str.contains(initial)).select(
+        "mention", _kind(VariantKind.INITIAL), text.str.replace(initial, "$1 $2")
+    )
+
+
+def _shortened(variants: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    words = pl.col("key")
+    split = variants.with_columns(words.str.split(" "))
+    for cut in range(1, _MOST_TRIMMED + 1):
+        split = split.filter(words.list.len() > cut)
+        left = words.list.len() - cut
+        for rest in (words.list.slice(start, left) for start in sorted({0, cut // 2, cut})):
+            yield split.select("mention", _kind(VariantKind.TRIMMED), rest.list.join(" ")).filter(
+                words.str.len_bytes() > 1
+            )

@@ -1,0 +1,1 @@
+"""Columns to classes (CTA), and column pairs to properties (CPA)."""

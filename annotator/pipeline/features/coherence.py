@@ -1,0 +1,140 @@
+"""Evidence down the column: how much each candidate has in common with the other cells' entities.
+
+A trait is anything that entities can share. No mention votes for itself, and a text votes once
+however often it is repeated.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from annotator.arrays import Floats, Ints, distinct, firsts, maxima, pack, spread, sums, unpack
+from annotator.graph.index import Index
+from annotator.pipeline.batch import Batch
+from annotator.pipeline.candidates.candidates import Candidates
+from annotator.pipeline.candidates.lookup import Hits, Lookup
+from annotator.pipeline.features.transitive import further_links
+from annotator.pipeline.ranking.model import Features
+from annotator.text.names import Form
+
+_SAMPLE = 12
+_CLASS_STEPS = 4  # further up, Wikidata's classes hold everything
+
+
+def classes_of(index: Index, entity: Ints) -> tuple[Ints, Ints, Ints]:
+    """Triples of a place in `entity`, one of its telling classes, and the steps up to it."""
+    sets = index.classes.of_typeset
+    owner, place = sets.of(index.entities.typeset[entity])
+    keep = (sets.distance[place] <= _CLASS_STEPS) & ~index.classes.general[sets.type[place]]
+    return owner[keep], sets.type[place[keep]], sets.distance[place[keep]]
+
+
+def _traits(lookup: Lookup, hits: Hits) -> Iterator[tuple[str, Ints, Ints]]:
+    index, entities, entity = lookup.index, lookup.index.entities, hits.entity
+    yield "class", *classes_of(index, entity)[:2]
+    owner, place = index.outgoing.of(entity, 3 * _SAMPLE)
+    within, _, further = further_links(index, owner, place)
+    yield (
+        "neighbour",
+        np.concatenate([owner, within]),
+        np.concatenate([index.outgoing.entity[place], further]),
+    )
+    holder, value = index.literals.of(entity, 2 * _SAMPLE)
+    properties = np.concatenate([index.outgoing.property[place], index.literals.property[value]])
+    yield "property", np.concatenate([owner, holder]), properties
+    counts = index.incoming.counts(entity)
+    taken = np.minimum(counts, _SAMPLE // 2)
+    owner, step = spread(np.zeros_like(taken), taken)
+    place = index.incoming.offsets[entity[owner]] + step * counts[owner] // taken[owner]
+    yield "role", owner, index.incoming.property[place]
+    owner, place = entities.qualifier.of(entity, 4)
+    yield "qualifier", owner, entities.qualifier.word[place] >> 1
+    ends = entities.ends[entity]
+    named = np.flatnonzero(ends[:, 0])
+    yield "word", np.repeat(named, 2), ends[named].ravel() >> 1
+    yield "reading", np.arange(len(entity)), lookup.variants.kind[hits.variant] * len(Form) + hits.form
+    yield "entity", np.arange(len(entity)), entity
+
+
+class _Family:
+    """One kind of trait, sorted so that its bearers in one column, and in one mention, are runs."""
+
+    def __init__(self, owner: Ints, trait: Ints, mention: Ints, column: Ints) -> None:
+        trait, hit = unpack(distinct(pack(trait, owner)))
+        self.count = np.bincount(hit, minlength=len(mention)).astype(np.float32)
+        new_trait = firsts(pack(trait, column[hit]))
+        new_mention = new_trait | firsts(mention[hit])
+        in_column = np.cumsum(new_trait) - 1
+        shared = np.bincount(in_column, new_mention)[in_column] > 1
+        self.hit, new_trait = hit[shared], new_trait[shared]
+        self.in_column, self.in_mention = np.cumsum(new_trait) - 1, np.cumsum(new_mention[shared]) - 1
+
+
+class Coherence:
+    def __init__(self, batch: Batch, lookup: Lookup, candidates: Candidates) -> None:
+        self.batch, self.candidates = batch, candidates
+        self.mention = candidates.hits.mention
+        self.column = batch.mentions.column[self.mention]
+        self.families = {
+            name: _Family(owner, trait, self.mention, self.column)
+            for name, owner, trait in _traits(lookup, candidates.hits)
+        }
+
+    def potential(self) -> Features:
+        """For each hit, the share of the other mentions that have any candidate with one of its traits.
+
+        Unlike votes, this does not lean to the likeliest names, so it can turn a whole column round.
+        """
+        mentions = np.bincount(self.batch.mentions.column)[self.column]
+        plausible = np.clip(3 * self.candidates.hits.quality - 1.4, 0, 1)
+        features = {}
+        for name in ("class", "qualifier", "word"):
+            family = self.families[name]
+            own = maxima(family.in_mention, plausible[family.hit], len(family.hit))[family.in_mention]
+            total = np.bincount(family.in_column, own * firsts(family.in_mention))[family.in_column]
+            features[f"{name}.potential"] = maxima(family.hit, total - own, len(mentions)) / mentions
+        return features
+
+    def votes(self, probability: Floats) -> Floats:
+        """For each hit, its mean probability over the cells of its mention."""
+        return (
+            sums(self.candidates.hit, probability, len(self.mention))
+            / self.batch.mentions.count[self.mention]
+        )
+
+    def others(self, values: Floats) -> Floats:
+        """For each hit, the sum over the hits of its column's other mentions."""
+        in_column = np.bincount(self.column, values)[self.column]
+        return np.maximum(in_column - np.bincount(self.mention, values)[self.mention], 0).astype(np.float32)
+
+    def score(self, votes: Floats) -> Features:
+        """Features of the hits."""
+        count, features = len(votes), {}
+        voters = self.others(votes)
+        for name, family in self.families.items():
+            # An entity without a class says nothing about the column's class.
+            own = self.others(votes * (family.count > 0)) if name == "class" else voters
+            weight = votes[family.hit]
+            total = np.bincount(family.in_column, weight)
+            others = (
+                total[family.in_column] - np.bincount(family.in_mention, weight)[family.in_mention]
+            ).clip(0)
+            if name == "entity":
+                taken = np.minimum(sums(family.hit, others, count), 10)
+                features["repeat.taken"] = np.log1p(taken)
+                features["repeat.usual"] = self.others(votes * np.minimum(taken, 1)) / (voters + 1)
+                continue
+            share = (others / (own[family.hit] + 0.5)).astype(np.float32)
+            held = sums(family.hit, share, count)
+            usual = self.others(votes * held) / (own + 0.5)
+            features[f"{name}.best"] = maxima(family.hit, share, count)
+            if name != "reading":  # each hit has just one
+                features[f"{name}.mean"] = held / np.maximum(family.count, 1)
+            features[f"{name}.fit"] = np.minimum(
+                (held + 0.25) / (usual + 0.25) * (held > 0 if name == "class" else 1), 1.5
+            )
+            features[f"{name}.usual"] = np.log1p(usual)
+            if name == "class":
+                features["class.known"] = own / (voters + 0.5)
+                features["class.none"] = family.count == 0
+        return features

@@ -1,0 +1,88 @@
+"""Evidence from the words around a cell: its header and the rest of its row."""
+
+import numpy as np
+
+from annotator.arrays import Bools, Ints, distinct, factorize, locate, maxima, members, offsets_of, pack, sums
+from annotator.graph.index import Index
+from annotator.graph.vocabulary import profiles
+from annotator.pipeline.batch import Batch
+from annotator.pipeline.candidates.candidates import Candidates
+from annotator.pipeline.candidates.variants import Variants
+from annotator.pipeline.columns.labels import words_of
+from annotator.pipeline.features.coherence import classes_of
+from annotator.pipeline.ranking.model import Features
+from annotator.text.keys import name_keys, singular
+
+
+def header_features(batch: Batch, index: Index, candidates: Candidates) -> Features:
+    """Features of the hits."""
+    hits, entities = candidates.hits, index.entities
+    column = batch.mentions.column[hits.mention]
+    owner, word = words_of(batch.columns.header)
+    in_header = distinct(pack(owner, word))
+
+    def named(hit: Ints, words: Ints) -> Ints:
+        return maxima(hit, locate(in_header, pack(column[hit], words)) >= 0, len(hits))
+
+    hit, classes, _ = classes_of(index, hits.entity[: len(hits) * bool(len(word))])
+    classes, place = factorize(classes)
+    owner, word = words_of(singular(index.classes.label.take(classes)))
+    last_word = np.zeros(len(classes), np.int64)
+    last_word[owner] = word
+    qualified, at = entities.qualifier.of(hits.entity)
+    every = np.arange(len(hits))
+    words = np.concatenate([entities.qualifier.word[at], *entities.ends[hits.entity].T])
+    return {
+        "header.class": named(hit, last_word[place]),
+        "header.word": named(np.concatenate([qualified, every, every]), words),
+        "header.itself": batch.columns.is_header[column],
+        "column.hidden": batch.columns.hidden[column],
+    }
+
+
+def words_in_row(batch: Batch, index: Index, variants: Variants, candidates: Candidates) -> Features:
+    """How much of each candidate's qualifier, and of the two ends of its label, its row spells out."""
+    cells = batch.cells
+    mention, own_words = words_of(variants.key.head(len(batch.mentions)))
+    named = np.flatnonzero(cells.mention >= 0)
+    owner, place = members(offsets_of(mention, len(batch.mentions)), cells.mention[named])
+    in_row = distinct(
+        np.concatenate([pack(cells.row[named[owner]], own_words[place]), pack(cells.row, cells.key)])
+    )
+    candidate, place = index.entities.qualifier.of(candidates.entity)
+    found = (
+        locate(in_row, pack(cells.row[candidates.cell[candidate]], index.entities.qualifier.word[place])) >= 0
+    )
+    counts = index.entities.qualifier.counts(candidates.entity)
+    ends = pack(cells.row[candidates.cell][:, None], index.entities.ends[candidates.entity])
+    # Where labels carry no qualifier, descriptions do its work: "city in Ohio".
+    described = index.entities.description.counts(candidates.hits.entity).nonzero()[0]
+    owner, hashes = words_of(name_keys(index.entities.description.take(candidates.hits.entity[described])))
+    own = (
+        locate(
+            distinct(pack(mention, own_words)),
+            pack(candidates.hits.mention[described[owner]], hashes),
+        )
+        >= 0
+    )
+    words = hashes[~own]
+    told, place = members(offsets_of(described[owner[~own]], len(candidates.hits)), candidates.hit)
+    in_description = sums(
+        told, locate(in_row, pack(cells.row[candidates.cell[told]], words[place])) >= 0, len(candidates)
+    )
+    return {
+        "qualifier.described": np.minimum(in_description, 2),
+        "qualifier.in_row": sums(candidate, found, len(candidates)) / np.maximum(counts, 1),
+        "words.ends_in_row": (locate(in_row, ends.ravel()) >= 0).reshape(-1, 2).mean(axis=1)
+        * (ends[:, 0] & 0xFFFFFFFF > 0),
+    }
+
+
+def suits_header(batch: Batch, index: Index, cell: Ints, entity: Ints) -> Bools:
+    """A header names a kind of thing: "ca" is calcium, not Canada. Only some graphs can tell."""
+    suits = np.ones(len(cell), bool)
+    headers = np.flatnonzero(batch.columns.is_header[batch.cells.column[cell]])
+    if len(headers) and profiles()[index.vocabulary].things_are_classes:
+        common_noun = index.entities.label.take(entity[headers]).str.contains(r"^\p{Ll}").to_numpy()
+        suits[headers] = common_noun | np.isin(entity[headers], index.classes.entity)
+    return suits

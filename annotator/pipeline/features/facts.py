@@ -1,0 +1,146 @@
+"""Which facts of each candidate the rest of its row repeats."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotator.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    distinct,
+    firsts,
+    join,
+    locate,
+    members,
+    offsets_of,
+    pack,
+    sorting,
+    unpack,
+)
+from annotator.graph.index import Index, ValueKind
+from annotator.pipeline.batch import Batch
+from annotator.pipeline.candidates.candidates import Candidates
+from annotator.pipeline.features.transitive import further_links
+from annotator.pipeline.features.values import compare_dates, compare_numbers
+from annotator.pipeline.records import Records
+
+FACTS_PER_ENTITY = 300
+_FILTER_BITS = 22
+
+
+@dataclass(frozen=True, eq=False)
+class FactMatches(Records):
+    candidate: Ints
+    column: Ints  # of the cell that repeats the fact
+    relation: Ints  # twice the property; one more if the candidate is the fact's object
+    strength: Floats
+    partner: Ints  # the candidate at the other end, or -1 for a value
+
+    def among(self, kept: Ints, count: int) -> "FactMatches":
+        """The matches of the candidates that `Candidates.keep` keeps, renumbered as it does."""
+        place = np.full(count + 1, -2)
+        place[kept], place[-1] = np.arange(len(kept)), -1
+        renumbered = FactMatches(
+            place[self.candidate], self.column, self.relation, self.strength, place[self.partner]
+        )
+        return renumbered[(renumbered.candidate >= 0) & (renumbered.partner >= -1)]
+
+
+def same_property(index: Index) -> int:
+    """A stand-in property for two cells that name one entity."""
+    return len(index.properties.kind)
+
+
+def find_matches(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
+    return _links(batch, index, candidates) + _values(batch, index, candidates)
+
+
+def _links(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
+    links, hits = index.outgoing, candidates.hits
+    hit, place = links.of(hits.entity, FACTS_PER_ENTITY)
+    direct = len(hit)
+    parts = zip(
+        (hit, links.property[place], links.entity[place]), further_links(index, hit, place), strict=True
+    )
+    hit, property, target = (np.concatenate(part) for part in parts)
+    table = batch.columns.table[batch.mentions.column[hits.mention]]
+    wanted = _among(pack(table, hits.entity))
+    keep = np.flatnonzero(wanted[_slots(pack(table[hit], target))])
+    keep = keep[sorting(hit[keep])]
+    candidate, link = members(offsets_of(hit[keep], len(hits)), candidates.hit)
+    link = keep[link]
+    # Only an entity that two columns offer can be named twice in a row.
+    offered = unpack(distinct(pack(hits.entity, batch.mentions.column[hits.mention])))[0]
+    own = ~batch.columns.hidden[batch.mentions.column[hits.mention]]
+    twice = np.flatnonzero(((locate(offered[~firsts(offered)], hits.entity) >= 0) & own)[candidates.hit])
+    target = np.concatenate([target[link], candidates.entity[twice]])
+    relation = 2 * np.concatenate([property[link], np.full(len(twice), same_property(index))])
+    candidate = np.concatenate([candidate, twice])
+    strength = np.concatenate([np.where(link < direct, 1, 0.8), np.ones(len(twice))]).astype(np.float32)
+
+    row = batch.cells.row[candidates.cell]
+    present, sought = pack(row, candidates.entity), pack(row[candidate], target)
+    likely = np.flatnonzero(_among(present)[_slots(sought)])
+    order = sorting(present)
+    link, place = join(present[order], sought[likely])
+    link, partner = likely[link], order[place]
+    keep = candidates.cell[candidate[link]] != candidates.cell[partner]
+    keep &= own[candidates.hit[partner]] | (relation[link] != 2 * same_property(index))
+    link, partner = link[keep], partner[keep]
+    subject, relation, strength = candidate[link], relation[link], strength[link]
+    column = batch.cells.column[candidates.cell]
+    backward = FactMatches(partner, column[subject], relation + 1, strength, subject)
+    return (
+        FactMatches(subject, column[partner], relation, strength, partner)
+        + backward[relation != 2 * same_property(index)]
+    )
+
+
+def _slots(keys: Ints) -> Ints:
+    return (keys * 0x2545F4914F6CDD1D) >> (64 - _FILTER_BITS)  # negative slots count from the end
+
+
+def _among(keys: Ints) -> Bools:
+    """A filter that spares most keys the binary search."""
+    marks = np.zeros(1 << _FILTER_BITS, bool)
+    marks[_slots(keys)] = True
+    return marks
+
+
+def _values(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
+    cells, literals = batch.cells, index.literals
+    candidate, literal = literals.of(candidates.entity, FACTS_PER_ENTITY)
+    kind = literals.kind[literal]
+
+    def pairs(of_literals: Bools, of_cells: Bools) -> tuple[Ints, Ints]:
+        """Every such literal with every such cell in its candidate's row."""
+        chosen, others = np.flatnonzero(of_literals), np.flatnonzero(of_cells)
+        others = others[sorting(cells.row[others])]
+        rows = cells.row[candidates.cell[candidate[chosen]]]
+        owner, place = members(offsets_of(cells.row[others], batch.row_count), rows)
+        return chosen[owner], others[place]
+
+    def matches(fact: Ints, cell: Ints, strength: Floats) -> FactMatches:
+        keep = np.flatnonzero(strength > 0.1)
+        keep = keep[cell[keep] != candidates.cell[candidate[fact[keep]]]]
+        relation = 2 * literals.property[literal[fact[keep]]].astype(np.int64)
+        strength = strength[keep].astype(np.float32)
+        return FactMatches(
+            candidate[fact[keep]], cells.column[cell[keep]], relation, strength, np.full(len(keep), -1)
+        )
+
+    is_text, value = kind == ValueKind.TEXT, literals.value[literal]
+    numeric = ~np.isnan(cells.number)
+    fact, cell = pairs(is_text, cells.filled)
+    # An identifier that lost its leading zeros still matches, but less than one that kept them.
+    found = matches(
+        fact,
+        cell,
+        np.maximum(literals.key[literal[fact]] == cells.key[cell], 0.5 * (value[fact] == cells.number[cell])),
+    )
+    fact, cell = pairs(kind == ValueKind.NUMBER, numeric)
+    found += matches(fact, cell, compare_numbers(value[fact], cells, cell))
+    early_year = (cells.number >= 100) & (cells.number < 1500) & (cells.step == 1)
+    fact, cell = pairs(kind == ValueKind.DATE, (cells.date != 0) | early_year)
+    return found + matches(fact, cell, compare_dates(value[fact].astype(np.int64), cells, cell))

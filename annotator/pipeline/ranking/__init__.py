@@ -1,0 +1,1 @@
+"""From features to probabilities: the model and the rounds of scoring."""

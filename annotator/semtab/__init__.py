@@ -1,0 +1,1 @@
+"""SemTab's files: their formats, targets, gold and scoring rules."""
