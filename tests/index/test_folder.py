@@ -86,7 +86,8 @@ def test_an_interrupted_build_keeps_the_old_index_and_leaves_no_other(dump, fold
     dump.write_text(ELM)
     before = contents(folder)
     stop_in_last_stage = (
-        "import signal, sys; from annotator import cli; from annotator.graph.indexing import PropertyWriter as P; "
+        "import signal, sys; from annotator import cli; "
+        "from annotator.graph.indexing import PropertyWriter as P; "
         f"P.write_statistics = lambda _: signal.raise_signal({int(stop)}); sys.exit(cli.main())"
     )
     command = [sys.executable, "-c", stop_in_last_stage, "index", dump, "--out", folder]
