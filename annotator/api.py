@@ -53,10 +53,13 @@ def annotate(
     min_confidence: float | None = None,
     types: Mapping[Column, str] | None = None,
     link: Sequence[Column] | Column = (),
+    require: Sequence[Column] | Column = (),
     cells: Mapping[tuple[int, Column], str | None] | None = None,
     decisions: str | Path | None = None,
     targets: str | Path | None = None,
     format: str | None = None,
+    model: str | Path | None = None,
+    encoder: str | Path | None = None,
 ) -> "Result":
     """Annotate one table. Rows and columns count from 0, and a DataFrame's header is row 0.
 
@@ -64,7 +67,7 @@ def annotate(
     the only columns to link; `cells` settles the entity at (row, column), or that there is none.
     `encoding` is that of a text file that is not UTF-8; `header=False` says that a file's first row is data.
     """
-    options = engine_options(min_confidence)
+    options = engine_options(min_confidence, model=model, encoder=encoder)
     read = _one_table(table, sheet, Reading(targets is not None, encoding, header))
     graph = open_graph(graph) if isinstance(graph, str | Path) else graph
     constraints = (
@@ -73,10 +76,8 @@ def annotate(
     settled = {(row, require_column(read, column)): iri for (row, column), iri in (cells or {}).items()}
     column_constraints = ColumnConstraints(
         {require_column(read, column): find_class(graph, name) for column, name in (types or {}).items()},
-        [
-            require_column(read, column)
-            for column in ([link] if isinstance(link, int | str | np.integer) else link)
-        ],
+        _columns(read, link),
+        _columns(read, require),
     )
     constraints = column_constraints.apply(
         read, dataclasses.replace(constraints, cells={**constraints.cells, **settled})
@@ -98,12 +99,19 @@ def annotate_files(
     """What `annotator annotate` does, on all cores. The options are the other fields of `Job`."""
     options |= {name: Path(options[name]) for name in ("targets", "decisions") if options.get(name)}
     options |= {
-        name: [one] for name in ("write", "add", "link") if isinstance(one := options.get(name), str | int)
+        name: [one]
+        for name in ("write", "add", "link", "require")
+        if isinstance(one := options.get(name), str | int)
     }
     if not isinstance(graph, GraphSpec | str | Path):
         raise TypeError("annotate_files takes the graph's path or name, since each worker opens it")
     spec = graph if isinstance(graph, GraphSpec) else GraphSpec(graph)
     return run_job(Job([sources] if isinstance(sources, str | Path) else sources, spec, out, **options))
+
+
+def _columns(table: Table, given: Sequence[Column] | Column) -> list[int]:
+    several = [given] if isinstance(given, int | str | np.integer) else given
+    return [require_column(table, column) for column in several]
 
 
 def _one_table(

@@ -20,6 +20,13 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
 
 def add_table_options(parser: argparse.ArgumentParser) -> None:
     add_reading_options(parser)
+    engine = parser.add_argument_group("models")
+    engine.add_argument("--model", type=Path, metavar="FILE", help="a model made by `annotator train`")
+    engine.add_argument(
+        "--encoder",
+        metavar="NAME_OR_FOLDER",
+        help="a sentence encoder, to match names by meaning too; needs the extra 'encoder'",
+    )
     benchmark = parser.add_argument_group("benchmarks")
     benchmark.add_argument("--targets", type=Path, metavar="DIR", help="annotate only what these files ask")
     benchmark.add_argument(
@@ -41,6 +48,13 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     )
     constraints.add_argument(
         "--link", action="append", default=[], metavar="COLUMN", help="link only this column; repeatable"
+    )
+    constraints.add_argument(
+        "--require",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="link a row only to an entity that agrees with this column; repeatable",
     )
     constraints.add_argument(
         "--decisions", type=Path, metavar="FILE", help="a JSON file of settled cells, types and properties"

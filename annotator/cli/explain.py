@@ -31,6 +31,9 @@ def run(arguments: argparse.Namespace) -> None:
             for name in (
                 "sheet",
                 "link",
+                "require",
+                "model",
+                "encoder",
                 "decisions",
                 "targets",
                 "format",

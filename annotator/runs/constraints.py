@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeAlias
 
 from annotator.arrays import locate
@@ -15,12 +16,25 @@ from annotator.tables.table import Table, Targets
 Column: TypeAlias = int | str  # a number or a header
 
 
-def engine_options(min_confidence: float | None, rivals: int = 0) -> Options:
-    if min_confidence is None:
-        return Options(rivals=rivals)
-    if not 0 <= min_confidence <= 1:
+def engine_options(
+    min_confidence: float | None,
+    rivals: int = 0,
+    model: str | Path | None = None,
+    encoder: str | Path | None = None,
+) -> Options:
+    """Paths become absolute, since a cluster's workers have another working folder."""
+    if min_confidence is not None and not 0 <= min_confidence <= 1:
         raise AnnotatorError(f"the least confidence must be from 0 to 1, not {min_confidence}")
-    return Options(min_confidence, rivals)
+    if model is not None and not Path(model).expanduser().is_file():
+        raise AnnotatorError(f"{model}: no such model file")
+    if encoder and Path(encoder).expanduser().is_dir():
+        encoder = Path(encoder).expanduser().absolute()
+    return Options(
+        min_confidence=min_confidence,
+        rivals=rivals,
+        model=None if model is None else Path(model).expanduser().absolute(),
+        encoder=str(encoder) if encoder else None,
+    )
 
 
 def find_column(table: Table, column: Column) -> int | None:
@@ -67,10 +81,11 @@ class ColumnConstraints:
 
     types: Mapping[Column, str] = field(default_factory=dict)  # to a class's IRI
     link: Sequence[Column] = ()
+    require: Sequence[Column] = ()
 
     @property
     def columns(self) -> list[Column]:
-        return [*self.types, *self.link]
+        return [*self.types, *self.link, *self.require]
 
     def apply(self, table: Table, constraints: Constraints) -> Constraints:
         """Add them to the decisions made for this table alone, which win."""
@@ -79,10 +94,12 @@ class ColumnConstraints:
         places = {column: at for column in self.columns if (at := find_column(table, column)) is not None}
         types = {places[column]: iri for column, iri in self.types.items() if column in places}
         link = tuple(sorted({places[column] for column in self.link if column in places})) or None
+        required = {places[column] for column in self.require if column in places}
         return dataclasses.replace(
             constraints,
             types={**types, **constraints.types},
             link=link if constraints.link is None else constraints.link,
+            required=tuple(sorted({*required, *constraints.required})),
         )
 
 

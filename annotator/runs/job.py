@@ -28,7 +28,10 @@ class Job:
     add: Sequence[str] = ()
     types: Mapping[str, str] = field(default_factory=dict)  # column's header or number: class
     link: Sequence[str] = ()
+    require: Sequence[str] = ()
     decisions: Path | None = None
+    model: Path | None = None
+    encoder: str | None = None
     jobs: int | None = None
     scheduler: str | None = None
     method: str = METHODS[0]

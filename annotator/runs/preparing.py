@@ -21,7 +21,7 @@ from annotator.runs.checkpoints import digest
 from annotator.runs.constraints import ColumnConstraints, engine_options, find_class
 from annotator.runs.folder import Folder, absolute, open_folder
 from annotator.runs.job import METHODS, Job
-from annotator.runs.resuming import engine_digest
+from annotator.runs.resuming import engine_digest, options_digest
 from annotator.semtab.formats import KEYS, Format
 from annotator.semtab.targets import read_targets
 from annotator.tables.find import Source, is_url
@@ -37,18 +37,22 @@ def set_up(job: Job, sources: Sequence[Source]) -> tuple[Setup, Graph]:
         raise AnnotatorError("--add makes new columns, so --write must name csv or xlsx")
     if job.method not in METHODS:
         raise AnnotatorError(f"unknown method {job.method!r}; choose among {', '.join(METHODS)}")
-    if job.method == "lookup" and (job.types or job.link or job.decisions):
+    if job.method == "lookup" and any(
+        (job.types, job.link, job.require, job.decisions, job.model, job.encoder)
+    ):
         raise AnnotatorError(
-            "--method lookup goes by names alone, so it takes no --type, --link or --decisions"
+            "--method lookup goes by names alone, so it takes no --type, --link, --require, --decisions, "
+            "--model or --encoder"
         )
-    options = engine_options(job.min_confidence, RIVALS_SHOWN if "jsonl" in job.forms else 0)
+    rivals = RIVALS_SHOWN if "jsonl" in job.forms else 0
+    options = engine_options(job.min_confidence, rivals, job.model, job.encoder)
     folder = open_folder(job.out)
     _protect_inputs(job, sources, folder)
     spec = _portable(job.graph) if job.scheduler else job.graph
     graph = shared_graph(spec)
     check_properties(graph, job.add)
     column_constraints = ColumnConstraints(
-        {column: find_class(graph, name) for column, name in job.types.items()}, job.link
+        {column: find_class(graph, name) for column, name in job.types.items()}, job.link, job.require
     )
     format = Format(job.format or default_format(graph.vocabulary))
     setup = Setup(
@@ -112,7 +116,12 @@ def list_items(job: Job, setup: Setup, sources: Sequence[Source]) -> tuple[dict[
         raise AnnotatorError(f"{job.targets}: names none of the tables, such as {sources[0].name!r}")
     shared = digest(
         engine_digest(),
-        [setup.identity, setup.graph.languages, vars(setup.options), vars(setup.column_constraints)],
+        [
+            setup.identity,
+            setup.graph.languages,
+            options_digest(setup.options),
+            vars(setup.column_constraints),
+        ],
         [setup.format, setup.nil, setup.forms, setup.add, setup.method, setup.one_class],
     )
     items = {}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import annotator
 from annotator.files import ANNOTATED, REPORT, STATE
+from annotator.pipeline.task import Options
 from annotator.runs.batch import FAULTS, Item
 from annotator.runs.checkpoints import Entry, content_digest, digest, read_entries, write_entries
 from annotator.runs.finished import RECORD
@@ -21,6 +22,18 @@ def engine_digest() -> str:
     """Of the code, weights and vocabularies, which in a checkout change more often than the version."""
     files = Path(annotator.__file__).parent.rglob("*.*")
     return digest(*(path.read_bytes() for path in sorted(files) if path.suffix in (".py", ".json", ".toml")))
+
+
+def options_digest(options: Options) -> str:
+    """A model, or an encoder in a folder, counts by its content: training again keeps its name."""
+    stored = {name: _content(getattr(options, name)) for name in ("model", "encoder")}
+    return digest(vars(options) | stored)
+
+
+def _content(name: str | Path | None) -> str | None:
+    if name is None or not (path := Path(name)).is_absolute():
+        return name and str(name)
+    return digest([digest(file.read_bytes()) for file in (path, *sorted(path.rglob("*"))) if file.is_file()])
 
 
 def resume(folder: Folder, items: Mapping[str, Item]) -> dict[str, Entry]:
