@@ -1,7 +1,8 @@
 """Huge tables in chunks, so that memory stays level and time grows only with the rows."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields, replace
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -10,18 +11,27 @@ from annotator.arrays import locate
 from annotator.errors import AnnotatorError
 from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.task import Task
+from annotator.tables.table import Table
+
+Annotate: TypeAlias = Callable[[list[Task]], list[Annotation]]
+# Annotates these chunks of the task, wherever it likes, and gives their annotations in the same order.
+Spread: TypeAlias = Callable[[Task, range], Iterable[Annotation]]
 
 _CHUNK_CELLS = 40_000
 _FEWEST_ROWS, _MOST_ROWS = 100, 10_000
 
 
-def in_chunks(tasks: Sequence[Task], annotate: Callable[[list[Task]], list[Annotation]]) -> list[Annotation]:
+def in_chunks(tasks: Sequence[Task], annotate: Annotate, spread: Spread | None = None) -> list[Annotation]:
     """Each chunk takes every n-th row, so the first one can speak for the table's columns and relations."""
+
+    def one_by_one(task: Task, numbers: range) -> Iterable[Annotation]:
+        return (annotate([chunk(task, number)])[0] for number in numbers)
+
     for task in tasks:
         _check_constraints(task)
     firsts = annotate([chunk(task, 0) for task in tasks]) if tasks else []
     return [
-        first if chunk_count(task) == 1 else _with_other_chunks(task, first, annotate)
+        first if chunk_count(task) == 1 else _with_other_chunks(task, first, spread or one_by_one)
         for task, first in zip(tasks, firsts, strict=True)
     ]
 
@@ -32,31 +42,32 @@ def chunk_count(task: Task) -> int:
 
 
 def chunk(task: Task, number: int) -> Task:
-    table, count = task.table, chunk_count(task)
+    """It holds nothing of the other rows, as it may be sent to another machine."""
+    table, targets, count = task.table, task.targets, chunk_count(task)
     if count == 1:
         return task
     rows = np.arange(number, table.height, count)
     cells = table.cells.gather((np.arange(table.width)[:, None] * table.height + rows).ravel())
-    part = replace(table, cells=cells, rows=table.rows[rows])
+    part = Table(table.name, table.header, cells, table.rows[rows], table.header_row)
     inside = set(part.rows.tolist()) if task.constraints.cells else set()
     constraints = replace(
         task.constraints, cells={at: iri for at, iri in task.constraints.cells.items() if at[0] in inside}
     )
-    return replace(task, table=part, constraints=constraints)
+    if targets is not None and number:  # the first chunk must see which columns have targets
+        targets = replace(targets, cells=targets.cells[np.isin(targets.cells[:, 0], part.rows)])
+    return replace(task, table=part, targets=targets, constraints=constraints)
 
 
-def _with_other_chunks(
-    task: Task, first: Annotation, annotate: Callable[[list[Task]], list[Annotation]]
-) -> Annotation:
+def _with_other_chunks(task: Task, first: Annotation, spread: Spread) -> Annotation:
     linked = {*first.columns.filter(kind="entity")["column"], *task.named_columns()}
     settled = replace(task, constraints=replace(task.constraints, link=tuple(sorted(linked))))
-    parts = [first, *(annotate([chunk(settled, number)])[0] for number in range(1, chunk_count(task)))]
-    return replace(
-        first,
-        table=task.table,
-        cells=pl.concat(part.cells for part in parts).sort("column", "row"),
-        rivals=pl.concat(part.rivals for part in parts).sort("column", "row", "rank"),
-    )
+    parts = [first, *spread(settled, range(1, chunk_count(task)))]
+    merged = {
+        name: pl.concat(getattr(part, name) for part in parts).sort("column", "row", maintain_order=True)
+        for name in (field.name for field in fields(first))
+        if isinstance(frame := getattr(first, name), pl.DataFrame) and "row" in frame.columns
+    }
+    return replace(first, table=task.table, **merged)  # type: ignore[arg-type]
 
 
 def _check_constraints(task: Task) -> None:
@@ -65,6 +76,7 @@ def _check_constraints(task: Task) -> None:
         *(c for _, c in constraints.cells),
         *constraints.types,
         *(constraints.link or ()),
+        *constraints.required,
         *sum(constraints.properties, ()),
     ]
     for column in columns:

@@ -60,6 +60,11 @@ class Run:
         """What the run's decisions file settled for this table."""
         return as_constraints(**next((e.decisions[table] for e in self.entries if table in e.decisions), {}))
 
+    def write(self, name: str, content: bytes) -> str:
+        """Add a file to the run's folder, and return its name there."""
+        self.folder.write(name, content)
+        return name
+
     def __iter__(self) -> Iterator[Annotation]:
         return map(self.annotation, self.tables)
 
