@@ -116,3 +116,9 @@ class _Links:
         }
         columns = [list(each) for each in zip(*(linked.get(row, ("", "", "")) for row in rows), strict=True)]
         return columns + [[values.get(iri, "") for iri in columns[0]] for values in self.facts.values()]
+
+
+def guarded_csv(annotation: Annotation, facts: Facts | None = None) -> tuple[bytes, int]:
+    """The CSV file, and how many of its cells got an apostrophe."""
+    cells = [cell for columns in _chunks(annotation, facts or {}) for column in columns for cell in column]
+    return to_csv(annotation, facts), sum(map(str.__ne__, cells, quote_cells(cells)))

@@ -41,19 +41,12 @@ _DAMAGE = (
 )
 
 
-def read_tables(
-    source: str | Path,
-    name: str | None = None,
-    *,
-    semtab: bool = False,
-    encoding: str | None = None,
-    header: bool = True,
-) -> list[Table]:
+def read_tables(source: str | Path, name: str | None = None, **options: Any) -> list[Table]:
     """The tables in a file or at an fsspec URL. Several sheets are named `name#sheet`.
 
-    The keywords are the fields of `Reading`.
+    The options are the fields of `Reading`.
     """
-    reading = Reading(semtab, encoding, header)
+    reading = Reading(**options)
     try:
         data = _load(str(source))
     except (AnnotatorError, OSError, ImportError, ValueError) as error:
@@ -61,9 +54,9 @@ def read_tables(
     return _read(data, str(source), name or table_name(str(source)), reading)
 
 
-def read_bytes(data: bytes, filename: str, *, semtab: bool = False) -> list[Table]:
+def read_bytes(data: bytes, filename: str, **options: Any) -> list[Table]:
     """The tables in an uploaded file."""
-    return _read(data, filename, table_name(filename), Reading(semtab))
+    return _read(data, filename, table_name(filename), Reading(**options))
 
 
 def _load(location: str) -> bytes:

@@ -9,6 +9,21 @@ import polars as pl
 from numpy.typing import NDArray
 
 
+@dataclass(frozen=True)
+class Origin:
+    """The text file or sheet that a table was read from, so that it can be given back whole.
+
+    All fields but `content` are plain JSON values.
+    """
+
+    content: bytes = field(repr=False)  # the workbook, which its sheets share, or the text in UTF-8
+    file: str  # the table's name, without the sheet's
+    sheet: str | None = None  # None for text
+    separator: str = ","  # NUL for text of one column
+    encoding: str = "utf-8"  # as the user's file had it
+    hidden_sheets: bool = False  # they were asked for
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """A rectangle of text. Columns keep their place in the user's file, empty ones included.
@@ -21,6 +36,9 @@ class Table:
     cells: pl.Series  # text as the user wrote it, column after column; "" where empty, never null
     rows: NDArray[np.int64]  # for each data row, its number in the user's file, counted from 0
     header_row: int | None = 0
+    origin: Origin | None = None  # None for DataFrames, Parquet and JSON
+    notes: tuple[str, ...] = ()  # for the user: what was guessed or left out in reading it
+    header_in_doubt: bool = False  # nothing but its place speaks for the header
 
     @property
     def height(self) -> int:
