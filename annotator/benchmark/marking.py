@@ -15,6 +15,8 @@ from annotator.semtab.rules import Rules
 
 ANCESTOR_CREDIT, DESCENDANT_CREDIT, OKAY_CREDIT = 0.8, 0.7, 0.5
 _TOO_GENERAL = ["http://www.w3.org/2002/07/owl#Thing", "http://dbpedia.org/ontology/Agent"]
+# Equivalents of dbo:Place and dbo:Film: okay by the organisers' script, but unknown to gold that people made.
+_EQUIVALENTS = ["http://dbpedia.org/ontology/Location", "http://dbpedia.org/ontology/Wikidata:Q11424"]
 
 
 def mark(task: str, answers: pl.DataFrame, gold: Gold, lenient: bool, source: str) -> pl.DataFrame:
@@ -27,12 +29,15 @@ def mark(task: str, answers: pl.DataFrame, gold: Gold, lenient: bool, source: st
     if task == "cta" and rules.class_sets:
         return _mark_class_sets(on_target, truth, rules, lenient)
     counted = answers if task == "cta" and rules.counts_stray_columns else on_target
+    if rules.plain_links:
+        counted = counted.filter(~pl.col("answer").is_in(["", NIL]))
     given = as_read_officially(counted, task, truth, rules)
     worth = alternatives(truth)
     if task == "cta":
         partial = worth.join(_relatives(gold), on="answer").select("case", answer="relative", credit="part")
         worth = pl.concat([worth, partial])
-    return _per_key(truth, _earned(given, worth, rules, lenient).select(*keys, "credit", given=1), keys)
+    asked = truth.filter(pl.col("answers").list.len() > 0) if rules.plain_links else truth
+    return _per_key(asked, _earned(given, worth, rules, lenient).select(*keys, "credit", given=1), keys)
 
 
 def with_cases(truth: pl.DataFrame) -> pl.DataFrame:
@@ -117,6 +122,8 @@ def _mark_class_sets(answers: pl.DataFrame, truth: pl.DataFrame, rules: Rules, l
         answers = answers.join(truth, on=keys, how="semi")
     given = answers.with_columns(pl.col("answer").str.extract_all(r"\S+")).explode("answer").drop_nulls()
     worth = pl.concat([alternatives(truth), alternatives(truth, "okay", OKAY_CREDIT)])
+    if lenient and not worth["answer"].is_in(_EQUIVALENTS).any():
+        given = given.filter(~pl.col("answer").is_in(_EQUIVALENTS))
     credit = pl.col("credit").fill_null(-1.0)
     earned = _earned(given, worth, rules, lenient).select(*keys, credit, given=1, perfect=credit == 1)
     flawless = truth.join(worth, on="case").select(given.columns)

@@ -1,7 +1,7 @@
 """The official scores of a submission."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from annotator.benchmark.marking import mark
 from annotator.errors import AnnotatorError
 from annotator.semtab.formats import KEYS, Format
 from annotator.semtab.gold import Gold
+from annotator.semtab.rules import ROUND_1, SEMTAB_2019
 from annotator.semtab.task_files import find_task_files, read_keyed
 
 Scores = dict[str, float]
@@ -51,6 +52,14 @@ def mark_tasks(submission: Submission, gold: Gold, lenient: bool) -> dict[str, p
         for task, answers in submission.tasks.items()
         if (truth := getattr(gold, task)) is not None and truth.height
     }
+
+
+def allow_class_sets(gold: Gold, submissions: Sequence[Submission]) -> Gold:
+    """Round 1 had no score for a set of classes, so such answers are scored as in the later rounds."""
+    columns = (each.cta["answer"] for each in submissions if each.cta is not None)
+    if gold.rules is ROUND_1 and any(answers.str.contains(r"\S\s+\S").any() for answers in columns):
+        return replace(gold, rules=SEMTAB_2019)
+    return gold
 
 
 def refuse_swapped_keys(submission: Submission, gold: Gold) -> None:

@@ -29,7 +29,8 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--lenient",
         action="store_true",
-        help="percent-decode IRIs; leave owl:Thing and dbo:Agent columns out of 2019 CTA",
+        help="percent-decode IRIs; in 2019 CTA, ignore owl:Thing and dbo:Agent columns, and equivalent "
+        "classes that the gold never lists",
     )
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="of the bootstrap intervals")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
@@ -44,7 +45,7 @@ def register(commands: Commands) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from annotator.benchmark.leaderboard import leaderboard
     from annotator.benchmark.printing import describe
-    from annotator.benchmark.scoring import read_submission, refuse_swapped_keys
+    from annotator.benchmark.scoring import allow_class_sets, read_submission, refuse_swapped_keys
     from annotator.semtab.gold import read_gold
 
     if (arguments.errors or arguments.tables) and not arguments.graph:
@@ -53,6 +54,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise AnnotatorError("--graph sorts the errors of one submission; name only one")
     gold = read_gold(arguments.gold, arguments.format, arguments.rules)
     submissions = [read_submission(folder, gold.format) for folder in arguments.submissions]
+    if arguments.rules is None:
+        gold = allow_class_sets(gold, submissions)
     if arguments.format is None:
         for submission in submissions:
             refuse_swapped_keys(submission, gold)

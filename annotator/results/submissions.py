@@ -8,17 +8,14 @@ import numpy as np
 import polars as pl
 
 from annotator.pipeline.annotation import Annotation
+from annotator.semtab.conventions import default_format as default_format
 from annotator.semtab.formats import KEYS, Format
 from annotator.tables.table import Targets
 
 
-class Submission(NamedTuple):
+class SubmissionText(NamedTuple):
     text: bytes
     offsets: list[int]  # where each table's lines start, and where the last one's end
-
-
-def default_format(vocabulary: str) -> Format:
-    return Format.semtab2020 if vocabulary == "wikidata" else Format.semtab2019
 
 
 def submissions(
@@ -28,7 +25,7 @@ def submissions(
     *,
     nil: bool = False,
     one_class: bool = False,
-) -> dict[str, Submission]:
+) -> dict[str, SubmissionText]:
     """The CSV of "cea", "cta" and "cpa". With `nil`, a cell without a link is answered NIL.
 
     With `one_class`, a column gets its one class even where the format takes a set.
@@ -56,7 +53,7 @@ def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(frames, rechunk=len(frames) > 1).with_columns(table=numbers)
 
 
-def _submission(frame: pl.DataFrame, answers: pl.Series, keys: list[str], names: list[str]) -> Submission:
+def _submission(frame: pl.DataFrame, answers: pl.Series, keys: list[str], names: list[str]) -> SubmissionText:
     lines = frame.select(*keys, answer=answers).filter(pl.col("answer") != "")
     numbers = lines["table"].to_numpy()
     lines.with_columns(table=pl.Series(names).gather(numbers)).write_csv(
@@ -65,4 +62,4 @@ def _submission(frame: pl.DataFrame, answers: pl.Series, keys: list[str], names:
     text = out.getvalue()
     line_starts = np.append(0, np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1)
     counts = np.bincount(numbers, minlength=len(names)) * [1 + name.count("\n") for name in names]
-    return Submission(text, line_starts[np.append(0, np.cumsum(counts))].tolist())
+    return SubmissionText(text, line_starts[np.append(0, np.cumsum(counts))].tolist())

@@ -1,7 +1,9 @@
 """A benchmark's right answers, and the rules and format that they call for."""
 
+import csv
 import gzip
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,8 +13,17 @@ import polars as pl
 from annotator.errors import AnnotatorError
 from annotator.semtab.formats import KEYS, Format
 from annotator.semtab.key_order import UNORDERED_KEYS, shown_order
-from annotator.semtab.rules import BIODIVTAB_2021, BIODIVTAB_2022, RULES, SEMTAB_2019, SEMTAB_2020, Rules
-from annotator.semtab.task_files import find_task_files, read_keyed, subfolder, words
+from annotator.semtab.rules import (
+    BIODIVTAB_2021,
+    BIODIVTAB_2022,
+    LINKS,
+    ROUND_1,
+    RULES,
+    SEMTAB_2019,
+    SEMTAB_2020,
+    Rules,
+)
+from annotator.semtab.task_files import find_task_files, order_in_header, read_keyed, subfolder, words
 
 NIL = "NIL"  # the answer for a cell whose entity is not in the graph
 WIKIDATA = "http://www.wikidata.org/"
@@ -40,8 +51,11 @@ def read_gold(folder: Path, format: Format | None = None, rules: str | None = No
     home = next(iter(files.values())).resolve().parent
     frames = {task: _read_answers(path, task) for task, path in files.items()}
     tables = subfolder(home.parent, "tables")
-    order = shown_order(frames["cea"], tables, frames.get("cta")) if "cea" in frames else None
-    chosen = RULES[rules] if rules else _shown_rules(frames, order or format)
+    table_files = {path.stem: path for path in tables.glob("*.csv")} if tables else {}
+    order = None
+    if "cea" in frames:
+        order = order_in_header(files["cea"]) or shown_order(frames["cea"], table_files, frames.get("cta"))
+    chosen = RULES[rules] if rules else _shown_rules(files, frames, order or format)
     if chosen is BIODIVTAB_2021:  # its gold is published in one order, and submissions come in the other
         order, usual = order or chosen.gold_order, Format.semtab2020
     else:
@@ -55,7 +69,7 @@ def read_gold(folder: Path, format: Format | None = None, rules: str | None = No
         split.get("cta"),
         split.get("cpa"),
         chosen,
-        format or _order_of_targets(home.parent, tables, split.get("cta")) or usual,
+        format or _order_of_targets(home.parent, table_files, split.get("cta")) or usual,
         _read_relatives(home, {"ancestor", "ancestors"}),
         _read_relatives(home, {"descendant", "descendants", "descendent", "descendents"}),
         read_keyed(noise, Format.semtab2019.keys("cea"), ["noise"]) if noise.is_file() else None,
@@ -71,22 +85,52 @@ def _read_answers(path: Path, task: str) -> pl.DataFrame:
     return frame.unique(keys, keep="last", maintain_order=True)  # as the official scorers do
 
 
-def _shown_rules(frames: dict[str, pl.DataFrame], order: Format | None) -> Rules:
+def _shown_rules(files: dict[str, Path], frames: dict[str, pl.DataFrame], order: Format | None) -> Rules:
     answers = pl.concat(frame["answers"] for frame in frames.values())
     wikidata = answers.str.starts_with(WIKIDATA).any()
     if answers.str.contains(",http://", literal=True).any() and not answers.str.contains(" http://").any():
         return BIODIVTAB_2021 if wikidata else BIODIVTAB_2022
     if "cta" in frames and frames["cta"]["okay"].is_not_null().any():
         return SEMTAB_2019
-    return SEMTAB_2020 if wikidata or order is Format.semtab2020 else SEMTAB_2019
+    if wikidata:
+        return SEMTAB_2020
+    if list(frames) == ["cea"] and (_has_plain_ids(answers) or _lists_unlinked(files["cea"], answers)):
+        return LINKS
+    if order is Format.semtab2020:
+        return SEMTAB_2020
+    return ROUND_1 if "cta" in files and _fields(files["cta"]) == len(KEYS["cta"]) + 1 else SEMTAB_2019
+
+
+def _has_plain_ids(answers: pl.Series) -> bool:
+    ids = answers.filter(answers != NIL)
+    return not (ids.str.contains("://", literal=True).any() or ids.str.contains(r"^Q\d+( |$)").all())
+
+
+def _lists_unlinked(path: Path, answers: pl.Series) -> bool:
+    return bool(order_in_header(path)) and bool((answers.fill_null("") == "").any())
+
+
+def _fields(path: Path) -> int:
+    """How many the first line has. The field of okay classes may be there, and empty on every line."""
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+        return len(next(filter(None, csv.reader(file)), []))
 
 
 def _split_answers(frame: pl.DataFrame, task: str, rules: Rules) -> pl.DataFrame:
-    lists = pl.exclude(KEYS[task]).fill_null("").str.split(rules.separator).list.filter(pl.element() != "")
-    return frame.select(*KEYS[task], lists)
+    def split(field: str) -> pl.Expr:
+        text = pl.col(field).fill_null("")
+        parts = text.str.split(rules.separator)
+        if rules.plain_links:
+            parts = pl.concat_list(parts, text).list.unique(maintain_order=True)
+            parts = parts.list.filter(pl.element() != NIL)
+        return parts.list.filter(pl.element() != "")
+
+    return frame.select(*KEYS[task], *(split(field) for field in frame.columns if field not in KEYS[task]))
 
 
-def _order_of_targets(parent: Path, tables: Path | None, columns: pl.DataFrame | None) -> Format | None:
+def _order_of_targets(
+    parent: Path, tables: Mapping[str, Path], columns: pl.DataFrame | None
+) -> Format | None:
     with suppress(AnnotatorError):  # targets are only evidence here: scoring does not need them
         if (folder := subfolder(parent, "targets")) and (
             cea := find_task_files(folder, "targets").get("cea")

@@ -1,7 +1,7 @@
 """Telling table,col,row from table,row,col by what the files beside a CEA file show."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +14,9 @@ _TABLES_TRIED = 30
 _MARGIN = 2  # the rejected order must have this many times the misfits, since gold has faults of its own
 
 
-def shown_order(cells: pl.DataFrame, tables: Path | None, columns: pl.DataFrame | None) -> Format | None:
+def shown_order(
+    cells: pl.DataFrame, tables: Mapping[str, str | Path], columns: pl.DataFrame | None
+) -> Format | None:
     """The order under which `cells` lie within the tables or else in the CTA `columns`, if only one does."""
     order = None
     if tables:
@@ -39,10 +41,11 @@ def _clear_winner(misfits: Iterable[int]) -> Format | None:
     return Format.semtab2020 if column_first > _MARGIN * row_first else None
 
 
-def _shapes(cells: pl.DataFrame, tables: Path) -> pl.DataFrame:
+def _shapes(cells: pl.DataFrame, tables: Mapping[str, str | Path]) -> pl.DataFrame:
     shapes = []
-    for name in cells["table"].unique(maintain_order=True).head(_TABLES_TRIED):
-        if (path := tables / f"{name}.csv").is_file():
+    names = [name for name in cells["table"].unique(maintain_order=True) if name in tables]
+    for name in names[:_TABLES_TRIED]:
+        if (path := Path(tables[name])).suffix.lower() == ".csv" and path.is_file():
             with path.open(encoding="utf-8", errors="replace", newline="") as file, suppress(csv.Error):
                 widths = [len(row) for row in csv.reader(file)]
                 shapes.append((name, len(widths), max(widths, default=0)))

@@ -19,9 +19,11 @@ class Rules:
     counts_stray_columns: bool = False  # CTA answers outside the gold lower precision
     ancestor_depth: int = 0  # how far from a gold class partial credit reaches
     descendant_depth: int = 0
+    plain_links: bool = False  # ids may hold spaces, and a cell with no gold answer must stay unlinked
 
 
 SEMTAB_2019 = Rules("2019", Format.semtab2019, class_sets=True)
+ROUND_1 = Rules("2019-round1", Format.semtab2019)
 SEMTAB_2020 = Rules(
     "2020+",
     Format.semtab2020,
@@ -47,4 +49,7 @@ BIODIVTAB_2022 = Rules(
     cuts_at_comma=True,
     class_pattern=r"^(NIL$|http://dbpedia\.org/(ontology|resource)/)",
 )
-RULES = {rules.name: rules for rules in (SEMTAB_2019, SEMTAB_2020, BIODIVTAB_2021, BIODIVTAB_2022)}
+LINKS = Rules("links", Format.semtab2019, case_sensitive=True, plain_links=True)
+RULES = {
+    rules.name: rules for rules in (SEMTAB_2019, ROUND_1, SEMTAB_2020, BIODIVTAB_2021, BIODIVTAB_2022, LINKS)
+}

@@ -8,7 +8,7 @@ from typing import Literal
 import polars as pl
 
 from annotator.errors import AnnotatorError
-from annotator.semtab.formats import KEYS
+from annotator.semtab.formats import KEYS, Format
 
 Role = Literal["targets", "gt", "submission"]
 _ROLE_WORDS = {"targets": {"target", "targets"}, "gt": {"gt", "gold"}, "submission": set()}
@@ -36,9 +36,19 @@ def find_task_files(folder: Path, role: Role) -> dict[str, Path]:
             if re.fullmatch(r"[^.].*\.csv(\.gz)?", path.name.lower()) and not words(path.name) & foreign
         ]
     found = {task: path for task in KEYS if (path := _choose(files, task))}
+    if not found and role == "gt" and len(lists := [path for path in files if order_in_header(path)]) == 1:
+        found = {"cea": lists[0]}
     if not found:
         raise AnnotatorError(f"{folder}: no {role} file with CEA, CTA or CPA in its name")
     return found
+
+
+def order_in_header(path: Path) -> Format | None:
+    """The key order of a list of links that starts with `table,col,row,entity` or `table,row,col,entity`."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        header = re.findall("[a-z]+", file.readline(100).lower().replace("column", "col"))
+    orders = {"table col row entity": Format.semtab2019, "table row col entity": Format.semtab2020}
+    return orders.get(" ".join(header))
 
 
 def _choose(files: list[Path], task: str) -> Path | None:

@@ -145,3 +145,29 @@ def test_scores_equal_a_count_by_hand(truth, answers):
     right = sum(answers[row].lower() in map(str.lower, truth[row]) for row in asked)
     scores = score(Submission(frame("answer", answers)), Gold(frame("answers", truth)), lenient=False)["cea"]
     assert (scores["precision"], scores["recall"]) == (right / max(len(asked), 1), right / len(truth))
+
+
+def test_lenient_ignores_equivalent_classes_only_if_the_gold_never_lists_them(evaluate):
+    files = TOWNS | {"out/cta.csv": f"towns,0,{DBO}City {DBO}Location {DBO}Wikidata:Q11424\n"}
+    assert evaluate(files, "--lenient")["cta"] == {"ah": 1, "ap": 1}
+    assert evaluate(files)["cta"]["ah"] == -1 / 2
+    listing = {"gt/cta.csv": f"towns,0,{DBO}City,{DBO}Location\n"}
+    assert evaluate(listing, "--lenient")["cta"]["ah"] == 1 + 0.5 - 1
+
+
+def test_gold_without_okay_classes_takes_one_class_a_column(evaluate):
+    files = {
+        "gt/cta.csv": f"t,0,{DBO}City\nt,1,{DBO}Lake\n",
+        "out/cta.csv": f"t,0,{DBO}City\nt,7,{DBO}City\n",
+    }
+    assert evaluate(files)["cta"] == pytest.approx({"precision": 1, "recall": 1 / 2, "f1": 2 / 3})
+    sets = {"out/cta.csv": f"t,0,{DBO}City {DBO}Place\n"}
+    assert evaluate(sets)["cta"] == {"ah": 0, "ap": 1 / 2}
+    assert evaluate(sets, "--rules", "2019-round1")["cta"]["f1"] == 0
+
+
+def test_a_master_lists_ids_are_compared_exactly_and_an_empty_one_means_no_link(evaluate):
+    gold = "table,col,row,entity\nt,0,1,007\nt,0,2,AB 12\nt,0,3,x1 x2\nt,0,4,ab\nt,0,5,\nt,0,6,\n"
+    links = "t,0,1,007\nt,0,2,AB 12\nt,0,3,x2\nt,0,4,AB\nt,0,5,007\nt,0,6,NIL\n"
+    scores = evaluate({"gt/answers.csv": gold, "out/cea.csv": links})["cea"]
+    assert (scores["precision"], scores["recall"]) == (3 / 5, 3 / 4)

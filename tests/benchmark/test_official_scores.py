@@ -32,6 +32,7 @@ def test_default_options_reproduce_the_official_scorer(case, capsys):
 @pytest.mark.parametrize(
     ("name", "rules", "format"),
     [
+        ("semtab2019-r1", "2019-round1", "semtab2019"),
         ("limaye", "2019", "semtab2019"),
         ("synthetic", "2019", "semtab2019"),
         ("toughtables-wd", "2020+", "semtab2020"),

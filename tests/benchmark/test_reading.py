@@ -1,6 +1,7 @@
 import pytest
 
 from annotator.errors import AnnotatorError
+from annotator.semtab.conventions import find_conventions
 from annotator.semtab.formats import Format
 from annotator.semtab.gold import read_gold
 from annotator.semtab.targets import read_targets
@@ -63,7 +64,7 @@ def test_a_cut_off_gzip_file_is_refused(tmp_path):
     ],
 )
 @pytest.mark.parametrize(
-    "evidence", [{"tables/towns.csv": TOWNS["tables/towns.csv"]}, {"gt/cta.csv": "towns,0,x"}]
+    "evidence", [{"tables/towns.csv": TOWNS["tables/towns.csv"]}, {"gt/cta.csv": "towns,0,x,"}]
 )
 def test_key_order_and_rules_come_from_the_files(tmp_path, evidence, line, rules, format):
     gold = read_gold(write(tmp_path, {"gt/cea.csv": line, **evidence}))
@@ -80,3 +81,23 @@ def test_the_targets_set_the_format_of_submissions(tmp_path):
 def test_targets_are_not_taken_for_gold(tmp_path):
     with pytest.raises(AnnotatorError, match="holds no answers"):
         read_gold(write(tmp_path, TOWNS) / "targets")
+
+
+@pytest.mark.parametrize(
+    ("targets", "vocabulary", "format", "one_class"),
+    [
+        ({"cea.csv": "towns,0,3", "cta.csv": "towns,0"}, "rdf", "semtab2019", False),
+        ({"cea.csv": "towns,3,0"}, "rdf", "semtab2020", True),
+        ({"cea.csv": "towns,0,3"}, "wikidata", "semtab2019", False),
+        ({"cea.csv": "towns,1,1"}, "wikidata", "semtab2020", True),
+        ({"CTA_Round1_Targets.csv": "towns,0"}, "dbpedia", "semtab2019", True),
+        ({"CTA_Round3_Targets.csv": "towns,0"}, "dbpedia", "semtab2019", False),
+        ({"cea.csv": "towns,0,0\ntowns,0,3", "cta.csv": "towns,0"}, "dbpedia", "semtab2019", True),
+        ({"cta.csv": "towns,0"}, "rdf", "semtab2020", True),
+    ],
+)
+def test_targets_show_how_answers_are_written(tmp_path, targets, vocabulary, format, one_class):
+    tables = {"towns": write(tmp_path, TOWNS) / "tables/towns.csv"}
+    folder = write(tmp_path / "asked", targets)
+    assert find_conventions(folder, tables, vocabulary) == (format, one_class)
+    assert find_conventions(folder, tables, vocabulary, "semtab2019").format == "semtab2019"

@@ -15,7 +15,7 @@ from annotator.benchmark.generator.run import TooEasyError, generate
 from annotator.benchmark.generator.settings import Bounds, Noise, Settings
 from annotator.semtab.formats import Format
 from tests.generator.conftest import read_set
-from tests.generator.world import ID, LISTS, ONTOLOGY, RDFS, TYPE
+from tests.generator.world import ID, LISTS, ONTOLOGY, OWL, RDFS, TYPE
 
 KINDS = [kind.name for kind in fields(Noise)]
 RESPELLING = {"initials", "typos", "aliases", "qualifiers", "genera", "merged", "split"}
@@ -83,12 +83,15 @@ def check_cells(made, facts):
 
 
 def check_columns(made, facts):
-    for (table, column), (perfect, *okay) in made.cta.items():
+    for table, column in {(table, column) for table, _, column in made.cea}:
         entities = {iris[0] for (t, _, c), iris in made.cea.items() if (t, c) == (table, column)} - {"NIL"}
-        shared = set.intersection(*map(facts.classes, entities))
-        assert perfect and set(perfect).union(*okay) <= shared
-        for narrower in shared:
-            assert all(narrower in facts.above({iri}) for iri in set(perfect) & facts.above({narrower}))
+        votes = Counter(iri for entity in entities for iri in facts.objects(entity, TYPE))
+        leaders = [iri for iri in votes if votes[iri] == max(votes.values())]
+        assert ((table, column) in made.cta) == (len(leaders) == 1)
+        if len(leaders) == 1:
+            perfect, *okay = made.cta[table, column]
+            assert perfect == leaders
+            assert not okay or set(okay[0]) == facts.above({*perfect}) - {*perfect, OWL + "Thing"}
 
 
 def check_pairs(made, facts):

@@ -5,11 +5,10 @@ import polars as pl
 
 from annotator.arrays import Ints, factorize, join
 from annotator.benchmark.generator.cells import COLUMN, IS_TARGET
+from annotator.graph.hierarchy import narrowest, with_okay
 from annotator.graph.index import Alternatives, Index
 from annotator.graph.storage import Strings
 from annotator.semtab.gold import NIL
-
-_FARTHEST_TYPE = 3  # mean steps from a column's entities; what lies higher says nothing of them
 
 
 def cell_answers(index: Index, cells: pl.DataFrame) -> pl.DataFrame:
@@ -40,40 +39,15 @@ def _listed(ids: Ints, iris: Strings, alternatives: Alternatives) -> pl.Series:
 
 
 def column_answers(index: Index, cells: pl.DataFrame) -> pl.DataFrame:
-    """Of the classes that all a column's entities share, the narrowest are `answers`, the rest `okay`."""
-    shared = _shared_classes(index, cells)
-    ancestors = index.classes.ancestors
-    owner, place = ancestors.of(shared["type"].to_numpy())
-    pairs = shared[owner].select(*COLUMN, "type", above=ancestors.type[place])
-    # Classes in a cycle are equally narrow.
-    turned = pairs.rename({"type": "above", "above": "type"})
-    wider = pairs.join(turned, on=pairs.columns, how="anti").select(*COLUMN, type="above", wide=True).unique()
-    iri, wide = pl.col("iri"), pl.col("wide").is_not_null()
-    perfect = ~wide & (pl.col("distance") <= _FARTHEST_TYPE)
-    return (
-        shared.with_columns(iri=index.classes.iri.take(shared["type"].to_numpy()))
-        .join(wider, on=[*COLUMN, "type"], how="left")
-        .group_by(COLUMN)
-        .agg(answers=iri.filter(perfect).sort().str.join(" "), okay=iri.filter(~perfect).sort().str.join(" "))
-        .filter(pl.col("answers") != "")
-        .with_columns(pl.col("okay").replace("", None))
-        .sort(COLUMN)
-    )
-
-
-def _shared_classes(index: Index, cells: pl.DataFrame) -> pl.DataFrame:
-    named, sets = cells.filter(pl.col("entity") >= 0), index.classes.of_typeset
-    typesets = named.select(*COLUMN, typeset=index.entities.typeset[named["entity"].to_numpy()]).unique()
-    typesets = typesets.with_columns(needed=pl.len().over(COLUMN))
-    owner, place = sets.of(typesets["typeset"].to_numpy())
-    return (
-        typesets[owner]
-        .with_columns(type=sets.type[place], distance=sets.distance[place].astype(np.int64))
-        .filter(~index.classes.general[sets.type[place]])
-        .group_by(*COLUMN, "type")
-        .agg(pl.col("distance").mean(), by_all=pl.len() == pl.col("needed").first())
-        .filter("by_all")
-    )
+    """By the organisers' rule: the commonest of the distinct entities' narrowest classes, unless it ties."""
+    named = cells.filter(pl.col("entity") >= 0).select(*COLUMN, "entity").unique()
+    owner, types = narrowest(index.classes, index.entities.typeset[named["entity"].to_numpy()])
+    votes = named[owner].with_columns(type=types).group_by(*COLUMN, "type").len("votes")
+    leaders = votes.filter(pl.col("votes") == pl.col("votes").max().over(COLUMN))
+    winners = leaders.filter(pl.len().over(COLUMN) == 1).sort(COLUMN)
+    perfect = winners["type"].to_numpy()
+    okay = with_okay(index.classes, perfect).list.join(" ")
+    return winners.select(*COLUMN, answers=index.classes.iri.take(perfect), okay=okay)
 
 
 def cell_noise(cells: pl.DataFrame) -> pl.DataFrame:
