@@ -5,6 +5,7 @@ cut short keeps its likeliest members. Classes and properties have numbers of th
 """
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, TypeVar
@@ -109,6 +110,8 @@ class ClassSets(Ragged):
 class Classes:
     iri: Strings
     label: Strings
+    description: Strings
+    equivalents: Alternatives  # which need not be classes of this graph
     entity: Ints  # the same thing as an entity, or -1
     size: Ints  # instances, those of subclasses included
     general: Bools  # too general, or too foreign to the graph, to be an answer
@@ -124,14 +127,24 @@ class Usage(Ragged):
     count: Ints
 
 
+@dataclass(frozen=True)
+class ClassLists(Ragged):
+    type: Ints
+
+
 @dataclass(frozen=True, eq=False)
 class Properties:
     iri: Strings
     label: Strings
+    description: Strings
     equivalents: Alternatives
     parent: Ints  # or -1
     domain: Ints  # a class, or -1
     range: Ints  # a class, or -1
+    domains: ClassLists  # every class that is stated or suggested, as by schema:domainIncludes
+    ranges: ClassLists
+    transitive: Bools  # what is within something is within whatever holds that
+    identifier: Bools  # declared to hold codes of the entity: its id, former ids, notations, cross-references
     kind: Ints  # of most of its values, or else the declared one
     facts: Ints
     subjects: Ints
@@ -151,11 +164,14 @@ class Index:
     properties: Properties
     vocabulary: str  # the name of the profile that the graph follows
     identity: str  # changes whenever the content does
+    notes: Sequence[str]  # for the user: how the files were understood
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, vocabulary: str, identity: str) -> "Index":
+    def from_arrays(
+        cls, arrays: Arrays, vocabulary: str, identity: str, notes: Sequence[str] = ()
+    ) -> "Index":
         """Arrays are named by their path in this class, such as `entities.label.offsets`."""
-        return _assemble(cls, "", {**arrays, "vocabulary": vocabulary, "identity": identity})
+        return _assemble(cls, "", {**arrays, "vocabulary": vocabulary, "identity": identity, "notes": notes})
 
     def __len__(self) -> int:
         return len(self.entities.popularity)

@@ -9,6 +9,15 @@ LIVE_GRAPHS = ("dbpedia", "wikidata")
 
 
 @dataclass(frozen=True)
+class ListColumns:
+    """The columns of a master list, by their headers. Those not given are found."""
+
+    id: str | None = None
+    name: tuple[str, ...] = ()  # several are the parts of one name
+    aliases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class GraphSpec:
     """All that it takes to open a graph, in this process or in a worker."""
 

@@ -8,8 +8,24 @@ from annotator.graph.index import ValueKind
 # Blank nodes start with "_:".
 SCHEMA = pl.Schema({"subject": pl.String, "predicate": pl.String, "object": pl.String, "tag": pl.String})
 
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+OWL = "http://www.w3.org/2002/07/owl#"
+SKOS = "http://www.w3.org/2004/02/skos/core#"
+XSD = "http://www.w3.org/2001/XMLSchema#"
+
 _DATE_TYPES = r"#(date|dateTime|dateTimeStamp|gYear|gYearMonth)$"
 _NUMBER_TYPES = r"(?i)#(double|float|decimal|\w*integer|\w*int|\w*long|\w*short)$|/datatype/"
+
+
+def triples_of(
+    rows: pl.DataFrame, predicate: str | pl.Expr, objects: pl.Expr, tag: str | pl.Expr | None = ""
+) -> pl.DataFrame:
+    """A triple about the `subject` of each row that has an object."""
+    predicates, tags = (
+        each if isinstance(each, pl.Expr) else pl.lit(each, pl.String) for each in (predicate, tag)
+    )
+    return rows.select("subject", predicate=predicates, object=objects, tag=tags).drop_nulls("object")
 
 
 def kind_of(datatype: pl.Expr) -> pl.Expr:

@@ -14,11 +14,17 @@ class Vocabulary:
     # Predicates. Of several for labels, an earlier one is preferred and the others give aliases.
     label: tuple[str, ...] = ()
     alias: tuple[str, ...] = ()
+    related: tuple[str, ...] = ()  # broad, narrow and related synonyms
+    deprecated: tuple[str, ...] = ()
+    replaced_by: tuple[str, ...] = ()  # counts only for what is deprecated
     description: tuple[str, ...] = ()
     type: tuple[str, ...] = ()
     subclass: tuple[str, ...] = ()
     subproperty: tuple[str, ...] = ()
     equivalent_property: tuple[str, ...] = ()
+    equivalent_class: tuple[str, ...] = ()
+    domain_includes: tuple[str, ...] = ()
+    range_includes: tuple[str, ...] = ()
     domain: tuple[str, ...] = ()
     range: tuple[str, ...] = ()
     redirect: tuple[str, ...] = ()
@@ -26,12 +32,15 @@ class Vocabulary:
     disambiguates: tuple[str, ...] = ()
     also_facts: tuple[str, ...] = ()  # of the above, those that can also relate two columns
     transitive: tuple[str, ...] = ()  # what is within something is within whatever holds that
+    identifiers: tuple[str, ...] = ()  # their values are codes, and so text whatever they look like
     ignored: tuple[str, ...] = ()
     addresses: tuple[str, ...] = ()  # their objects are web or mail addresses, which are kept as text
     # Classes.
     general_classes: tuple[str, ...] = ()  # never a column's type
     class_classes: tuple[str, ...] = ()  # their instances are classes
     property_classes: tuple[str, ...] = ()  # their instances are properties
+    transitive_classes: tuple[str, ...] = ()  # their instances are transitive properties
+    identifier_classes: tuple[str, ...] = ()  # their instances are properties whose values are codes
     unanswerable_classes: tuple[str, ...] = ()  # their instances are never a cell's entity
     things_are_classes: bool = False  # any entity, such as temperature, can be a column's class
     # Namespaces.

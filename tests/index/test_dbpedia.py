@@ -75,7 +75,7 @@ def test_only_articles_are_entities_and_the_most_linked_come_first(graph):
 
 def test_a_chain_of_redirects_gives_aliases_and_one_link(graph):
     aliases = {key for key, form in graph.names("France").items() if form == Form.ALIAS}
-    assert aliases == {"french republic", "la france", "hexagon"}
+    assert aliases == {"french republic", "la france", "hexagon", "hexagon country"}
     assert graph.links("France", "incoming") == [("country", "Paris")]
     assert graph.popularity["France"] == 1
 

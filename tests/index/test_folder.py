@@ -49,7 +49,8 @@ def test_the_command_sums_up_and_reports_malformed_lines(dump, tmp_path, capsys)
     ("name", "content", "cause"),
     [
         ("absent.nt", None, "no such file"),
-        ("table.csv", "a,b", "not RDF"),
+        ("table.csv", "a,b", "has no rows"),
+        ("notes.doc", "a,b", "not RDF"),
         ("empty.ttl", "# nothing\n", "the graph is empty: it has no triples"),
         ("blank.nt", "_:a <http://e/p> _:b .", "the graph is empty: it has no entities"),
     ],

@@ -1,6 +1,6 @@
 """Triples to the arrays of an index.
 
-Each stage streams pieces from one spill_file to the next, so the same code serves a few triples in memory
+Each stage streams pieces from one spill file to the next, so the same code serves a few triples in memory
 and a dump that spills to disk. Nothing in the result depends on the order or the size of the pieces.
 """
 
@@ -63,9 +63,10 @@ def build(
     begin("names")
     qualified = write_names(entities, space)
     begin("classes")
-    classes = write_classes(nodes, selection, entities, words, space)
+    axioms = pl.concat(routed.axioms.drain())
+    classes = write_classes(nodes, selection, entities, axioms, words, space)
     begin("links")
-    properties = PropertyWriter(routed, nodes, entities.schema, classes, words, space)
+    properties = PropertyWriter(routed, nodes, entities.schema, axioms, classes, words, space)
     values = write_links(selection.links, qualified, entities, properties, space)
     begin("values")
     write_values(routed.literals, values, nodes, entities, properties, space)

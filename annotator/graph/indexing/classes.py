@@ -8,9 +8,11 @@ import polars as pl
 
 from annotator.arrays import Ints, distinct, firsts, locate, members, offsets_of, pack, unpack
 from annotator.graph.index import ClassSets
+from annotator.graph.indexing.axioms import write_equivalents
 from annotator.graph.indexing.entities import NumberedEntities
 from annotator.graph.indexing.iris import local_names
 from annotator.graph.indexing.nodes import Flag, Nodes
+from annotator.graph.indexing.routing import Role
 from annotator.graph.indexing.selection import Selection
 from annotator.graph.indexing.spill_files import SpillFile
 from annotator.graph.indexing.stores import ArrayStore
@@ -29,7 +31,12 @@ class NumberedClasses:
 
 
 def write_classes(
-    nodes: Nodes, selection: Selection, entities: NumberedEntities, words: Vocabulary, space: Workspace
+    nodes: Nodes,
+    selection: Selection,
+    entities: NumberedEntities,
+    axioms: pl.DataFrame,
+    words: Vocabulary,
+    space: Workspace,
 ) -> NumberedClasses:
     table = entities.schema.filter(nodes.has(entities.schema["node"].to_numpy(), Flag.CLASS)).sort("iri")
     iris, own, out = table["iri"], table["node"].to_numpy(), space.out
@@ -52,6 +59,8 @@ def write_classes(
         np.add.at(instances, typeset[part], 1)
     out.append_strings("classes.iri", iris)
     out.append_strings("classes.label", table["label"].fill_null(local_names(iris)))
+    out.append_strings("classes.description", table["description"])
+    write_equivalents("classes", axioms.filter(axioms["role"] == Role.EQUIVALENT_CLASS), iris, out)
     out.append("classes.entity", entities.of(own))
     out.append("classes.size", _write_closures(sets, instances, len(table), space))
     out.append(

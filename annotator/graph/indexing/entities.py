@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,7 @@ from annotator.graph.storage import HashTable, Strings
 from annotator.text.names import Form
 
 _MOST_LINKS = 2**31 - 1
+_OBSOLETE = r"(?i)^(?:obsolete|deprecated)[\s_:.-]+|\s*[(\[](?:obsolete|deprecated)[)\]]$"
 # Text that sorts as the entities do: this less the popularity, which always has ten digits, then the IRI.
 _COUNTDOWN, _DIGITS = 9_999_999_999, 10
 
@@ -27,7 +29,7 @@ class NumberedEntities:
     count: int
     successor: Ints  # for each node, its entity's number plus one, so that 0 means none
     titles: SpillFile  # entity, form, text: sorted; each entity has one row for its label, which may be null
-    schema: pl.DataFrame  # node, iri, label: the classes and properties
+    schema: pl.DataFrame  # node, iri, label, description: the classes and properties
     address_nodes: Ints  # sorted: links to these are text values
     addresses: Strings
 
@@ -58,10 +60,13 @@ def write_entities(
         titles.add(_titles(numbers, Form.LABEL, piece["label"]))
     by_iri.write("entities.by_iri")
     _write_redirects(redirects, successor, space)
-    for spill_file, form in ((nodes.aliases, Form.ALIAS), (listed, Form.LISTED)):
-        for piece in spill_file.drain():
-            numbers = successor[nodes.target[piece["node"].to_numpy()]] - 1
-            titles.add(_titles(numbers, form, piece["text"]).filter(numbers >= 0).drop_nulls())
+    for piece in chain(nodes.aliases.drain(), listed.drain()):
+        own, form, texts = piece["node"].to_numpy(), piece["form"].to_numpy(), piece["text"]
+        if (former := nodes.has(own, Flag.REPLACED)).any():
+            form = np.where(former, Form.FORMER, form)
+            texts = texts.str.replace(_OBSOLETE, "").zip_with(pl.Series(former), texts)
+        numbers = successor[nodes.target[own]] - 1
+        titles.add(_titles(numbers, form, texts).filter(numbers >= 0).drop_nulls())
     addresses = Strings(space.scratch.read("addresses.data"), space.scratch.read("addresses.offsets"))
     return NumberedEntities(count, successor, titles, schema, space.scratch.read("addresses.node"), addresses)
 
@@ -77,8 +82,12 @@ def _write_redirects(redirects: SpillFile, successor: Ints, space: Workspace) ->
         space.out.append_strings("entities.redirects.iri", iris)
 
 
-def _titles(entities: Ints, form: Form, texts: pl.Series) -> pl.DataFrame:
+def _titles(entities: Ints, form: Form | Ints, texts: pl.Series) -> pl.DataFrame:
     return pl.DataFrame({"entity": entities, "form": np.full(len(texts), form, np.uint8), "text": texts})
+
+
+def _form(form: Form) -> pl.Expr:
+    return pl.lit(int(form), pl.UInt8)
 
 
 def _mark_listed(nodes: Nodes, space: Workspace) -> SpillFile:
@@ -86,7 +95,9 @@ def _mark_listed(nodes: Nodes, space: Workspace) -> SpillFile:
     for piece in nodes.listed.drain():
         targets = nodes.resolved(piece["hash"])
         nodes.mark(targets, Flag.LINKED)
-        listed.add(pl.DataFrame({"node": targets, "text": piece["text"]}))
+        listed.add(
+            pl.DataFrame({"node": targets, "text": piece["text"]}).with_columns(form=_form(Form.LISTED))
+        )
     return listed
 
 
@@ -107,9 +118,9 @@ def _choose(nodes: Nodes, popularity: Ints, space: Workspace) -> tuple[SpillFile
         space.scratch.append("addresses.node", own[is_address])
         space.scratch.append_strings("addresses", piece["iri"].filter(is_address))
         moved = piece.filter(nodes.has(own, Flag.REDIRECT))
-        nodes.aliases.add(moved.select("node", text="label"))
+        nodes.aliases.add(moved.select("node", form=_form(Form.ALIAS), text="label"))
         redirects.add(pl.DataFrame({"target": nodes.target[moved["node"].to_numpy()], "iri": moved["iri"]}))
-        in_schema = piece.filter(nodes.has(own, Flag.CLASS | Flag.PROPERTY)).drop("description")
+        in_schema = piece.filter(nodes.has(own, Flag.CLASS | Flag.PROPERTY))
         schema.append(pl.DataFrame(in_schema.to_arrow()))  # a copy, which does not keep the piece alive
         countdown = pl.Series(_COUNTDOWN - popularity[own].astype(np.int64)).cast(pl.String)
         ordered = piece.select((countdown + piece["iri"]).alias("order"), col("node", "label", "description"))

@@ -71,6 +71,8 @@ def write_values(
     space: Workspace,
 ) -> None:
     def numbered(piece: pl.DataFrame) -> pl.DataFrame:
+        is_code = pl.Series(properties.identifier[properties.of(piece["predicate"].to_numpy())])
+        piece = pl.concat([piece.filter(is_code), nodes.without_replaced(piece.filter(~is_code))])
         subjects = entities.of(nodes.resolved(piece["subject"]))
         rows = pl.DataFrame({"entity": subjects, "property": properties.of(piece["predicate"].to_numpy())})
         return rows.hstack([piece["text"], piece["kind"], piece["value"].fill_null(np.nan)]).filter(

@@ -31,16 +31,15 @@ class Labelled:
         return name_keys(self.parts[0])
 
 
-def name_forms(
-    own: Labelled, aliases: pl.DataFrame, listed: pl.DataFrame
-) -> list[tuple[pl.Series, pl.Series, Form]]:
-    """Entities with a key each, which may be null. The frames have the columns `entity` and `text`."""
+def name_forms(own: Labelled, others: pl.DataFrame) -> list[tuple[pl.Series, pl.Series, Form | pl.Series]]:
+    """Entities with a key each, which may be null. `others` has the columns `entity`, `form` and `text`."""
+    bracketed = others.filter(others["text"].str.ends_with(")") & (others["form"] != Form.LISTED))
     known = own.popularity >= _ACRONYM_POPULARITY
     return [
         (own.entity, name_keys(own.label), Form.LABEL),
         (own.entity, own.base_key, Form.BASE),
-        (aliases["entity"], _unbracketed_keys(aliases["text"]), Form.ALIAS),
-        (listed["entity"], _unbracketed_keys(listed["text"]), Form.LISTED),
+        (others["entity"], _unbracketed_keys(others["text"]), others["form"]),
+        (bracketed["entity"], name_keys(bracketed["text"]), bracketed["form"]),
         (own.entity, with_initial(own.base_key), Form.INITIAL),
         (own.entity.filter(known), acronyms(own.parts[0].filter(known)), Form.ACRONYM),
     ]

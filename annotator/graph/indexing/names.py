@@ -21,6 +21,11 @@ from annotator.text.names import Form
 
 _LONGEST_NAME = 250
 _QUALIFIES = 255  # in place of a form: the key is what the entity's label is qualified by
+# Of an entity's forms with one key, a name that the graph states goes before one that is derived.
+_PRECEDENCE = np.arange(256, dtype=np.uint8)
+_PRECEDENCE[[Form.INITIAL, Form.ACRONYM]] += len(Form)
+_DIRECTNESS = np.maximum(np.arange(len(Form), dtype=np.uint8), int(Form.ALIAS))
+_DIRECTNESS[[Form.RELATED, Form.FORMER]] = Form.LISTED
 
 
 def write_names(entities: NumberedEntities, space: Workspace) -> SpillFile:
@@ -60,14 +65,15 @@ def _expanded(titles: pl.DataFrame, popularity: Ints) -> _LabelParts:
     labels = in_order(titles.filter(form == Form.LABEL), ["entity"])
     numbers = labels["entity"].to_numpy()
     own = Labelled(labels["entity"], labels["text"].fill_null(""), popularity[numbers])
-    aliases = titles.filter(form == Form.ALIAS)
+    aliases = titles.filter(form != Form.LABEL)
     aliases = aliases.filter(
-        aliases["text"] != own.label[np.searchsorted(numbers, aliases["entity"].to_numpy())]
+        (aliases["text"] != own.label[np.searchsorted(numbers, aliases["entity"].to_numpy())])
+        | (aliases["form"] == Form.LISTED)
     )
     has_qualifier = own.parts[1] != ""
     qualifiers, qualified = own.parts[1].filter(has_qualifier), own.entity.filter(has_qualifier)
     forms = [
-        *name_forms(own, aliases, titles.filter(form == Form.LISTED)),
+        *name_forms(own, aliases),
         (qualified, name_keys(qualifiers.str.replace(r"^.*, ", "")), _QUALIFIES),
     ]
     borne = pl.concat(
@@ -86,7 +92,8 @@ def _expanded(titles: pl.DataFrame, popularity: Ints) -> _LabelParts:
 
 def _grouped(piece: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each key's bearers under its first one, and for each qualifier the most popular entity so labelled."""
-    piece = in_order(piece.with_columns(group=_places(piece["key"])), ["group", "entity", "form"])
+    piece = piece.with_columns(group=_places(piece["key"]), precedence=_PRECEDENCE[piece["form"].to_numpy()])
+    piece = in_order(piece, ["group", "entity", "precedence"])
     is_qualifier = piece["form"] == _QUALIFIES
     borne, sought = piece.filter(~is_qualifier), piece.filter(is_qualifier)
     borne = borne.filter(firsts(borne["group"].to_numpy()) | firsts(borne["entity"].to_numpy()))
@@ -138,7 +145,7 @@ def _write_keys(by_first_bearer: SpillFile, space: Workspace) -> SpillFile:
 
 
 def _keyed(piece: pl.DataFrame) -> _Keys:
-    piece = piece.with_columns(place=_places(piece["key"]), directness=col("form").clip(int(Form.ALIAS)))
+    piece = piece.with_columns(place=_places(piece["key"]), directness=_DIRECTNESS[piece["form"].to_numpy()])
     piece = in_order(piece, ["first", "place", "directness", "entity"])
     starts = firsts(piece["place"].to_numpy())
     keys = piece["key"].filter(starts)

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 from polars import col
 
 from annotator.arrays import Bools, Hashes, Ints, firsts, locate
+from annotator.graph.indexing.curies import TERM_IRI
 from annotator.graph.indexing.iris import site_of, spelt_names
 from annotator.graph.indexing.routing import WEAK_LABEL, Presence, Role, hashed, starts_with_any
 from annotator.graph.indexing.spill_files import SpillFile, in_order
 from annotator.graph.indexing.workspace import Workspace
 from annotator.graph.vocabulary import Vocabulary, profiles
+from annotator.text.names import Form
 
 _DOUBLINGS = 32  # enough for a chain through every node
 
@@ -30,6 +32,10 @@ class Flag:
     DECLARED_CLASS = 256
     PROPERTY = 512
     DECLARED_PROPERTY = 1024
+    REPLACED = 2048  # obsolete, and redirected to its one replacement
+    TERM = 4096  # numbered as an ontology's terms are
+    TRANSITIVE = 8192
+    IDENTIFIER = 16384
 
     STATED = DESCRIBED | NAMED
 
@@ -41,7 +47,7 @@ class Nodes:
     target: Ints  # the end of a node's chain of redirects, or the node itself
     sites: set[str]  # where the graph's subjects live
     rows: SpillFile  # node, iri, label, description
-    aliases: SpillFile  # node, text
+    aliases: SpillFile  # node, form, text
     listed: SpillFile  # hash, text: what a disambiguation page lists, and that page's title
 
     def __len__(self) -> int:
@@ -57,6 +63,14 @@ class Nodes:
         """The numbers of those IRIs that the graph has."""
         places = locate(self.hashes, hashed(pl.Series(list(iris), dtype=pl.String)).to_numpy())
         return places[places >= 0]
+
+    def without_replaced(self, triples: pl.DataFrame) -> pl.DataFrame:
+        """What is said of an obsolete term need not hold for its replacement."""
+        return triples.filter(~triples["subject"].is_in(self._replaced))
+
+    @cached_property
+    def _replaced(self) -> pl.Series:
+        return pl.Series(self.hashes[self.has(slice(None), Flag.REPLACED)]).implode()
 
     def has(self, nodes: Ints | slice, flags: int) -> Bools:
         return np.not_equal(self.flags[nodes] & flags, 0)
@@ -117,17 +131,24 @@ def _gather(texts: pl.DataFrame, words: Vocabulary) -> _Piece:
         return pl.concat([rivals, rivals.clear(1)])[places]  # nulls for the nodes with none
 
     stated, redirect = best(Role.LABEL), best(Role.REDIRECT)["text"]
+    replaced = _replaced(texts)
+    if len(replaced):
+        redirect = redirect.clone().scatter(replaced, best(Role.REPLACED_BY)["text"][replaced])
     unlabelled = iris["text"].set((stated["rank"] < WEAK_LABEL).fill_null(False), None)
     label = spelt_names(unlabelled, words).fill_null(stated["text"])
     nodes = iris.select("hash", "node", iri="text", label=label, description=best(Role.DESCRIPTION)["text"])
-    names = texts.filter(role.is_between(Role.LABEL, Role.ALIAS))
+    names = texts.filter(role.is_between(Role.LABEL, Role.RELATED))
     lists = texts.filter(role == Role.DISAMBIGUATES)
     flags = _first_flags(iris, words)
     flags[lists["node"].to_numpy()] |= Flag.BARRED
+    flags[replaced] |= Flag.REPLACED
+    form = pl.when(col("role") == Role.RELATED).then(int(Form.RELATED)).otherwise(int(Form.ALIAS))
     return _Piece(
         nodes,
         flags,
-        aliases=names.filter(names["text"].ne_missing(label[names["node"]])).select("node", "text"),
+        aliases=names.filter(names["text"].ne_missing(label[names["node"]])).select(
+            "node", form.cast(pl.UInt8).alias("form"), "text"
+        ),
         redirects=pl.DataFrame({"node": iris["node"], "hash": hashed(redirect)}).filter(
             redirect.is_not_null()
         ),
@@ -136,17 +157,27 @@ def _gather(texts: pl.DataFrame, words: Vocabulary) -> _Piece:
     )
 
 
+def _replaced(texts: pl.DataFrame) -> Ints:
+    """The deprecated nodes that have just one replacement."""
+    role = texts["role"]
+    deprecated = texts.filter(role == Role.DEPRECATED).filter(col("text").str.contains("(?i)^(true|1)$"))
+    owners = texts.filter(role == Role.REPLACED_BY).unique(["node", "text"])["node"]
+    return np.intersect1d(owners.filter(owners.is_unique()).to_numpy(), deprecated["node"].to_numpy())
+
+
 def _first_flags(iris: pl.DataFrame, words: Vocabulary) -> Ints:
     homes = [*words.named_namespaces, *filter(None, (p.class_namespace for p in profiles().values()))]
-    at_home, is_property = iris.select(
+    at_home, is_property, is_term = iris.select(
         home=starts_with_any(col("text"), homes),
         property=starts_with_any(col("text"), words.property_prefixes),
+        term=col("text").str.contains(TERM_IRI),
     )
     presence = iris["rank"].to_numpy()
     return np.asarray(
         (presence == Presence.DESCRIBED) * Flag.DESCRIBED
         | (presence == Presence.NAMED) * Flag.NAMED
         | at_home.to_numpy() * Flag.HOME
+        | is_term.to_numpy() * Flag.TERM
         | is_property.to_numpy() * (Flag.PROPERTY | Flag.BARRED),
         np.uint16,
     )
@@ -172,9 +203,10 @@ def _follow_redirects(nodes: Nodes, redirects: SpillFile, space: Workspace) -> N
     lost = [part[nodes.has(target[part], Flag.REDIRECT)] for part in unsettled]
     for part in lost:
         target[part] = part
-        nodes.flags[part] ^= Flag.REDIRECT
+        nodes.flags[part] &= ~np.uint16(Flag.REDIRECT | Flag.REPLACED)
         nodes.mark(part[~nodes.has(part, Flag.DESCRIBED)], Flag.BARRED)
     for part in parts:
         sources = part[nodes.has(part, Flag.REDIRECT)]
         nodes.mark(sources, Flag.BARRED)
         nodes.mark(target[sources], Flag.LINKED)
+        nodes.mark(target[sources[nodes.has(sources, Flag.REPLACED)]], Flag.NAMED)  # even in another ontology

@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from annotator.arrays import Floats, Ints, distinct, factorize, firsts, pack, unpack
+from annotator.arrays import Bools, Floats, Ints, distinct, factorize, firsts, pack, unpack
 from annotator.graph.index import ValueKind
+from annotator.graph.indexing.axioms import places_among, write_equivalents
 from annotator.graph.indexing.classes import NumberedClasses
 from annotator.graph.indexing.iris import as_used, local_names
 from annotator.graph.indexing.nodes import Flag, Nodes
@@ -13,10 +14,13 @@ from annotator.graph.indexing.routing import Role, Routed
 from annotator.graph.indexing.spill_files import SpillFile
 from annotator.graph.indexing.workspace import Workspace
 from annotator.graph.triples import kind_of
-from annotator.graph.vocabulary import Vocabulary
+from annotator.graph.vocabulary import PLAIN, Vocabulary
 
 _PERCENTILES = np.array([0.1, 0.5, 0.9])
 _DATATYPE = r"XMLSchema#|/datatype/|#langString$|#Literal$"
+_CONTAINMENT = (
+    r"(?i)^(?:is |has )?(?:parent \w+|(?:located|contained) (?:with)?in|within|part of|broader\b.*)$"
+)
 
 
 class PropertyWriter:
@@ -27,6 +31,7 @@ class PropertyWriter:
         routed: Routed,
         nodes: Nodes,
         schema: pl.DataFrame,
+        axioms: pl.DataFrame,
         classes: NumberedClasses,
         words: Vocabulary,
         space: Workspace,
@@ -36,11 +41,19 @@ class PropertyWriter:
         own = schema["node"].to_numpy()
         declared = schema["iri"].filter(nodes.has(own, Flag.DECLARED_PROPERTY))
         self._iris = pl.concat([pl.Series([""]), used, declared]).unique().sort()  # "" is the QUALIFIER
-        self._numbers = _places(used, self._iris)
+        self._numbers = places_among(used, self._iris)
         self._kinds = np.zeros((len(self._iris), len(ValueKind)), np.int64)
         self._subjects, self._objects, self._magnitudes = (space.sorted_spill_file() for _ in range(3))
-        self._write_names(schema.filter(nodes.has(own, Flag.PROPERTY)).drop_nulls("label").sort("iri"), words)
-        self._declared_kinds = self._write_axioms(pl.concat(routed.axioms.drain()), words)
+        labels = self._write_names(schema.filter(nodes.has(own, Flag.PROPERTY)).sort("iri"), words)
+        self._declared_kinds = self._write_axioms(axioms, words)
+
+        def among(known: tuple[str, ...], flag: int) -> Bools:
+            return self._iris.is_in([*known, *schema["iri"].filter(nodes.has(own, flag))]).to_numpy()
+
+        self.identifier = among(words.identifiers, Flag.IDENTIFIER)
+        self._transitive = among(words.transitive, Flag.TRANSITIVE)
+        if classes.profile == PLAIN:  # few graphs declare it
+            self._transitive = self._transitive | labels.str.contains(_CONTAINMENT).to_numpy()
 
     def of(self, predicates: Ints) -> Ints:
         """The final numbers for provisional ones."""
@@ -64,21 +77,41 @@ class PropertyWriter:
         usual = len(ValueKind) - 1 - self._kinds[:, ::-1].argmax(axis=1)
         out.append("properties.kind", np.where(facts > 0, usual, self._declared_kinds).astype(np.uint8))
         out.append("properties.facts", facts)
+        out.append("properties.transitive", self._transitive)
+        out.append("properties.identifier", self.identifier)
         out.append("properties.magnitudes", self._percentiles())
         out.append("properties.subjects", self._write_usage("properties.by_subject", self._subjects))
         self._write_usage("properties.by_object", self._objects)
 
-    def _write_names(self, labelled: pl.DataFrame, words: Vocabulary) -> None:
+    def _write_names(self, schema: pl.DataFrame, words: Vocabulary) -> pl.Series:
+        """Returns the labels."""
+        labelled, described = schema.drop_nulls("label"), schema.drop_nulls("description")
         stated = self._first_for_each(as_used(labelled["iri"], words), labelled["label"])
+        descriptions = self._first_for_each(as_used(described["iri"], words), described["description"])
+        self._space.out.append_strings("properties.description", descriptions)
         self._space.out.append_strings("properties.iri", self._iris)
         labels = stated.fill_null(local_names(self._iris).str.to_lowercase())
         self._space.out.append_strings("properties.label", labels)
+        return labels
 
     def _write_axioms(self, axioms: pl.DataFrame, words: Vocabulary) -> Ints:
         """Returns the kind of value that each property's range declares."""
         axioms = axioms.with_columns(as_used(axioms["subject"], words), as_used(axioms["object"], words))
         axioms = axioms.sort(~col("object").is_in(self._iris.implode()), "object")
-        self._write_equivalents(axioms.filter(axioms["role"] == Role.EQUIVALENT_PROPERTY))
+        out = self._space.out
+        write_equivalents("properties", axioms.filter(role=Role.EQUIVALENT_PROPERTY), self._iris, out)
+        for name, roles in (
+            ("domains", [Role.DOMAIN, Role.DOMAIN_INCLUDES]),
+            ("ranges", [Role.RANGE, Role.RANGE_INCLUDES]),
+        ):
+            rows = axioms.filter(col("role").is_in(roles))
+            owners, types = (
+                places_among(rows["subject"], self._iris),
+                places_among(rows["object"], self._classes.iris),
+            )
+            owners, types = unpack(distinct(pack(owners, types)[(owners >= 0) & (types >= 0)]))
+            out.append_records(f"properties.{name}", owners, type=types.astype(np.int32))
+            out.close_records(f"properties.{name}", "type", len(self._iris))
         for role, name, among in (
             (Role.SUBPROPERTY, "parent", self._iris),
             (Role.DOMAIN, "domain", self._classes.iris),
@@ -86,17 +119,9 @@ class PropertyWriter:
         ):
             rows = axioms.filter(axioms["role"] == role)
             stated = self._first_for_each(rows["subject"], rows["object"])
-            self._space.out.append(f"properties.{name}", _places(stated, among))
+            self._space.out.append(f"properties.{name}", places_among(stated, among))
         kinds = pl.when(col("range").str.contains(_DATATYPE)).then(kind_of(col("range"))).otherwise(0)
         return stated.to_frame("range").select(kinds).to_series().to_numpy()
-
-    def _write_equivalents(self, stated: pl.DataFrame) -> None:
-        ways = (("subject", "object"), ("object", "subject"))
-        pairs = pl.concat(stated.select(own=own, other=other) for own, other in ways)
-        pairs = pairs.with_columns(owner=_places(pairs["own"], self._iris))
-        pairs = pairs.filter(col("owner") >= 0, col("own") != col("other")).unique().sort("owner", "other")
-        self._space.out.append("properties.equivalents.owner", pairs["owner"].to_numpy())
-        self._space.out.append_strings("properties.equivalents.iri", pairs["other"])
 
     def _first_for_each(self, iris: pl.Series, texts: pl.Series) -> pl.Series:
         first = dict(zip(reversed(iris.to_list()), reversed(texts.to_list()), strict=True))
@@ -134,11 +159,6 @@ class PropertyWriter:
             space.out.append_records(name, types, property=properties, count=counts)
         space.out.close_records(name, "count", len(self._classes.iris))
         return totals
-
-
-def _places(iris: pl.Series, among: pl.Series) -> Ints:
-    """Each IRI's place in a sorted series, or -1."""
-    return iris.cast(pl.Enum(among), strict=False).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
 
 
 def _pairs(entities: Ints, properties: Ints) -> pl.DataFrame:

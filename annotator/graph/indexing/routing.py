@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 from polars import col
 
+from annotator.graph.indexing.curies import with_curies
 from annotator.graph.indexing.spill_files import SpillFile
 from annotator.graph.indexing.workspace import Workspace
 from annotator.graph.triples import SCHEMA, with_values
@@ -28,7 +29,10 @@ class Role(IntEnum):
     IRI = 0
     LABEL = auto()
     ALIAS = auto()
+    RELATED = auto()
+    DEPRECATED = auto()
     DESCRIPTION = auto()
+    REPLACED_BY = auto()
     REDIRECT = auto()
     DISAMBIGUATES = auto()
     REDIRECT_WITHIN_NAMESPACE = auto()
@@ -36,6 +40,9 @@ class Role(IntEnum):
     SUBCLASS = auto()
     SUBPROPERTY = auto()
     EQUIVALENT_PROPERTY = auto()
+    EQUIVALENT_CLASS = auto()
+    DOMAIN_INCLUDES = auto()
+    RANGE_INCLUDES = auto()
     DOMAIN = auto()
     RANGE = auto()
     IGNORED = auto()
@@ -60,7 +67,7 @@ class Routed:
     literals: SpillFile  # subject, predicate, text, kind, value
     types: SpillFile  # subject, object
     subclasses: SpillFile  # subject, object
-    axioms: SpillFile  # role, subject, object: of properties, as IRIs
+    axioms: SpillFile  # role, subject, object: of properties and classes, as IRIs
 
 
 def hashed(iris: pl.Series) -> pl.Series:
@@ -104,7 +111,7 @@ class _Sieve:
 
     def divide(self, triples: pl.DataFrame) -> list[pl.DataFrame]:
         """One frame for each spill file of `Routed`."""
-        rows = self._classified(triples)
+        rows = self._classified(with_curies(triples, self._words))
         role, is_node = rows["role"], rows["tag"].is_null()
         facts = rows.filter(rows["is_fact"] & (is_node | (rows["object"].str.len_bytes() <= LONGEST_VALUE)))
         facts = facts.with_columns(predicate=self._numbered(facts["predicate"]))
@@ -129,7 +136,7 @@ class _Sieve:
         is_node, role = col("tag").is_null(), col("role")
         namespaces = [col(end).str.replace(r"[^/]*$", "") for end in ("subject", "object")]
         rows = triples.hstack([*meanings, *languages]).with_columns(
-            tag=pl.when(is_node & col("is_address")).then(pl.lit("")).otherwise("tag"),
+            tag=pl.when((is_node & col("is_address")) | col("is_code")).then(pl.lit("")).otherwise("tag"),
             role=pl.when(is_node != (role <= Role.DESCRIPTION)).then(role).otherwise(int(Role.FACT)),
             rank=col("rank") + col("language_rank"),
         )
@@ -146,13 +153,20 @@ class _Sieve:
             rows = pl.concat([rows.filter(~unsure), merges.with_columns(role=_role(Role.REDIRECT))])
         return rows.hstack([hashed(rows["subject"]).alias("from"), hashed(rows["object"]).alias("to")])
 
-    def _meaning(self, predicate: str) -> tuple[int, int, bool, bool]:
+    def _meaning(self, predicate: str) -> tuple[int, int, bool, bool, bool]:
         role, place = self._roles.get(predicate, (Role.FACT, 0))
         if predicate.startswith(self._unwanted):
             role = Role.IGNORED
         also_fact = predicate in self._words.also_facts
         rank = place + WEAK_LABEL * also_fact
-        return int(role), rank, role == Role.FACT or also_fact, predicate in self._words.addresses
+        is_fact = role == Role.FACT or also_fact
+        return (
+            int(role),
+            rank,
+            is_fact,
+            predicate in self._words.addresses,
+            predicate in self._words.identifiers,
+        )
 
     def _language(self, tag: str) -> tuple[bool, int]:
         code = _primary(tag[1:]) if tag.startswith("@") else ""
@@ -168,7 +182,13 @@ class _Sieve:
         return _look_up(predicates, number, {"predicate": pl.Int32}).to_series()
 
 
-_MEANING = {"role": pl.UInt8, "rank": pl.UInt32, "is_fact": pl.Boolean, "is_address": pl.Boolean}
+_MEANING = {
+    "role": pl.UInt8,
+    "rank": pl.UInt32,
+    "is_fact": pl.Boolean,
+    "is_address": pl.Boolean,
+    "is_code": pl.Boolean,
+}
 _LANGUAGE = {"wanted": pl.Boolean, "language_rank": pl.UInt32}
 
 
@@ -192,7 +212,7 @@ def _texts(rows: pl.DataFrame) -> pl.DataFrame:
     presence = (
         pl.when(col("is_fact") | (role == Role.TYPE))
         .then(int(Presence.DESCRIBED))
-        .when(role <= Role.ALIAS)
+        .when(role <= Role.RELATED)
         .then(int(Presence.NAMED))
         .otherwise(int(Presence.MENTIONED))
     )
@@ -202,7 +222,7 @@ def _texts(rows: pl.DataFrame) -> pl.DataFrame:
         hash="to", role=_role(Role.IRI), rank=pl.lit(int(Presence.MENTIONED), pl.UInt32), text="object"
     )
     iris = pl.concat([subjects, objects])
-    loop = (role == Role.REDIRECT) & (col("from") == col("to"))
+    loop = role.is_between(int(Role.REPLACED_BY), int(Role.REDIRECT)) & (col("from") == col("to"))
     said = rows.filter(role <= Role.DISAMBIGUATES, ~loop).select(
         hash="from",
         role="role",

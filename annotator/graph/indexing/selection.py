@@ -14,6 +14,7 @@ from annotator.graph.indexing.workspace import Workspace
 from annotator.graph.vocabulary import Vocabulary
 
 _LARGE_ONTOLOGY = 1000  # classes
+_CLASSES_PER_INSTANCE = 10  # in a smaller ontology
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,8 @@ def select(
     routed: Routed, nodes: Nodes, words: Vocabulary, skipped: Sequence[str], space: Workspace
 ) -> Selection:
     """Set the nodes' flags, and turn hashes into the numbers of nodes."""
-    edges = [
-        pack(nodes.resolved(p["object"]), nodes.resolved(p["subject"])) for p in routed.subclasses.drain()
-    ]
+    pieces = (nodes.without_replaced(piece) for piece in routed.subclasses.drain())
+    edges = [pack(nodes.resolved(piece["object"]), nodes.resolved(piece["subject"])) for piece in pieces]
     subclasses = unpack(distinct(np.concatenate(edges)))
     unwanted = nodes.target[nodes.find(skipped)]
     nodes.mark(np.concatenate([*subclasses, unwanted]), Flag.CLASS)
@@ -38,12 +38,14 @@ def select(
     meanings = {
         Flag.CLASS | Flag.DECLARED_CLASS: nodes.find(words.class_classes),
         Flag.PROPERTY | Flag.DECLARED_PROPERTY | Flag.BARRED: nodes.find(words.property_classes),
+        Flag.TRANSITIVE: nodes.find(words.transitive_classes),
+        Flag.IDENTIFIER: nodes.find(words.identifier_classes),
         # Not their subclasses, under which Wikidata has awards, offices and more.
         Flag.BARRED: nodes.find(words.unanswerable_classes),
         Flag.BARRED | Flag.SKIPPED: _with_descendants(unwanted, subclasses),
     }
     stated, types = _mark_instances(routed.types, meanings, nodes, space), space.spill_file()
-    _admit_or_bar_classes(nodes, words, space)
+    _link_terms(_admit_or_bar_classes(nodes, words, space), subclasses, routed, nodes, words)
     for piece in stated.drain():
         piece = piece.filter(~nodes.has(piece["subject"].to_numpy(), Flag.BARRED))
         nodes.mark(piece["object"].to_numpy(), Flag.CLASS)
@@ -75,25 +77,51 @@ def _mark_instances(types: SpillFile, meanings: dict[int, Ints], nodes: Nodes, s
     return kept
 
 
-def _admit_or_bar_classes(nodes: Nodes, words: Vocabulary, space: Workspace) -> None:
-    """An ontology with few or no instances is itself what tables are linked to."""
+def _admit_or_bar_classes(nodes: Nodes, words: Vocabulary, space: Workspace) -> int:
+    """An ontology with few or no instances is itself what tables are linked to.
+
+    Returns the flag of the classes that are terms, and so entities.
+    """
     instances = declared = of_known_graph = 0
     for part in space.slices(len(nodes)):
         is_declared = nodes.has(part, Flag.DECLARED_CLASS)
         instances += (nodes.has(part, Flag.STATED) & ~nodes.has(part, Flag.BARRED | Flag.CLASS)).sum()
         declared += is_declared.sum()
         of_known_graph += (is_declared & nodes.has(part, Flag.HOME)).sum()
-    few_instances = not instances or declared >= max(instances, _LARGE_ONTOLOGY)
+    few_instances = declared >= min(_CLASSES_PER_INSTANCE * instances, max(instances, _LARGE_ONTOLOGY))
     admitted = few_instances and 2 * of_known_graph <= declared
-    chosen, flag = (Flag.CLASS, Flag.NAMED) if admitted else (Flag.DECLARED_CLASS, Flag.BARRED)
+    terms = Flag.CLASS if admitted else Flag.TERM
     for part in space.slices(len(nodes)):
-        nodes.mark(np.flatnonzero(nodes.has(part, chosen)) + part.start, flag)
+        is_term = nodes.has(part, Flag.CLASS) & nodes.has(part, terms)
+        nodes.mark(np.flatnonzero(is_term) + part.start, Flag.NAMED)
+        nodes.mark(np.flatnonzero(nodes.has(part, Flag.DECLARED_CLASS) & ~is_term) + part.start, Flag.BARRED)
     if admitted:
         nodes.mark(nodes.find(words.general_classes), Flag.BARRED)
+    return terms
+
+
+def _link_terms(
+    terms: int, subclasses: tuple[Ints, Ints], routed: Routed, nodes: Nodes, words: Vocabulary
+) -> None:
+    """Between classes that are entities, being a subclass is also a fact."""
+    above, below = subclasses
+    kept = above != below
+    for end in subclasses:
+        kept &= nodes.has(end, terms) & ~nodes.has(end, Flag.BARRED | Flag.HOME)
+    if kept.any():
+        number = routed.predicates.setdefault(words.subclass[0], len(routed.predicates))
+        predicate = np.full(kept.sum(), number, np.int32)
+        rows = {
+            "subject": nodes.hashes[below[kept]],
+            "predicate": predicate,
+            "object": nodes.hashes[above[kept]],
+        }
+        routed.links.add(pl.DataFrame(rows))
 
 
 def _count_links(stated: SpillFile, nodes: Nodes, space: Workspace) -> tuple[SpillFile, Ints]:
     def numbered(piece: pl.DataFrame) -> pl.DataFrame:
+        piece = nodes.without_replaced(piece)
         subjects = nodes.resolved(piece["subject"])
         rows = {
             "object": nodes.resolved(piece["object"]),

@@ -4,7 +4,8 @@ import re
 import sys
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,7 +19,9 @@ from annotator.graph.indexing import STAGES, Recipe, build
 from annotator.graph.indexing.stores import ArrayStore, FolderStore
 from annotator.graph.indexing.workspace import Workspace
 from annotator.graph.local.dumps import Dump
-from annotator.graph.local.sources import find_dumps
+from annotator.graph.local.master_lists import read_lists
+from annotator.graph.local.sources import find_dumps, is_table
+from annotator.graph.spec import ListColumns
 from annotator.graph.storage import Strings
 from annotator.graph.vocabulary import profiles
 
@@ -28,9 +31,10 @@ _BAR: dict[str, Any] = {"disable": None, "leave": False, "delay": 1}
 
 
 @dataclass(frozen=True)
-class Settings:
+class BuildOptions:
     languages: Sequence[str] = ()
     skipped_classes: Sequence[str] = ()  # IRIs, or names in DBpedia's or Wikidata's namespace
+    columns: ListColumns = field(default_factory=ListColumns)
     memory: int = 2 << 30  # bytes
 
     @property
@@ -38,9 +42,12 @@ class Settings:
         return max(min(pl.thread_pool_size(), self.memory // _THREAD_MEMORY), 1)
 
 
-def write_arrays(sources: Sequence[Path], folder: Path, settings: Settings) -> tuple[int, dict[str, str]]:
+def write_arrays(sources: Sequence[Path], folder: Path, settings: BuildOptions) -> tuple[int, dict[str, Any]]:
     """Returns the number of triples, and what the manifest says of the index."""
-    dumps = [Dump(path) for path in find_dumps(sources)]
+    paths = find_dumps(sources)
+    dumps = [Dump(path) for path in paths if not is_table(path)]
+    lists = read_lists(list(filter(is_table, paths)), settings.columns)
+    listed = [frame for each in lists for frame in each.triples()]
     skipped = {name: _class_iris(name) for name in settings.skipped_classes}
     recipe = Recipe(settings.languages, [iri for iris in skipped.values() for iri in iris])
     out = FolderStore(folder)
@@ -51,13 +58,17 @@ def write_arrays(sources: Sequence[Path], folder: Path, settings: Settings) -> t
     ):
         room = settings.memory // _PILES_IN_MEMORY
         space = Workspace(out, FolderStore(Path(spill)), Path(spill), room, settings.threads)
-        profile = build(triples, recipe, space, lambda _: next(stages))
-    count = sum(dump.triples for dump in dumps)
+        profile = build(chain(listed, triples), recipe, space, lambda _: next(stages))
+    count = sum(dump.triples for dump in dumps) + sum(map(len, listed))
     if not out.length("entities.popularity"):
         cause = "entities" if count else "triples"
         raise AnnotatorError(f"{', '.join(map(str, sources))}: the graph is empty: it has no {cause}")
     _warn_of_absent(skipped, out)
-    return count, {"vocabulary": profile, "identity": out.identity()}
+    return count, {
+        "vocabulary": profile,
+        "identity": out.identity(),
+        "notes": [each.summary for each in lists],
+    }
 
 
 def _class_iris(name: str) -> list[str]:
@@ -73,7 +84,7 @@ def _warn_of_absent(skipped: dict[str, list[str]], out: ArrayStore) -> None:
             _warn(f"the graph has no class {name}, so nothing was skipped for it")
 
 
-def _triples(dumps: Sequence[Dump], settings: Settings) -> Generator[pl.DataFrame, None, None]:
+def _triples(dumps: Sequence[Dump], settings: BuildOptions) -> Generator[pl.DataFrame, None, None]:
     size = sum(dump.path.stat().st_size for dump in dumps)
     with tqdm(desc="Reading", total=size, unit="B", unit_scale=True, **_BAR) as bar:
         for dump in dumps:

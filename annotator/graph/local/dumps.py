@@ -15,6 +15,7 @@ from pyoxigraph import RdfFormat
 
 from annotator.errors import AnnotatorError
 from annotator.graph.local.ntriples import Parsed, parse_lines, row_of
+from annotator.graph.local.obo import obo_triples
 from annotator.graph.local.sources import decompressed, syntax_of
 from annotator.graph.threads import map_ahead
 from annotator.graph.triples import SCHEMA
@@ -54,6 +55,8 @@ class Dump:
         syntax = syntax_of(self.path)
         if syntax == ".json":
             yield from (self._counted(_parse_entities(chunk, languages)) for chunk in self._chunks(stream))
+        elif syntax == ".obo":
+            yield from obo_triples(_rewind(stream))
         elif syntax in (".rdf", ".owl") and re.match(rb"\s*<(\?xml|!|rdf:)", _rewind(stream).read(4096)):
             yield from self._document(_rewind(stream), RdfFormat.RDF_XML)
         elif (yield from self._by_line(_rewind(stream), threads)):

@@ -16,12 +16,13 @@ from annotator import __version__
 from annotator.errors import AnnotatorError, refuse_newer
 from annotator.files import whole
 from annotator.graph.index import Index
+from annotator.graph.local.migration import from_format_1
 from annotator.graph.local.sources import find_dumps
 
 FORMAT = 2
 MANIFEST = "index.json"
 
-_FORMAT_1_NAMES = {"names.bearers": "names.postings", "literals.holders": "literals.postings"}
+_REVISION = 1  # rises when the same files would give other arrays, which makes cached indexes stale
 _LANDMARK = "entities.iri.offsets.npy"
 _OWN_FILE = re.compile(rf"{re.escape(MANIFEST)}|[a-z_]+(\.[a-z_]+)+\.npy")
 
@@ -44,15 +45,14 @@ def open_index(folder: Path) -> Index:
         vocabulary, identity = manifest["vocabulary"], manifest["identity"]
         arrays = {}
         for part in folder.glob("[!.]*.npy"):
-            owner, _, field = part.stem.rpartition(".")
-            array = np.load(part, mmap_mode="r")  # refuses a file that is cut short
-            arrays[f"{_FORMAT_1_NAMES.get(owner, owner)}.{field}"] = np.asarray(array)
+            arrays[part.stem] = np.asarray(np.load(part, mmap_mode="r"))  # refuses a file that is cut short
     except FileNotFoundError as error:
         raise _damaged(folder, f"{part.name} is missing") from error
     except (ValueError, KeyError, TypeError, EOFError) as error:
         raise _damaged(folder, f"{part.name} is cut short or corrupt") from error
     try:
-        return Index.from_arrays(arrays, vocabulary, identity)
+        upgraded = from_format_1(arrays) if manifest["format"] == 1 else arrays
+        return Index.from_arrays(upgraded, vocabulary, identity, manifest.get("notes", ()))
     except KeyError as error:
         raise _damaged(folder, f"{error.args[0]}.npy is missing") from error
 
@@ -68,7 +68,7 @@ def open_local(path: Path, cache: Path, languages: Sequence[str] = ()) -> Index:
     dumps = find_dumps([path])
     state = [(str(dump.resolve()), dump.stat().st_size, dump.stat().st_mtime_ns) for dump in dumps]
     versions = cache / "indexes" / _digest(str(path.resolve()), list(languages))
-    current = versions / _digest(__version__, FORMAT, state)
+    current = versions / _digest(__version__, FORMAT, _REVISION, state)
     with suppress(AnnotatorError):
         return open_index(current)
 
@@ -88,12 +88,12 @@ def _digest(*parts: Any) -> str:
 
 
 def build_index(sources: Sequence[Path], out: Path, **settings: Any) -> int:
-    """Index these files and folders, and return the number of triples. See `building.Settings`."""
-    from annotator.graph.local.building import Settings, write_arrays
+    """Index these files and folders, and return the number of triples. See `building.BuildOptions`."""
+    from annotator.graph.local.building import BuildOptions, write_arrays
 
     _refuse_to_overwrite(out)
     with _replacing(out) as scratch:
-        triples, facts = write_arrays(sources, scratch, Settings(**settings))
+        triples, facts = write_arrays(sources, scratch, BuildOptions(**settings))
         (scratch / MANIFEST).write_text(json.dumps({"format": FORMAT, **facts}))
     return triples
 

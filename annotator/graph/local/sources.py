@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from annotator.errors import AnnotatorError
+from annotator.tables.find import is_table_file
 
-_SYNTAXES = (".nt", ".ttl", ".rdf", ".owl", ".json")
+_SYNTAXES = (".nt", ".ttl", ".rdf", ".owl", ".json", ".obo")
 _COMPRESSIONS = (".gz", ".bz2")
 _EXPECTED = f"{', '.join(_SYNTAXES)}; each also as {' or '.join(_COMPRESSIONS)}"
 _WIKIBASE_START = re.compile(rb'\[?\s*\{.*"id": ?"[QP]\d+"')
@@ -21,13 +22,17 @@ def syntax_of(path: Path) -> str:
     return (Path(path.stem) if path.suffix.lower() in _COMPRESSIONS else path).suffix.lower()
 
 
+def is_table(path: Path) -> bool:
+    return path.is_file() and is_table_file(path.name)
+
+
 def find_dumps(sources: Iterable[Path]) -> list[Path]:
     """The files named, and the dumps anywhere in the folders named, each once."""
     found: dict[Path, Path] = {}
     for source in sources:
         if not source.exists():
             raise AnnotatorError(f"{source}: no such file or folder")
-        dumps = [path for path in _visible_files(source) if _is_dump(path)]
+        dumps = [source] if is_table(source) else list(filter(_is_dump, _visible_files(source)))
         if not dumps:
             cause = "holds no RDF file or Wikidata dump" if source.is_dir() else "not RDF or a Wikidata dump"
             raise AnnotatorError(f"{source}: {cause} (expected {_EXPECTED})")
