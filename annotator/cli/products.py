@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from annotator.products.matcher import Matcher
     from annotator.products.offers import Sheet
 
-DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 _EXTRA = ("extruct", "huggingface_hub", "lightgbm", "onnxruntime", "scipy", "sklearn", "tokenizers")
 _Handler = Callable[[argparse.Namespace], None]
 
@@ -32,7 +31,7 @@ def register(commands: Commands) -> None:
     parser = _add(tasks, "classification", train_classification, "offers with lvl1, lvl2, ...", "+", "MODEL")
     parser.add_argument("--hierarchy", type=Path, metavar="FILE", help="the real paths, as lvl1, lvl2, ...")
     parser.add_argument(
-        "--encoder", default=DEFAULT_ENCODER, help="Hugging Face name, folder or none (default: %(default)s)"
+        "--encoder", help="Hugging Face name, folder or none (default: Xenova/all-MiniLM-L6-v2, 23 MB)"
     )
     for name, handler, summary in [
         ("match", match, "decide whether given pairs of offers are the same product"),
@@ -99,14 +98,14 @@ def train_matching(arguments: argparse.Namespace) -> None:
 
 
 def train_classification(arguments: argparse.Namespace) -> None:
+    from annotator.encoder import DEFAULT_ENCODER, load_encoder
     from annotator.products.classifier import Classifier, real_paths
-    from annotator.products.encoder import Encoder
     from annotator.products.offers import Sheet
 
     sheet = _sheet(arguments, *arguments.files)
     given, paths = sheet.offers(), sheet.paths()
     hierarchy = Sheet.read(arguments.hierarchy).paths() if arguments.hierarchy else None
-    encoder = None if arguments.encoder == "none" else Encoder.named(arguments.encoder)
+    encoder = None if arguments.encoder == "none" else load_encoder(arguments.encoder or DEFAULT_ENCODER)
     with _naming(sheet):
         model = Classifier.train(given, real_paths(paths, hierarchy), encoder)
     model.save(arguments.out)

@@ -8,9 +8,9 @@ import polars as pl
 from scipy import linalg
 from sklearn.isotonic import IsotonicRegression
 
+from annotator.encoder import Encoder
 from annotator.errors import AnnotatorError
 from annotator.products import store
-from annotator.products.encoder import Encoder
 from annotator.products.kernel import FIELDS, Described, Kernel
 from annotator.products.offers import distinct_rows
 from annotator.products.vectors import Floats, Integers, term_rows

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from annotator.encoder import Encoder
 from annotator.products.attributes import plain
-from annotator.products.encoder import Encoder
 from annotator.products.vectors import Floats, Sparse, holders, rarity, terms, unit, weighted
 from annotator.text.keys import name_keys
 

@@ -5,11 +5,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from annotator.cli.products import DEFAULT_ENCODER
+from annotator.encoder import DEFAULT_ENCODER, load_encoder
 from annotator.errors import AnnotatorError
 from annotator.products import classifier
 from annotator.products.classifier import Classifier, real_paths
-from annotator.products.encoder import Encoder
 from tests.products import shops
 
 GOODS = {
@@ -44,7 +43,7 @@ def test_train_classify_evaluate(products):
 
 def test_the_encoder_places_words_that_training_lacks(products):
     try:
-        Encoder.named(DEFAULT_ENCODER)
+        load_encoder(DEFAULT_ENCODER)
     except AnnotatorError as error:
         pytest.skip(str(error))
     OFFERS.write_csv("train.csv")
