@@ -1,6 +1,6 @@
-"""Fit `annotator/pipeline/weights.json`, and print scores cross-validated by table family.
+"""Fit the shipped weights, and print scores cross-validated by table family.
 
-python -m scripts.fit_weights BENCHMARKS --dbpedia INDEX --wikidata INDEX [--write]
+python -m scripts.fit_weights SHARED --dbpedia INDEX --wikidata INDEX [--write]
 """
 
 import argparse
@@ -21,14 +21,25 @@ from annotator.benchmark.scoring import Submission, mark_tasks, total
 from annotator.graph.interface import Graph, LocalGraph
 from annotator.graph.local.folder import open_index
 from annotator.pipeline.annotation import Annotation
-from annotator.pipeline.ranking.model import WEIGHTS, Network
+from annotator.pipeline.ranking.model import ENTITY_STEPS, STEPS, WEIGHTS, shipped
+from annotator.pipeline.ranking.network import Network
 from annotator.semtab.gold import WIKIDATA, read_gold
+from annotator.training.descent import Recipe
+from annotator.training.examples import Examples, read_examples
+from annotator.training.families import families
+from annotator.training.fitting import TrainingBatch, fit
+from scripts.fitting import column_steps
 from scripts.fitting.drills import drill_set
-from scripts.fitting.examples import GENERATED, Examples, read_examples
-from scripts.fitting.families import families
-from scripts.fitting.folds import FOLDS, Fitting, Share
 from scripts.fitting.invented import invented_sets
 
+FOLDS = 4
+GENERATED = {"synthetic": 1.5, "invented": 1.5, "generated": 0.8, "drills": 0.8}
+_EARLY = Recipe(units=12, steps=1500, groups_per_step=256, decay=1e-4, starts=2, dropout=0.04)
+RECIPES = {
+    "first": _EARLY,
+    "second": _EARLY,
+    "third": Recipe(units=14, steps=4000, groups_per_step=256, decay=7e-5, starts=4, dropout=0.03),
+}
 _CELLS_PER_SHARE = 60_000
 _SMALL_TABLE = 500
 _SURE = 0.95
@@ -52,7 +63,7 @@ def generated_set(graph: LocalGraph) -> tuple[Examples, Graph]:
         return read_examples(folder, graph.whole), graph
 
 
-def split(sets: Sequence[tuple[Examples, Graph]]) -> list[Share]:
+def split(sets: Sequence[tuple[Examples, Graph]]) -> list[TrainingBatch]:
     """Deal the families out to the folds. The tables of a large family each count for less."""
     tables = [(number, task) for number, (examples, _) in enumerate(sets) for task in examples.tasks]
     dealt = defaultdict(list)
@@ -64,7 +75,16 @@ def split(sets: Sequence[tuple[Examples, Graph]]) -> list[Share]:
         weights = {task.table.name: weight for task, weight in members}
         parts = 1 + sum(len(task.table.cells) for task, _ in members) // _CELLS_PER_SHARE
         for part in range(min(parts, len(members))):
-            shares.append(Share(*sets[number], fold, [task for task, _ in members[part::parts]], weights))
+            name = sets[number][0].name
+            kind = name.split("-")[0]
+            steps = {
+                **dict.fromkeys(ENTITY_STEPS, GENERATED.get(kind, 1)),
+                **column_steps.step_weights(name, kind in GENERATED),
+            }
+            tasks = [task for task, _ in members[part::parts]]
+            shares.append(
+                TrainingBatch(*sets[number], fold, tasks, table_weights=weights, step_weights=steps)
+            )
     return shares
 
 
@@ -109,49 +129,41 @@ def print_reliability(links: pl.DataFrame) -> None:
         print(f"{low:.2f} to {high:.2f}  {len(credit) / len(links):.3f}  {credit.mean():.3f}")
 
 
-def write_weights(networks: dict[str, Network]) -> None:
-    stored = {
-        step: {
-            "inputs": dict(zip(network.names, network.inputs.T.astype(int).tolist(), strict=True)),
-            "bias": network.bias.astype(int).tolist(),
-            "output": network.output.astype(int).tolist(),
-        }
-        for step, network in networks.items()
-    }
-    text = json.dumps(stored, indent=1)
-    WEIGHTS.write_text(
-        re.sub(r"\[[^\]]*\]", lambda row: "".join(row[0].split()), text) + "\n", encoding="utf-8"
-    )
+def write_weights(step: str, network: Network) -> None:
+    text = re.sub(r"\[[^\]]*\]", lambda row: "".join(row[0].split()), json.dumps(network.to_json(), indent=1))
+    (WEIGHTS / f"{step}.json").write_text(text + "\n", encoding="utf-8")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument(
-        "benchmarks", type=Path, help="a folder of benchmarks, each with tables/, targets/ and gt/"
-    )
+    parser.add_argument("shared", type=Path, help="the folder with benchmarks/, domains/ and references/")
     parser.add_argument("--dbpedia", type=Path, required=True)
     parser.add_argument("--wikidata", type=Path, required=True)
+    parser.add_argument("--steps", nargs="+", default=STEPS, choices=STEPS, help="the others stay as shipped")
     parser.add_argument("--without", nargs="+", default=[], metavar="PREFIX", help="features to leave out")
-    parser.add_argument("--units", type=int, help="hidden units in each network; 1 makes it linear")
     parser.add_argument("--write", action="store_true", help="replace the shipped weights")
     arguments = parser.parse_args()
     graphs = [LocalGraph(open_index(folder)) for folder in (arguments.dbpedia, arguments.wikidata)]
-    sets = [*read_sets(arguments.benchmarks, graphs), *invented_sets()]
-    sets += [made for graph in graphs for made in (generated_set(graph), drill_set(graph.whole))]
-    fitting = Fitting(split(sets), tuple(arguments.without), arguments.units)
+    sets = [*read_sets(arguments.shared / "benchmarks", graphs), *invented_sets()]
+    sets += [generated_set(graph) for graph in graphs]
+    if set(arguments.steps) & set(ENTITY_STEPS):
+        sets += [drill_set(graph.whole) for graph in graphs]
+    batches = [*split(sets), *column_steps.own_batches(arguments.shared)]
+    recipes = {step: (RECIPES | column_steps.RECIPES)[step] for step in arguments.steps}
     with threadpool_limits(1):
-        results = list(zip(fitting.shares, fitting.run(), strict=True))
+        fitted = fit(batches, recipes, shipped(), without=tuple(arguments.without))
+    results = list(zip(batches, fitted.held_out, strict=True))
     links = []
     for examples, _ in sets:
         own = report(
-            examples, [each for share, found in results if share.examples is examples for each in found]
+            examples, [each for batch, found in results if batch.examples is examples for each in found]
         )
-        links += [] if examples.kind in GENERATED else [own]
+        links += [] if examples.name.split("-")[0] in GENERATED else [own]
     print_reliability(pl.concat(links))
-    if arguments.write:
-        write_weights({step: networks[-1] for step, networks in fitting.networks.items()})
+    for step in recipes if arguments.write else ():
+        write_weights(step, fitted.model.networks[step])
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from annotator.arrays import Ints, distinct, locate, maxima, pack, pick, sums, top, unpack
+from annotator.arrays import Ints, distinct, join, locate, maxima, pack, pick, sums, top, unpack
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import Candidates, offer
@@ -17,12 +17,18 @@ from annotator.pipeline.features.context import suits_header
 from annotator.pipeline.features.duplicate_rows import entities_of_duplicates
 from annotator.pipeline.ranking.model import Model
 from annotator.pipeline.ranking.scoring import ScoredCandidates, Scorer
+from annotator.pipeline.task import Options
 
 _FOUND = 0.92  # the quality of an exact name, even if an alias or without its brackets
 
 
 def link(
-    batch: Batch, index: Index, variants: Variants, constraints: ResolvedConstraints, model: Model
+    batch: Batch,
+    index: Index,
+    variants: Variants,
+    constraints: ResolvedConstraints,
+    model: Model,
+    options: Options,
 ) -> ScoredCandidates:
     lookup = Lookup(index, variants)
     search = Search(lookup, len(batch.mentions))
@@ -30,20 +36,34 @@ def link(
     hits = search.hits = search.hits.best()
     named = np.flatnonzero(batch.cells.mention >= 0)
     chosen = np.flatnonzero(constraints.entity >= 0)
-    candidates = _gather(
-        batch, lookup, constraints, hits, [offer(batch, hits, named)], [(chosen, constraints.entity[chosen])]
+    proposed = _proposed(batch, index, options)
+    given = [(chosen, constraints.entity[chosen]), proposed]
+    candidates = _gather(batch, lookup, constraints, hits, [offer(batch, hits, named)], given)
+    bonus = 20.0 * np.isin(pack(candidates.cell, candidates.entity), pack(*proposed))
+    scorer = Scorer(
+        batch, lookup, constraints, prune(batch, index, constraints, candidates, 0, 6, 8, bonus > 0), options
     )
-    scorer = Scorer(batch, lookup, constraints, prune(batch, index, constraints, candidates, 0, 6, 8))
     first = scorer.score("first", model, constraints.overrule(scorer.candidates, scorer.first_guess))
 
-    scorer = _expand(first, search)
+    scorer = _expand(first, search, proposed)
     carried = pick(first.probability, scorer.candidates.places_in(first.candidates))
     unclaimed = 1 - sums(scorer.candidates.group, carried, len(carried))[scorer.candidates.group]
     second = scorer.score("second", model, carried + 0.5 * unclaimed.clip(0) * scorer.first_guess)
     return scorer.score("third", model, second.probability)
 
 
-def _expand(first: ScoredCandidates, search: Search) -> Scorer:
+def _proposed(batch: Batch, index: Index, options: Options) -> tuple[Ints, Ints]:
+    """Pairs of a cell and an entity from the user's own generators."""
+    found = [np.empty(0, np.int64)]
+    for generate in options.generators:
+        mention, entity = map(np.asarray, generate(batch.mentions.text, index))
+        found.append(pack(mention[entity >= 0], entity[entity >= 0]))
+    mention, entity = unpack(distinct(np.concatenate(found)))
+    cell, place = join(mention, batch.cells.mention if len(mention) else mention)
+    return cell, entity[place]
+
+
+def _expand(first: ScoredCandidates, search: Search, proposed: tuple[Ints, Ints]) -> Scorer:
     scorer, candidates = first.scorer, first.candidates
     batch, constraints, index = scorer.batch, scorer.constraints, scorer.lookup.index
     best_so_far = BestCandidates.of(batch, candidates, first.probability)
@@ -55,6 +75,7 @@ def _expand(first: ScoredCandidates, search: Search) -> Scorer:
     relations = scorer.rows.relations(first.probability)
     linked_bearers = crowded_out(batch, lookup, candidates, best_so_far, written)
     through_graph = [
+        proposed,
         neighbours(batch, lookup, best_so_far, relations, written),
         linked_bearers,
         by_value(batch, index, relations, doubtful),
@@ -75,7 +96,23 @@ def _expand(first: ScoredCandidates, search: Search) -> Scorer:
     for cell, entity in through_graph:
         place = locate(pack(wide.cell, wide.entity), pack(cell, entity))
         bonus[place[place >= 0]] += 2
-    return Scorer(batch, lookup, constraints, prune(batch, index, constraints, wide, bonus, 8, 12), scorer)
+    return Scorer(
+        batch,
+        lookup,
+        constraints,
+        prune(
+            batch,
+            index,
+            constraints,
+            wide,
+            bonus,
+            8,
+            12,
+            np.isin(pack(wide.cell, wide.entity), pack(*proposed)),
+        ),
+        scorer.options,
+        scorer,
+    )
 
 
 def _gather(

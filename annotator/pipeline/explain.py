@@ -99,15 +99,14 @@ def _of_rows(scored: ScoredCandidates, relations: Relations, shown: Ints) -> Ite
     batch, index, matches = scorer.batch, scorer.lookup.index, scorer.rows.matches
     same = same_property(index)
 
-    def describe(candidate: Ints, column: Ints, relation: Ints) -> Iterator[tuple[int, str, str, int]]:
+    def describe(candidate: Ints, column: Ints, property: Ints) -> Iterator[tuple[int, str, str]]:
         cell = batch.beside(scored.candidates.cell[candidate], column)
-        labels = index.properties.label.take(np.where(relation // 2 == same, -1, relation // 2))
-        labels = labels.set(pl.Series(relation // 2 == QUALIFIER), "qualifier")
+        labels = index.properties.label.take(np.where(property == same, -1, property))
+        labels = labels.set(pl.Series(property == QUALIFIER), "qualifier")
         return zip(
             candidate.tolist(),
             batch.texts.gather(batch.cells.text[cell]),
             labels,
-            relation.tolist(),
             strict=True,
         )
 
@@ -115,18 +114,20 @@ def _of_rows(scored: ScoredCandidates, relations: Relations, shown: Ints) -> Ite
     fair = np.flatnonzero(np.isin(matches.candidate, shown) & (matches.strength > 0.4) & (sure > 0.05))
     side = factorize(pack(matches.candidate[fair], matches.column[fair]))[1]
     best = matches[fair[top(side, (scored.support * matches.strength + sure)[fair], 1)]]
-    described = describe(best.candidate, best.column, best.relation)
-    for (candidate, text, label, relation), strength in zip(described, best.strength.tolist(), strict=True):
+    described = describe(best.candidate, best.column, best.property)
+    for (candidate, text, label), inverse, strength in zip(
+        described, best.inverse.tolist(), best.strength.tolist(), strict=True
+    ):
         if label is None:
             yield candidate, f"“{text}” in the same row names it too."
-        elif relation % 2:
+        elif inverse:
             yield candidate, f"It is the {label} of “{text}” in the same row."
         else:
             how = "agrees with" if strength > 0.75 else "is close to"
             yield candidate, f"Its {label} {how} “{text}” in the same row."
     clashes = scored.clashes[np.isin(scored.clashes.candidate, shown) & (scored.clashes.weight > 0.3)]
-    for candidate, text, label, _ in describe(
-        clashes.candidate, relations.other[clashes.relation], relations.relation[clashes.relation]
+    for candidate, text, label in describe(
+        clashes.candidate, relations.other[clashes.relation], relations.property[clashes.relation]
     ):
         yield candidate, f"Against it: the graph gives another {label} than “{text}”."
 

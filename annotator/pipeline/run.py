@@ -19,6 +19,7 @@ from annotator.pipeline.columns.structure import find_structure
 from annotator.pipeline.constraints import resolve_constraints
 from annotator.pipeline.header_row import with_headers
 from annotator.pipeline.ranking.model import Model, shipped
+from annotator.pipeline.ranking.model_file import load_model
 from annotator.pipeline.report import report
 from annotator.pipeline.task import Options, Task
 
@@ -27,16 +28,27 @@ def annotate_tasks(
     tasks: Sequence[Task], graph: Graph, options: Options, model: Model | None = None
 ) -> list[Annotation]:
     """Annotate tables of any size. A table's result does not depend on the others."""
-    annotate = partial(annotate_batch, graph=graph, options=options, model=model or shipped())
+    return annotate_as_given(tasks, graph, options, model or model_of(options))
+
+
+def annotate_as_given(
+    tasks: Sequence[Task], graph: Graph, options: Options, model: Model
+) -> list[Annotation]:
+    """Annotate tables with the header and cells that they have."""
+    annotate = partial(annotate_batch, graph=graph, options=options, model=model)
     things_are_classes = profiles()[graph.vocabulary].things_are_classes
     return with_headers(tasks, partial(in_chunks, annotate=annotate), things_are_classes, options)
+
+
+def model_of(options: Options) -> Model:
+    return load_model(options.model, options.features) if options.model else shipped()
 
 
 def annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options, model: Model) -> list[Annotation]:
     batch = make_batch(tasks)
     variants = mention_variants(batch.mentions.text, batch)
     index = index_of(batch, variants, graph)
-    scored = link(batch, index, variants, resolve_constraints(batch, index), model)
+    scored = link(batch, index, variants, resolve_constraints(batch, index), model, options)
     relations = scored.scorer.rows.relations(scored.probability)
     structure = find_structure(scored, relations)
     types = find_types(scored, structure.subject, model)

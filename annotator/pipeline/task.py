@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from annotator.pipeline.features.feature import CandidateGenerator, Feature
 from annotator.tables.table import Table, Targets
 
 
@@ -52,6 +53,8 @@ class Options:
     rivals: int = 0  # how many candidates to report for each cell, with their evidence
     model: Path | None = None  # a trained model, in place of the shipped one
     encoder: str | None = None  # a sentence encoder's name or folder
+    features: tuple[Feature, ...] = ()  # the user's own, for a model that was trained with them
+    generators: tuple[CandidateGenerator, ...] = ()  # the user's own sources of candidates
 
     def threshold(self, default: float = 0.5) -> float:
         """The least confidence of an answer. A link is made when it is more likely right than wrong."""

@@ -19,7 +19,7 @@ from annotator.pipeline.task import Task
 from annotator.semtab.gold import NIL, Gold
 from annotator.tables.table import Targets, from_rows
 from annotator.text.names import Form, split_qualifier
-from scripts.fitting.examples import Examples, with_answers
+from annotator.training.examples import Examples, with_answers
 from scripts.fitting.invented_names import mistyped, turned
 from scripts.fitting.invented_names import word as made_up
 

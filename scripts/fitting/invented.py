@@ -18,7 +18,7 @@ from annotator.graph.vocabulary import combined
 from annotator.pipeline.task import Task
 from annotator.semtab.gold import NIL, Gold
 from annotator.tables.table import Targets, from_rows
-from scripts.fitting.examples import Examples, with_answers
+from annotator.training.examples import Examples, with_answers
 from scripts.fitting.invented_names import CLASSES, accented, lookalike, mistyped, rewritten, turned, word
 
 _BASE = "http://example.org/"

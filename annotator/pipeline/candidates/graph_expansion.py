@@ -24,17 +24,17 @@ def neighbours(
         ~relations.literal[main] & (relations.agreeing[main] > 0.3) & (relations.coverage[main] > 0.02)
     ]
     owner, place = join(relations.column[main], cells.column[doubtful])
-    cell, relation = doubtful[owner], relations.relation[main[place]]
+    cell, relation = doubtful[owner], relations[main[place]]
     beside = batch.beside(cell, relations.other[main[place]])
     sure = best_so_far.probability[beside] > 0.25
     cell, beside, relation = cell[sure], beside[sure], relation[sure]
     anchor = best_so_far.entity[beside]
 
-    same = relation // 2 == len(index.properties.kind)
+    same = relation.property == len(index.properties.kind)
     found = [(cell[same], beside[same], anchor[same])]
-    for links, backward in ((index.incoming, 0), (index.outgoing, 1)):
-        chosen = np.flatnonzero((relation % 2 == backward) & ~same)
-        starts, ends = (_bisect(links, anchor[chosen], relation[chosen] // 2 + step) for step in (0, 1))
+    for links, backward in ((index.incoming, False), (index.outgoing, True)):
+        chosen = np.flatnonzero((relation.inverse == backward) & ~same)
+        starts, ends = (_bisect(links, anchor[chosen], relation.property[chosen] + step) for step in (0, 1))
         # The first few of a hub's many links would seldom hold the answer, and each cell pays for them again.
         place = factorize(pack(cells.column[cell[chosen]], anchor[chosen]))[1]
         limit = np.clip(20 * _NEIGHBOURS // np.bincount(place)[place], 20, _NEIGHBOURS)
@@ -75,7 +75,7 @@ def by_value(batch: Batch, index: Index, relations: Relations, doubtful: Ints) -
     main = relations.strongest(1)
     main = main[relations.literal[main] & (relations.coverage[main] > 0.2)]
     owner, place = join(relations.column[main], cells.column[doubtful])
-    cell, property = doubtful[owner], relations.relation[main[place]] // 2
+    cell, property = doubtful[owner], relations.property[main[place]]
     beside = batch.beside(cell, relations.other[main[place]])
     keep = cells.filled[beside]
     cell, beside, property = cell[keep], beside[keep], property[keep]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.arrays import Floats, Ints, top
+from annotator.arrays import Bools, Floats, Ints, top
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import Candidates
@@ -30,6 +30,7 @@ def prune(
     bonus: Floats | float,
     reach: float,
     most: int,
+    protected: Bools,
 ) -> Pruned:
     """Keep at most `most` candidates a cell, with scores within `reach` of its best."""
     matches = find_matches(batch, index, wide)
@@ -39,7 +40,7 @@ def prune(
     )
     # The best by name stays, however many chance matches a rival has.
     is_label = wide.hits.quality[wide.hit] == 1
-    safe = (by_name >= wide.highest(by_name)) | (constraints.entity[wide.cell] == wide.entity)
+    safe = protected | (by_name >= wide.highest(by_name)) | (constraints.entity[wide.cell] == wide.entity)
     close = np.flatnonzero(safe | is_label | (score > wide.highest(score) - reach))
     kept = np.sort(close[top(wide.cell[close], (score + 20 * safe + 3 * is_label)[close], most)])
     return Pruned(

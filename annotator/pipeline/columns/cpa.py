@@ -22,8 +22,9 @@ from annotator.graph.index import QUALIFIER, Index, Usage, ValueKind
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.columns.cta import Types
 from annotator.pipeline.columns.labels import label_features, named_by
+from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.features.row import Relations
-from annotator.pipeline.ranking.model import Choice, Features, Model
+from annotator.pipeline.ranking.model import Choice, Model
 from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.pipeline.records import Records
 from annotator.tables.profile import ColumnKind
@@ -47,7 +48,7 @@ def find_properties(
     """`pairs` is sorted, and holds `pack` of a subject and an object column."""
     batch, index = scored.scorer.batch, scored.scorer.lookup.index
     known, settled = index.properties, scored.scorer.constraints.properties
-    property = relations.relation // 2
+    property = relations.property
     asked = locate(pairs, pack(relations.column, relations.other)) >= 0
     relations = relations[asked & (property != QUALIFIER) & (property < len(known.kind))]
     held, as_subject = _held(scored), _usage(index, known.by_subject, types)
@@ -94,7 +95,7 @@ class _Shares:
 def _options(scored: ScoredCandidates, relations: Relations, pairs: Ints, usual: list[_Shares]) -> Ints:
     """Sorted pairs of a place in `pairs` and a property that facts, the header, habit or the user suggest."""
     scorer, (subjects, objects) = scored.scorer, unpack(pairs)
-    forward = relations[relations.relation % 2 == 0]
+    forward = relations[~relations.inverse]
     shown = locate(pairs, pack(forward.column, forward.other))
     named = named_by(scorer.batch.columns.header.gather(objects), scorer.lookup.index.properties)
     settled = [
@@ -102,7 +103,7 @@ def _options(scored: ScoredCandidates, relations: Relations, pairs: Ints, usual:
     ]
     own, other, chosen = np.array(settled, np.int64).reshape(-1, 3).T
     options = [
-        pack(shown, forward.relation // 2),
+        pack(shown, forward.property),
         pack(*named),
         pack(locate(pairs, pack(own, other)), chosen),
     ]
@@ -114,10 +115,11 @@ def _options(scored: ScoredCandidates, relations: Relations, pairs: Ints, usual:
     return keys[(keys >= 0) & (unpack(keys)[1] != QUALIFIER)]
 
 
-def _fact_features(index: Index, relations: Relations, pairs: Ints, keys: Ints, having: Floats) -> Features:
+def _fact_features(
+    index: Index, relations: Relations, pairs: Ints, keys: Ints, having: Floats
+) -> FeatureValues:
     pair, property = unpack(keys)
-    shown = pack(locate(pairs, pack(relations.column, relations.other)), relations.relation)
-    forward, backward = (locate(shown, pack(pair, 2 * property + direction)) for direction in (0, 1))
+    forward, backward = (relations.find(*unpack(pairs[pair]), property, inverse) for inverse in (False, True))
     coverage = pick(relations.coverage, forward)
     best = maxima(pair, coverage, len(pairs))[pair]
     parent = locate(keys, pack(pair, index.properties.parent[property].clip(0)))
@@ -135,11 +137,11 @@ def _fact_features(index: Index, relations: Relations, pairs: Ints, keys: Ints, 
     }
 
 
-def _schema_features(index: Index, types: Types, pairs: Ints, keys: Ints) -> Features:
+def _schema_features(index: Index, types: Types, pairs: Ints, keys: Ints) -> FeatureValues:
     known, (pair, property) = index.properties, unpack(keys)
     # Of twins such as .../volume and .../Lake/volume, the plain one is meant.
     shallow = 99 - known.iri.take(property).str.count_matches("/", literal=True).to_numpy().astype(np.float32)
-    features: Features = {"schema.nested": shallow < maxima(pair, shallow, len(pairs))[pair]}
+    features: FeatureValues = {"schema.nested": shallow < maxima(pair, shallow, len(pairs))[pair]}
     ends = zip(("domain", "range"), unpack(pairs[pair]), (known.domain, known.range), strict=True)
     for name, column, declared in ends:
         place = locate(pack(types.column, types.type), pack(column, declared[property].clip(0)))
@@ -168,7 +170,7 @@ def _usage(index: Index, usage: Usage, types: Types) -> _Shares:
     return _Shares(keys, maxima(at, share * likely.holds[owner], len(keys)))
 
 
-def _value_features(batch: Batch, index: Index, column: Ints, property: Ints) -> Features:
+def _value_features(batch: Batch, index: Index, column: Ints, property: Ints) -> FeatureValues:
     """Whether a column's values are of the property's kind and usual size."""
     cells, count = batch.cells, len(batch.columns)
     kind, wanted = batch.columns.kind[column], index.properties.kind[property]

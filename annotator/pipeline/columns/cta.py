@@ -20,7 +20,8 @@ from annotator.arrays import (
 )
 from annotator.graph.index import Index
 from annotator.pipeline.columns.labels import glossaries, label_features, named_by, words_of
-from annotator.pipeline.ranking.model import Choice, Features, Model
+from annotator.pipeline.features.feature import FeatureValues
+from annotator.pipeline.ranking.model import Choice, Model
 from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.pipeline.records import Records
 
@@ -142,7 +143,7 @@ def _possible_classes(scored: ScoredCandidates, voters: _Voters, spelt: Ints) ->
     return distinct(pack(column, type_)[telling | (settled[column] == type_)])
 
 
-def _share_features(options: _Options, voters: _Voters) -> Features:
+def _share_features(options: _Options, voters: _Voters) -> FeatureValues:
     """How much of its column each class holds, beside its subclasses and its parent."""
     option, typed = locate(options.keys, voters.held), voters.typed[options.column]
 

@@ -24,7 +24,7 @@ from annotator.arrays import (
 )
 from annotator.graph.index import Classes, Properties
 from annotator.graph.storage import Strings
-from annotator.pipeline.ranking.model import Features
+from annotator.pipeline.features.feature import FeatureValues
 from annotator.text.hashing import Letters, short
 from annotator.text.keys import singular
 
@@ -77,7 +77,7 @@ def _initials(keys: pl.Series) -> pl.Series:
     return initials.set(initials.str.len_chars() < 3, "")
 
 
-def label_features(headers: pl.Series, header: Ints, labels: Strings, label: Ints) -> Features:
+def label_features(headers: pl.Series, header: Ints, labels: Strings, label: Ints) -> FeatureValues:
     """How alike each pair of a header and a label is."""
     present = (headers != "").to_numpy()[header]
     measures = np.zeros((3, len(header)), np.float32)

@@ -22,10 +22,10 @@ class Structure:
 def find_structure(scored: ScoredCandidates, relations: Relations) -> Structure:
     batch, candidates = scored.scorer.batch, scored.candidates
     columns, cells, count = batch.columns, batch.cells, len(batch.columns)
-    property = relations.relation // 2
+    property = relations.property
     real = (property != QUALIFIER) & (property != same_property(scored.scorer.lookup.index))
     relations = relations[real & ~columns.hidden[relations.column] & ~columns.hidden[relations.other]]
-    forward = relations[relations.relation % 2 == 0]
+    forward = relations[~relations.inverse]
 
     filled = sums(cells.column, cells.filled, count)
     found = sums(cells.column[candidates.cell], scored.probability, count) / np.maximum(filled, 1)

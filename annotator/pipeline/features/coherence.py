@@ -13,8 +13,8 @@ from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import Candidates
 from annotator.pipeline.candidates.lookup import Hits, Lookup
+from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.features.transitive import further_links
-from annotator.pipeline.ranking.model import Features
 from annotator.text.names import Form
 
 _SAMPLE = 12
@@ -52,7 +52,7 @@ def _traits(lookup: Lookup, hits: Hits) -> Iterator[tuple[str, Ints, Ints]]:
     ends = entities.ends[entity]
     named = np.flatnonzero(ends[:, 0])
     yield "word", np.repeat(named, 2), ends[named].ravel() >> 1
-    yield "reading", np.arange(len(entity)), lookup.variants.kind[hits.variant] * len(Form) + hits.form
+    yield "variant", np.arange(len(entity)), lookup.variants.kind[hits.variant] * len(Form) + hits.form
     yield "entity", np.arange(len(entity)), entity
 
 
@@ -80,7 +80,7 @@ class Coherence:
             for name, owner, trait in _traits(lookup, candidates.hits)
         }
 
-    def potential(self) -> Features:
+    def potential(self) -> FeatureValues:
         """For each hit, the share of the other mentions that have any candidate with one of its traits.
 
         Unlike votes, this does not lean to the likeliest names, so it can turn a whole column round.
@@ -107,7 +107,7 @@ class Coherence:
         in_column = np.bincount(self.column, values)[self.column]
         return np.maximum(in_column - np.bincount(self.mention, values)[self.mention], 0).astype(np.float32)
 
-    def score(self, votes: Floats) -> Features:
+    def score(self, votes: Floats) -> FeatureValues:
         """Features of the hits."""
         count, features = len(votes), {}
         voters = self.others(votes)
@@ -128,7 +128,7 @@ class Coherence:
             held = sums(family.hit, share, count)
             usual = self.others(votes * held) / (own + 0.5)
             features[f"{name}.best"] = maxima(family.hit, share, count)
-            if name != "reading":  # each hit has just one
+            if name != "variant":  # each hit has just one
                 features[f"{name}.mean"] = held / np.maximum(family.count, 1)
             features[f"{name}.fit"] = np.minimum(
                 (held + 0.25) / (usual + 0.25) * (held > 0 if name == "class" else 1), 1.5

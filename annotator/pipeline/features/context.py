@@ -10,11 +10,11 @@ from annotator.pipeline.candidates.candidates import Candidates
 from annotator.pipeline.candidates.variants import Variants
 from annotator.pipeline.columns.labels import words_of
 from annotator.pipeline.features.coherence import classes_of
-from annotator.pipeline.ranking.model import Features
+from annotator.pipeline.features.feature import FeatureValues
 from annotator.text.keys import name_keys, singular
 
 
-def header_features(batch: Batch, index: Index, candidates: Candidates) -> Features:
+def header_features(batch: Batch, index: Index, candidates: Candidates) -> FeatureValues:
     """Features of the hits."""
     hits, entities = candidates.hits, index.entities
     column = batch.mentions.column[hits.mention]
@@ -40,7 +40,7 @@ def header_features(batch: Batch, index: Index, candidates: Candidates) -> Featu
     }
 
 
-def words_in_row(batch: Batch, index: Index, variants: Variants, candidates: Candidates) -> Features:
+def words_in_row(batch: Batch, index: Index, variants: Variants, candidates: Candidates) -> FeatureValues:
     """How much of each candidate's qualifier, and of the two ends of its label, its row spells out."""
     cells = batch.cells
     mention, own_words = words_of(variants.key.head(len(batch.mentions)))

@@ -5,7 +5,7 @@ import numpy as np
 from annotator.arrays import Floats, Ints, factorize, join, pack, unpack
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import Candidates
-from annotator.pipeline.ranking.model import Features
+from annotator.pipeline.features.feature import FeatureValues
 from annotator.tables.profile import ColumnKind
 from annotator.text.hashing import mix, short
 
@@ -25,7 +25,7 @@ def duplicate_groups(batch: Batch) -> Ints:
     return group
 
 
-def duplicate_features(groups: Ints, candidates: Candidates, probability: Floats) -> Features:
+def duplicate_features(groups: Ints, candidates: Candidates, probability: Floats) -> FeatureValues:
     """The share of a cell's duplicates that link to each of its candidates."""
     duplicated = np.flatnonzero(groups[candidates.cell] >= 0)
     group, weight = groups[candidates.cell[duplicated]], probability[duplicated]
@@ -36,7 +36,7 @@ def duplicate_features(groups: Ints, candidates: Candidates, probability: Floats
         - np.bincount(candidates.group[duplicated], weight)[candidates.group[duplicated]]
     )
     share[duplicated] = (np.bincount(place, weight)[place] - weight).clip(0) / (others.clip(0) + 4)
-    return {"repeat.echo": share, "repeat.echo.lead": candidates.lead(share)}
+    return {"repeat.duplicate_rows": share, "repeat.duplicate_rows.lead": candidates.lead(share)}
 
 
 def entities_of_duplicates(

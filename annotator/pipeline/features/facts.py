@@ -33,7 +33,8 @@ _FILTER_BITS = 22
 class FactMatches(Records):
     candidate: Ints
     column: Ints  # of the cell that repeats the fact
-    relation: Ints  # twice the property; one more if the candidate is the fact's object
+    property: Ints
+    inverse: Bools  # the candidate is the fact's object
     strength: Floats
     partner: Ints  # the candidate at the other end, or -1 for a value
 
@@ -42,7 +43,12 @@ class FactMatches(Records):
         place = np.full(count + 1, -2)
         place[kept], place[-1] = np.arange(len(kept)), -1
         renumbered = FactMatches(
-            place[self.candidate], self.column, self.relation, self.strength, place[self.partner]
+            place[self.candidate],
+            self.column,
+            self.property,
+            self.inverse,
+            self.strength,
+            place[self.partner],
         )
         return renumbered[(renumbered.candidate >= 0) & (renumbered.partner >= -1)]
 
@@ -75,7 +81,7 @@ def _links(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
     own = ~batch.columns.hidden[batch.mentions.column[hits.mention]]
     twice = np.flatnonzero(((locate(offered[~firsts(offered)], hits.entity) >= 0) & own)[candidates.hit])
     target = np.concatenate([target[link], candidates.entity[twice]])
-    relation = 2 * np.concatenate([property[link], np.full(len(twice), same_property(index))])
+    property = np.concatenate([property[link], np.full(len(twice), same_property(index))])
     candidate = np.concatenate([candidate, twice])
     strength = np.concatenate([np.where(link < direct, 1, 0.8), np.ones(len(twice))]).astype(np.float32)
 
@@ -86,14 +92,15 @@ def _links(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
     link, place = join(present[order], sought[likely])
     link, partner = likely[link], order[place]
     keep = candidates.cell[candidate[link]] != candidates.cell[partner]
-    keep &= own[candidates.hit[partner]] | (relation[link] != 2 * same_property(index))
+    keep &= own[candidates.hit[partner]] | (property[link] != same_property(index))
     link, partner = link[keep], partner[keep]
-    subject, relation, strength = candidate[link], relation[link], strength[link]
+    subject, property, strength = candidate[link], property[link], strength[link]
+    forward = np.zeros(len(link), bool)
     column = batch.cells.column[candidates.cell]
-    backward = FactMatches(partner, column[subject], relation + 1, strength, subject)
+    backward = FactMatches(partner, column[subject], property, ~forward, strength, subject)
     return (
-        FactMatches(subject, column[partner], relation, strength, partner)
-        + backward[relation != 2 * same_property(index)]
+        FactMatches(subject, column[partner], property, forward, strength, partner)
+        + backward[property != same_property(index)]
     )
 
 
@@ -124,10 +131,15 @@ def _values(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
     def matches(fact: Ints, cell: Ints, strength: Floats) -> FactMatches:
         keep = np.flatnonzero(strength > 0.1)
         keep = keep[cell[keep] != candidates.cell[candidate[fact[keep]]]]
-        relation = 2 * literals.property[literal[fact[keep]]].astype(np.int64)
+        property = literals.property[literal[fact[keep]]].astype(np.int64)
         strength = strength[keep].astype(np.float32)
         return FactMatches(
-            candidate[fact[keep]], cells.column[cell[keep]], relation, strength, np.full(len(keep), -1)
+            candidate[fact[keep]],
+            cells.column[cell[keep]],
+            property,
+            np.zeros(len(keep), bool),
+            strength,
+            np.full(len(keep), -1),
         )
 
     is_text, value = kind == ValueKind.TEXT, literals.value[literal]

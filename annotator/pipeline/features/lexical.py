@@ -24,12 +24,12 @@ from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.lookup import Hits, Lookup, likeness
 from annotator.pipeline.candidates.variants import VariantKind
 from annotator.pipeline.columns.labels import words_of
-from annotator.pipeline.ranking.model import Features
+from annotator.pipeline.features.feature import FeatureValues
 from annotator.text.hashing import Letters, short
 from annotator.text.names import Form
 
 
-def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
+def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
     index, variants = lookup.index, lookup.variants
     kind, length = variants.kind[hits.variant], variants.length[hits.variant]
     name = np.maximum(hits.name, 0)
@@ -66,9 +66,9 @@ def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
         "name.capitals": (text.str.to_uppercase() == text).to_numpy() & (length <= 5),
         "name.length": np.log1p(length) / 2,
         "name.covered": np.minimum(length / np.maximum(variants.length[hits.mention], 1), 1.5),
-        "name.bearers": np.log(index.names.postings.counts(name).clip(1)) / 3,
+        "name.ambiguity": np.log(index.names.postings.counts(name).clip(1)) / 3,
         **{f"name.{form.name.lower()}": hits.form == form for form in Form if form != Form.LISTED},
-        **{f"reading.{each.name.lower()}": kind == each for each in VariantKind if each != VariantKind.WHOLE},
+        **{f"variant.{each.name.lower()}": kind == each for each in VariantKind if each != VariantKind.WHOLE},
         **words,
         # A misspelt word is a few edits from the right one; another word is as many as it has letters.
         "words.replaced": np.minimum(hits.edits / 6 / np.maximum(extra_words, 1), 1)
@@ -96,12 +96,12 @@ class _Words:
         self.last = np.append(self.hash, 0)[self.offsets[1:] - 1]
 
 
-def _word_features(lookup: Lookup, variant: Ints, name: Ints) -> Features:
+def _word_features(lookup: Lookup, variant: Ints, name: Ints) -> FeatureValues:
     pairs, pair = factorize(pack(variant, name))
     (variants, left), (names, right) = (factorize(side) for side in unpack(pairs))
     written = _Words(lookup.index, lookup.variants.key.gather(variants))
     filed = _Words(lookup.index, lookup.index.names.key.take(names))
-    features: Features = {
+    features: FeatureValues = {
         "words.same_digits": written.digits[left] == filed.digits[right],
         "words.same_initial": written.initial[left] == filed.initial[right],
         "words.same_last": written.last[left] == filed.last[right],
@@ -124,7 +124,7 @@ def _word_features(lookup: Lookup, variant: Ints, name: Ints) -> Features:
     return {feature: values[pair] for feature, values in features.items()}
 
 
-def _entity_features(batch: Batch, lookup: Lookup, hits: Hits) -> Features:
+def _entity_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
     index, entities = lookup.index, lookup.index.entities
     facts = index.outgoing.counts(hits.entity) + index.literals.counts(hits.entity)
     # In a small, curated graph, having much said about it does not make a thing famous.

@@ -25,17 +25,18 @@ from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import Candidates
 from annotator.pipeline.constraints import ResolvedConstraints
 from annotator.pipeline.features.facts import FACTS_PER_ENTITY, FactMatches
-from annotator.pipeline.ranking.model import Features
+from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.records import Records
 
 
 @dataclass(frozen=True, eq=False)
 class Relations(Records):
-    """What links one column to another in some rows; by column, other column and relation."""
+    """What links one column to another in some rows; by column, other column and property."""
 
     column: Ints
     other: Ints
-    relation: Ints
+    property: Ints
+    inverse: Bools  # the other column holds the facts' subjects
     literal: Bools
     agreeing: Floats  # rows, weighted by how sure we are of their entities
     rows: Floats  # with both cells filled
@@ -43,6 +44,13 @@ class Relations(Records):
     @property
     def coverage(self) -> Floats:
         return self.agreeing / np.maximum(self.rows, 1)
+
+    def find(self, column: Ints, other: Ints, property: Ints, inverse: bool) -> Ints:
+        """The place of each such relation, or -1."""
+        own = np.flatnonzero(self.inverse == inverse)
+        pairs, pair = factorize(pack(self.column[own], self.other[own]))
+        place = locate(pack(pair, self.property[own]), pack(locate(pairs, pack(column, other)), property))
+        return pick(own, place, -1)
 
     def strongest(self, limit: int) -> Ints:
         return np.sort(top(factorize(pack(self.column, self.other))[1], self.agreeing, limit))
@@ -66,12 +74,14 @@ class RowEvidence:
         matches: FactMatches,
         constraints: ResolvedConstraints,
     ) -> None:
-        self._settled = constraints.properties
+        self._fixed = constraints.properties
         self.batch, self.index, self.candidates, self.matches = batch, index, candidates, matches
         cell = candidates.cell[matches.candidate]
         self._pairs, pair = factorize(pack(batch.cells.column[cell], matches.column))
-        keys, self.relation_of = factorize(pack(pair, matches.relation))
-        self._pair_of_relation, self._relations = unpack(keys)
+        _, self.relation_of = factorize(pack(pair, matches.property << 1 | matches.inverse))
+        example = np.zeros(self.relation_of.max(initial=-1) + 1, np.int64)
+        example[self.relation_of] = np.arange(len(matches))
+        self._pair_of_relation, self._examples = pair[example], matches[example]
         keys, self._row_of = factorize(pack(cell, self.relation_of))
         self._row_keys, self._relation_of_row = keys, unpack(keys)[1]
         self._sides, self._side_of = factorize(pack(matches.candidate, matches.column))
@@ -128,16 +138,18 @@ class RowEvidence:
         return self._summed(self._votes(probability))
 
     def _summed(self, votes: Floats) -> Relations:
-        count = len(self._relations)
+        count, own, inverse = len(self._examples), self._examples.property, self._examples.inverse
         column, other = unpack(self._pairs[self._pair_of_relation])
         rows = self._filled_rows[self._pair_of_relation]
         agreeing = sums(self._relation_of_row, votes, count)
-        for (subject, target), property in self._settled.items():
-            for near, far, relation in ((subject, target, 2 * property), (target, subject, 2 * property + 1)):
+        for (subject, target), property in self._fixed.items():
+            for near, far, backward in ((subject, target, False), (target, subject, True)):
                 pair = (column == near) & (other == far)
-                agreeing[pair] = np.where(self._relations[pair] == relation, rows[pair] + 1, 0)
+                agreeing[pair] = np.where(
+                    (own[pair] == property) & (inverse[pair] == backward), rows[pair] + 1, 0
+                )
         literal = maxima(self.relation_of, self.matches.partner < 0, count) > 0
-        return Relations(column, other, self._relations, literal, agreeing, rows)
+        return Relations(column, other, own, inverse, literal, agreeing, rows)
 
     def _expected(self, relations: Relations) -> tuple[Ints, Ints]:
         """Pairs of a candidate and the main relation of its column to each filled cell of its row."""
@@ -148,7 +160,7 @@ class RowEvidence:
         keep = cells.filled[self.batch.beside(candidates.cell[candidate], relations.other[main[place]])]
         return candidate[keep], main[place[keep]]
 
-    def score(self, probability: Floats) -> tuple[Features, Floats, Clashes]:
+    def score(self, probability: Floats) -> tuple[FeatureValues, Floats, Clashes]:
         """Features of the candidates; the support of each match; the clashes. No row votes for itself."""
         votes = self._votes(probability)
         relations = self._summed(votes)
@@ -157,7 +169,7 @@ class RowEvidence:
         against, clashes = self._disagreement(probability, votes, relations)
         return self._agreement(probability, support) | against, support, clashes
 
-    def _agreement(self, probability: Floats, support: Floats) -> Features:
+    def _agreement(self, probability: Floats, support: Floats) -> FeatureValues:
         matches, candidates = self.matches, self.candidates
         sure, supported = pick(probability, matches.partner, 1), matches.strength * support
         agreement, best_agreement = self._over_columns(supported * np.sqrt(sure * self._by_name))
@@ -180,16 +192,16 @@ class RowEvidence:
 
     def _disagreement(
         self, probability: Floats, votes: Floats, relations: Relations
-    ) -> tuple[Features, Clashes]:
+    ) -> tuple[FeatureValues, Clashes]:
         """Where candidates lack the facts that other rows show, or have different ones."""
         count, kinds = len(self.candidates), self.index.properties.kind
         candidate, relation = self._expected(relations)
         claims = pack(self.candidates.cell[candidate], relation)
         elsewhere = np.maximum(relations.agreeing[relation] - pick(votes, locate(self._row_keys, claims)), 0)
         coverage = np.minimum(elsewhere / relations.rows[relation].clip(1), 1)
-        property, backward = np.divmod(relations.relation[relation], 2)
+        property, backward = relations.property[relation], relations.inverse[relation]
         missed = locate(self._sides, pack(candidate, relations.other[relation])) < 0
-        clashing = missed & (backward == 0) & self.has(candidate, property)
+        clashing = missed & ~backward & self.has(candidate, property)
         weight, own = probability[candidate] * clashing, factorize(claims)[1]
         differing = sums(relation, weight, len(relations))[relation] - sums(own, weight, len(own))[own]
         clash = elsewhere / (elsewhere + differing.clip(0) + 0.5) * clashing

@@ -19,8 +19,6 @@ from annotator.tables.find import find_tables
 from annotator.tables.read import read_tables
 
 _KEYS = ["table", "first", "second"]
-# How the names of sets that a program made begin, and the weight of their cells beside real ones.
-GENERATED = {"synthetic": 1.5, "invented": 1.5, "generated": 0.8, "drills": 0.8}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +27,6 @@ class Examples:
     tasks: list[Task]
     gold: Gold
     right: dict[str, pl.DataFrame]  # for each task: table, first, second, option (null if the graph has none)
-
-    @property
-    def kind(self) -> str:
-        return self.name.split("-")[0]
 
     def label(self, step: str, choice: Choice) -> tuple[Bools, Bools, Ints]:
         """For each option: whether its group has gold, whether it is right, and the number of its table."""

@@ -1,0 +1,160 @@
+"""Every feature of a candidate entity: its name, the way it may move the score, and what it measures."""
+
+from annotator.pipeline.features.feature import AGAINST, EITHER, FOR, Feature
+
+NAME = [
+    Feature("name.quality", FOR, "The name is like the cell, allowing for how each was rewritten."),
+    Feature("name.similarity", FOR, "Few of the name's letters differ from the cell's."),
+    Feature("name.likeness", FOR, "The name shares pairs of letters with the cell."),
+    Feature("name.holds_cell", FOR, "The name holds the cell's letters in order."),
+    Feature("name.in_cell", FOR, "The cell holds the name's letters in order."),
+    Feature("name.exact", FOR, "The name equals the cell, but for case, accents and punctuation."),
+    Feature("name.one_edit", FOR, "The name is within one edit of the cell."),
+    Feature("name.two_edits", FOR, "The name is within two edits of the cell."),
+    Feature("name.same_letters", FOR, "The name differs from the cell only in spaces and doubled letters."),
+    Feature("name.same_accents", FOR, "The label has the cell's accents."),
+    Feature("name.same_case", FOR, "The label has the cell's letter case."),
+    Feature("name.lost_comma", AGAINST, "The label lacks the cell's comma."),
+    Feature("name.common_noun", EITHER, "The label begins in lower case."),
+    Feature("name.whole_likeness", FOR, "The whole label is like the whole cell."),
+    Feature("name.capitals", EITHER, "The cell is a few capitals."),
+    Feature("name.length", EITHER, "The cell is long."),
+    Feature("name.covered", EITHER, "Much of the cell was compared."),
+    Feature("name.ambiguity", EITHER, "Many entities have this name."),
+    Feature("name.rivals", EITHER, "The cell has many candidates."),
+    Feature("name.label", FOR, "The name is the entity's label."),
+    Feature("name.base", EITHER, "The name is the label without its qualifier."),
+    Feature("name.alias", AGAINST, "The name is an alias or an exact synonym."),
+    Feature("name.initial", AGAINST, "The name is the label with an initial."),
+    Feature("name.acronym", AGAINST, "The name is the label's initials."),
+    Feature("name.inexact_part", AGAINST, "Only a part of the cell is like the name, and not very."),
+    Feature("name.outdone", AGAINST, "A rival has the cell as its very label, and suits the table no worse."),
+]
+VARIANT = [
+    Feature("variant.bare", EITHER, "The cell was read without its brackets."),
+    Feature("variant.turned", EITHER, "The cell was turned round at its comma."),
+    Feature("variant.head", EITHER, "The cell's first part was read."),
+    Feature("variant.part", EITHER, "A later part of the cell was read."),
+    Feature("variant.trimmed", EITHER, "Words at an end of the cell were left out."),
+    Feature("variant.initial", EITHER, "The cell was read as an initial and a name."),
+    Feature("variant.completed", EITHER, "The cell was completed from its column or row."),
+    Feature("variant.article", EITHER, "An article was added or left out."),
+    Feature("variant.genus", EITHER, "The cell was read as a genus."),
+]
+WORDS = [
+    Feature("words.same_digits", FOR, "The name and the cell have the same numbers."),
+    Feature("words.same_initial", FOR, "The name and the cell begin with the same letter."),
+    Feature("words.same_last", FOR, "The name and the cell end with the same word."),
+    Feature("words.cell_shared", FOR, "The name has the cell's words, weighed by rarity."),
+    Feature("words.name_shared", FOR, "The cell has the name's words, weighed by rarity."),
+    Feature("words.cell_extra", AGAINST, "The cell has words that the name lacks."),
+    Feature("words.name_extra", AGAINST, "The name has words that the cell lacks."),
+    Feature("words.cell_rarest_extra", AGAINST, "The cell has a rare word that the name lacks."),
+    Feature("words.name_rarest_extra", AGAINST, "The name has a rare word that the cell lacks."),
+    Feature("words.unknown", EITHER, "The cell has a word that no name in the graph has."),
+    Feature("words.replaced", AGAINST, "A word of the cell stands where the name has another."),
+    Feature("words.ends_in_row", FOR, "The row has the first and last words of the label."),
+]
+PRIOR = [
+    Feature("popularity.links", FOR, "The graph often links to the entity."),
+    Feature("popularity.facts", EITHER, "The graph says much about the entity."),
+    Feature("popularity.names", FOR, "The entity has many names."),
+    Feature("popularity.scale", EITHER, "The graph has very well-known entities."),
+    Feature("popularity.gap", AGAINST, "The entity is much better or less known than the column's others."),
+]
+CONTEXT = [
+    Feature("qualifier.present", EITHER, "The label has a qualifier."),
+    Feature("qualifier.in_cell", FOR, "The cell mentions the label's qualifier."),
+    Feature("qualifier.in_row", FOR, "The row mentions the label's qualifier."),
+    Feature("qualifier.described", FOR, "The row mentions words of the entity's description."),
+    Feature("header.class", FOR, "The header names the entity's class."),
+    Feature("header.word", FOR, "The header has a word of the label."),
+    Feature("header.itself", EITHER, "The cell is a header."),
+    Feature("column.hidden", EITHER, "The cell is an aside, such as the place in “Paris (Texas)”."),
+    Feature("column.size", EITHER, "The column has many distinct texts."),
+    Feature("column.linked", FOR, "The graph holds much of the rest of the column."),
+]
+ROW = [
+    Feature("agreement", FOR, "The row repeats the entity's facts, by properties that other rows show."),
+    Feature("agreement.best", FOR, "The row repeats one such fact well."),
+    Feature("agreement.by_name", FOR, "The row repeats such facts, going by the names alone."),
+    Feature("agreement.lead", FOR, "The row repeats more such facts than of any rival."),
+    Feature("agreement.rival", AGAINST, "The row repeats a rival's facts."),
+    Feature("agreement.values", FOR, "The row repeats the entity's values exactly."),
+    Feature("agreement.matched", FOR, "The row repeats the entity's facts, by any property."),
+    Feature("agreement.best_match", FOR, "The row repeats one fact well, by any property."),
+    Feature("agreement.match_lead", FOR, "The row repeats more facts than of any rival, by any property."),
+    Feature("agreement.linked", FOR, "The entity is linked with other entities of the row."),
+    Feature("agreement.expected", EITHER, "Other rows repeat their entities' facts."),
+    Feature("agreement.missed", AGAINST, "The entity lacks a fact that other rows show."),
+    Feature("agreement.missed_all", AGAINST, "The entity lacks several facts that other rows show."),
+    Feature("clash.link", AGAINST, "The graph links the entity to another thing than the row does."),
+    Feature("clash.qualifier", AGAINST, "The label has another qualifier than the row gives."),
+    Feature("clash.number", AGAINST, "The graph has another number than the row."),
+    Feature("clash.date", AGAINST, "The graph has another date than the row."),
+    Feature("clash.text", AGAINST, "The graph has another text than the row."),
+    Feature("clash.all", AGAINST, "The row contradicts several facts."),
+]
+REPEATS = [
+    Feature("repeat.same_text", FOR, "The same text means the entity in other rows."),
+    Feature("repeat.count", EITHER, "The text is often repeated."),
+    Feature("repeat.agreement", FOR, "Other rows with this text repeat the entity's facts."),
+    Feature("repeat.duplicate_rows", FOR, "Rows that are otherwise the same name the entity."),
+    Feature("repeat.taken", EITHER, "Another text of the column already names the entity."),
+    Feature("repeat.usual", EITHER, "Several texts of the column often name one entity."),
+]
+
+
+def _coherence(prefix: str, trait: str, traits: str) -> list[Feature]:
+    return [
+        Feature(f"{prefix}.best", FOR, f"The entity shares {trait} with much of the column."),
+        Feature(f"{prefix}.mean", FOR, f"Most of the entity's {traits} are common in the column."),
+        Feature(f"{prefix}.fit", FOR, f"The entity's {traits} suit the column as well as the others' do."),
+        Feature(f"{prefix}.usual", EITHER, f"The column's entities share their {traits}."),
+    ]
+
+
+COLUMN = [
+    *_coherence("class", "a class", "classes"),
+    *_coherence("neighbour", "a linked entity", "linked entities"),
+    *_coherence("property", "a property", "properties"),
+    *_coherence("role", "a kind of incoming link", "kinds of incoming link"),
+    *_coherence("qualifier", "a qualifier", "qualifiers"),
+    *_coherence("word", "a first or last word", "first and last words"),
+    Feature("variant.best", FOR, "Much of the column is written the same way."),
+    Feature("variant.fit", FOR, "The way that the cell is written is as usual as the others'."),
+    Feature("variant.usual", EITHER, "The column is written in one way."),
+    Feature("class.known", EITHER, "The column's entities have classes."),
+    Feature("class.none", EITHER, "The entity has no class."),
+    Feature("class.potential", FOR, "Many other cells have some candidate of the entity's class."),
+    Feature("qualifier.potential", FOR, "Many other cells have some candidate with this qualifier."),
+    Feature("word.potential", FOR, "Many other cells have some candidate with this first or last word."),
+]
+
+_OWN = {each.name: each for each in (*NAME, *VARIANT, *WORDS, *PRIOR, *CONTEXT, *ROW, *REPEATS, *COLUMN)}
+# Features that also count by how far they exceed the best rival's.
+COMPARED = (
+    "name.quality",
+    "name.same_accents",
+    "popularity.links",
+    "popularity.names",
+    "class.potential",
+    "word.potential",
+    "class.fit",
+    "repeat.agreement",
+    "repeat.duplicate_rows",
+)
+# Features that also count by what is usual in the column.
+AVERAGED = ("name.exact", "name.label", "name.similarity", "popularity.links", "qualifier.present")
+
+ENTITY_FEATURES = [
+    *_OWN.values(),
+    *(
+        Feature(f"{name}.lead", FOR, f"{_OWN[name].sentence[:-1]}, more than for any rival.")
+        for name in COMPARED
+    ),
+    *(
+        Feature(f"{name}.usual", EITHER, f"The mean of `{name}` in the rest of the column.")
+        for name in AVERAGED
+    ),
+]

@@ -1,0 +1,1 @@
+"""Fitting the engine's weights to tables with known answers."""

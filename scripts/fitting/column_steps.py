@@ -1,0 +1,23 @@
+"""How the shipped networks for classes and properties are fitted."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from annotator.training.descent import Recipe
+from annotator.training.fitting import TrainingBatch
+
+RECIPES = {
+    "type": Recipe(units=4, steps=1500, groups_per_step=64, decay=2e-3, starts=3, dropout=0.05),
+    "property": Recipe(units=10, steps=1200, groups_per_step=48, decay=1e-3, starts=3, dropout=0.02),
+}
+
+
+def step_weights(name: str, generated: bool) -> Mapping[str, float]:
+    """What the columns of the set with this name count for."""
+    # Generated columns are many and easy, and would drown real tables.
+    return {"type": 0.15, "property": 0.06} if generated else {}
+
+
+def own_batches(shared: Path) -> list[TrainingBatch]:
+    """Sets that teach only these steps."""
+    return []
