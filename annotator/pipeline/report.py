@@ -10,9 +10,8 @@ from annotator.arrays import Ints, distinct, locate, offsets_of, sums
 from annotator.pipeline.annotation import CELLS, COLUMNS, RELATIONS, RIVALS, Annotation
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.name_expansion import BestCandidates
-from annotator.pipeline.columns.cpa import PairProperties
-from annotator.pipeline.columns.cta import Types
 from annotator.pipeline.columns.report import LEAST_PROPERTY, LEAST_TYPE, column_frame, relation_frame
+from annotator.pipeline.columns.stage import ColumnResults
 from annotator.pipeline.columns.structure import Structure
 from annotator.pipeline.explain import rivals
 from annotator.pipeline.features.row import Relations
@@ -23,12 +22,10 @@ from annotator.pipeline.task import Options
 def report(
     scored: ScoredCandidates,
     relations: Relations,
-    structure: Structure,
-    types: Types,
-    properties: PairProperties,
+    found: ColumnResults,
     options: Options,
 ) -> list[Annotation]:
-    batch = scored.scorer.batch
+    batch, structure, types, properties = scored.scorer.batch, found.structure, found.types, found.properties
     table_of = batch.columns.table
 
     def by_table(frame: pl.DataFrame, columns: Ints, schema: pl.Schema) -> Iterator[pl.DataFrame]:

@@ -1,6 +1,7 @@
 """The stages, in order."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,10 +13,8 @@ from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.batch import Batch, make_batch
 from annotator.pipeline.candidates.variants import VariantKind, Variants, mention_variants
 from annotator.pipeline.cea import link
-from annotator.pipeline.chunks import in_chunks
-from annotator.pipeline.columns.cpa import find_properties
-from annotator.pipeline.columns.cta import find_types
-from annotator.pipeline.columns.structure import find_structure
+from annotator.pipeline.chunks import Annotate, Spread, in_chunks
+from annotator.pipeline.columns.stage import annotate_columns
 from annotator.pipeline.constraints import resolve_constraints
 from annotator.pipeline.header_row import with_headers
 from annotator.pipeline.ranking.model import Model, shipped
@@ -25,23 +24,32 @@ from annotator.pipeline.task import Options, Task
 
 
 def annotate_tasks(
-    tasks: Sequence[Task], graph: Graph, options: Options, model: Model | None = None
+    tasks: Sequence[Task],
+    graph: Graph,
+    options: Options,
+    model: Model | None = None,
+    spread: Spread | None = None,
 ) -> list[Annotation]:
     """Annotate tables of any size. A table's result does not depend on the others."""
-    return annotate_as_given(tasks, graph, options, model or model_of(options))
+    return annotate_as_given(tasks, graph, options, model, spread)
 
 
 def annotate_as_given(
-    tasks: Sequence[Task], graph: Graph, options: Options, model: Model
+    tasks: Sequence[Task],
+    graph: Graph,
+    options: Options,
+    model: Model | None = None,
+    spread: Spread | None = None,
 ) -> list[Annotation]:
     """Annotate tables with the header and cells that they have."""
-    annotate = partial(annotate_batch, graph=graph, options=options, model=model)
-    things_are_classes = profiles()[graph.vocabulary].things_are_classes
-    return with_headers(tasks, partial(in_chunks, annotate=annotate), things_are_classes, options)
+    annotate = partial(in_chunks, annotate=chunk_annotator(graph, options, model), spread=spread)
+    return with_headers(tasks, annotate, profiles()[graph.vocabulary].things_are_classes, options)
 
 
-def model_of(options: Options) -> Model:
-    return load_model(options.model, options.features) if options.model else shipped()
+def chunk_annotator(graph: Graph, options: Options, model: Model | None = None) -> Annotate:
+    model = model or (load_model(options.model, options.features) if options.model else shipped())
+    encoder = None if options.encoder == "none" else options.encoder or model.encoder
+    return partial(annotate_batch, graph=graph, options=replace(options, encoder=encoder), model=model)
 
 
 def annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options, model: Model) -> list[Annotation]:
@@ -50,10 +58,7 @@ def annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options, model:
     index = index_of(batch, variants, graph)
     scored = link(batch, index, variants, resolve_constraints(batch, index), model, options)
     relations = scored.scorer.rows.relations(scored.probability)
-    structure = find_structure(scored, relations)
-    types = find_types(scored, structure.subject, model)
-    properties = find_properties(scored, relations, types, structure.pairs, model)
-    return report(scored, relations, structure, types, properties, options)
+    return report(scored, relations, annotate_columns(scored, relations, model, options), options)
 
 
 def index_of(batch: Batch, variants: Variants, graph: Graph) -> Index:

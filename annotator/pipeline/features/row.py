@@ -1,5 +1,6 @@
 """Evidence along the row: which relation each column pair shows, and who agrees with it."""
 
+import builtins
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -41,7 +42,7 @@ class Relations(Records):
     agreeing: Floats  # rows, weighted by how sure we are of their entities
     rows: Floats  # with both cells filled
 
-    @property
+    @builtins.property
     def coverage(self) -> Floats:
         return self.agreeing / np.maximum(self.rows, 1)
 
