@@ -8,6 +8,7 @@ vectors of the Nth part of the names, and `names-N.hashes.npy` the hashes of the
 other index reuses them. Descriptions are stored likewise.
 """
 
+import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -45,7 +46,7 @@ class Embeddings:
 
     def __init__(self, index: Index, encoder: Encoder, cache: Path | None) -> None:
         self._index, self._encoder = index, encoder
-        self._folder = cache and cache / "embeddings" / f"format{FORMAT}" / encoder.identity / index.identity
+        self._folder = cache and _folder(cache, encoder) / index.identity
 
     @cached_property
     def names(self) -> "EmbeddedTexts":
@@ -53,12 +54,13 @@ class Embeddings:
         names = self._index.entities.names
         stored = np.zeros(len(self._index.names.key), bool)
         stored[names.name[np.isin(names.form, _FORMS)]] = True
-        return self._embedded("names", np.flatnonzero(stored), self._name_texts)
+        return _embedded(self._folder, "names", np.flatnonzero(stored), self._name_texts, self._encoder)
 
     @cached_property
     def descriptions(self) -> "EmbeddedTexts":
         texts = self._index.entities.description
-        return self._embedded("descriptions", np.flatnonzero(np.diff(texts.offsets)), texts.take)
+        described = np.flatnonzero(np.diff(texts.offsets))
+        return _embedded(self._folder, "descriptions", described, texts.take, self._encoder)
 
     def _name_texts(self, names: Ints) -> pl.Series:
         """Keys, except for labels beyond ASCII, whose keys have lost their accents or their script."""
@@ -68,17 +70,6 @@ class Embeddings:
         labels = self._index.entities.label.take(bearers).str.to_lowercase()
         foreign = labels.str.contains(r"[\p{L}--[a-z]]").fill_null(False)
         return labels.zip_with(foreign, self._index.names.key.take(names))
-
-    def _embedded(self, kind: str, ids: Ints, texts: Callable[[Ints], pl.Series]) -> "EmbeddedTexts":
-        if self._folder is None or len(ids) > MAX_STORED:
-            return EmbeddedTexts(self._encoder, texts, ids[:0], [])
-        parts = {
-            self._folder / f"{kind}-{number}.npy": ids[start : start + _PART]
-            for number, start in enumerate(range(0, len(ids), _PART))
-        }
-        if any(_read_part(path, len(its)) is None for path, its in parts.items()):
-            _write_parts(self._folder, parts, texts, self._encoder, kind)
-        return EmbeddedTexts(self._encoder, texts, ids, [np.load(path, mmap_mode="r") for path in parts])
 
 
 class EmbeddedTexts:
@@ -122,6 +113,15 @@ class EmbeddedTexts:
         return vectors
 
 
+def embed_texts(texts: pl.Series, encoder: Encoder, cache: Path | None) -> EmbeddedTexts:
+    """A fixed list of texts, such as a vocabulary's definitions, numbered by place and stored once."""
+    texts = texts.fill_null("")
+    folder = (
+        cache and _folder(cache, encoder) / hashlib.sha256(Letters.of(texts).hashes().data).hexdigest()[:16]
+    )
+    return _embedded(folder, "texts", np.arange(len(texts)), texts.gather, encoder)
+
+
 def vectors_of(texts: pl.Series, encoder: Encoder) -> Vectors:
     """The vectors of any texts. Recent ones are remembered, since later stages and tables ask again."""
     if len(_recent.setdefault(encoder, {})) > _MAX_RECENT:
@@ -139,6 +139,24 @@ def paired_cosines(left: Vectors, left_rows: Ints, right: Vectors, right_rows: I
         one, other = left[left_rows[pairs]].astype(np.float32), right[right_rows[pairs]].astype(np.float32)
         cosines[pairs] = np.einsum("ij,ij->i", one, other) / _lengths(other) / _lengths(one)
     return cosines
+
+
+def _folder(cache: Path, encoder: Encoder) -> Path:
+    return cache / "embeddings" / f"format{FORMAT}" / encoder.identity
+
+
+def _embedded(
+    folder: Path | None, kind: str, ids: Ints, texts: Callable[[Ints], pl.Series], encoder: Encoder
+) -> EmbeddedTexts:
+    if folder is None or len(ids) > MAX_STORED:
+        return EmbeddedTexts(encoder, texts, ids[:0], [])
+    parts = {
+        folder / f"{kind}-{number}.npy": ids[start : start + _PART]
+        for number, start in enumerate(range(0, len(ids), _PART))
+    }
+    if any(_read_part(path, len(its)) is None for path, its in parts.items()):
+        _write_parts(folder, parts, texts, encoder, kind)
+    return EmbeddedTexts(encoder, texts, ids, [np.load(path, mmap_mode="r") for path in parts])
 
 
 def _embed(texts: pl.Series, encoder: Encoder) -> Vectors:

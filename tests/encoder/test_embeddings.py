@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from annotator.graph import embeddings
-from annotator.graph.embeddings import Embeddings
+from annotator.graph.embeddings import Embeddings, embed_texts
 from annotator.graph.local.folder import build_index, open_index
 
 LABELS = ["kidney stone", "heart attack", "short sight", "hair loss", "broken arm", "Ménière disease"]
@@ -80,3 +80,10 @@ def test_of_a_large_graph_only_the_candidates_are_embedded(index, encoder, embed
     assert names.cosines(TEXTS, np.array([0]), np.array([heart])) > 0.5
     assert embedded == ["myocardial infarction", "heart attack"]
     assert len(names.cosines(TEXTS, np.empty(0, int), np.empty(0, int))) == 0
+
+
+def test_a_list_of_texts_is_stored_once(encoder, embedded, tmp_path):
+    first, second = (embed_texts(TEXTS, encoder, tmp_path).vectors(np.arange(3)) for _ in range(2))
+    assert (first == second).all()
+    assert embedded == TEXTS.to_list()
+    assert len(embed_texts(TEXTS[:0], encoder, tmp_path).stored) == 0
