@@ -14,7 +14,7 @@ from pathlib import Path
 from annotator.errors import AnnotatorError
 from annotator.files import STATE, whole
 from annotator.pipeline.task import Constraints
-from annotator.results.decisions import load_decisions, save_decisions
+from annotator.results.decisions import as_json, load_decisions
 from annotator.runs.finished import RECORD
 from annotator.server.limits import check_size
 from annotator.tables.read import read_bytes
@@ -56,9 +56,9 @@ class Source:
         """None removes the table's entry."""
         with _WRITING:
             decisions = {**self.decisions(), table: constraints}
-            save_decisions(
-                {name: each for name, each in decisions.items() if each is not None}, self.decisions_file
-            )
+            tables = {name: as_json(each) for name, each in decisions.items() if each is not None}
+            with whole(self.decisions_file) as scratch:
+                scratch.write_text(json.dumps({"format": 1, "tables": tables}))
 
     def uploaded_tables(self) -> list[Table]:
         return read_upload((self.folder / _CONTENT).read_bytes(), self.name)

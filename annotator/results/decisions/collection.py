@@ -1,0 +1,53 @@
+"""All the decisions of a file, a run or an upload."""
+
+import hashlib
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from annotator.graph.interface import Graph
+from annotator.pipeline.task import Constraints
+from annotator.results.decisions.content import Content
+from annotator.results.decisions.fitting import APPLIED, Fitted, fit
+from annotator.results.decisions.kinds import Decision
+from annotator.tables.table import Table
+
+_NO_TABLE = "the input has no such table"
+
+
+@dataclass(frozen=True)
+class Decisions:
+    all: tuple[Decision, ...] = ()  # of two about the same thing, the later one wins
+
+    @classmethod
+    def of(cls, table: Table, constraints: Constraints) -> "Decisions":
+        """Decisions that give this table these constraints, wherever its rows move."""
+        return cls(tuple(Content(table).decisions(constraints)))
+
+    def __len__(self) -> int:
+        return len(self.all)
+
+    def changed(self, removed: Collection[Decision] = (), added: Collection[Decision] = ()) -> "Decisions":
+        gone = {*removed, *added}
+        return Decisions((*(each for each in self.all if each not in gone), *dict.fromkeys(added)))
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes whenever their effect might."""
+        layouts = {layout: number for number, layout in enumerate({each.layout: 0 for each in self.all})}
+        own = [
+            (layouts[each.layout], [getattr(each, name) for name in each.__match_args__[1:]])
+            for each in self.all
+        ]
+        return hashlib.sha256(ascii((list(layouts), own)).encode()).hexdigest()[:32]
+
+    def fit(self, table: Table | Content, graph: Graph) -> Fitted:
+        return fit(self.all, table if isinstance(table, Content) else Content(table), graph)
+
+    def unfit(self, outcomes: Iterable[tuple[int, str]]) -> list[str]:
+        """A line for each decision that applied to no table, given the outcomes of fitting them to all."""
+        obstacles = dict.fromkeys(range(len(self)), _NO_TABLE)
+        for number, obstacle in outcomes:
+            if obstacles[number] != APPLIED:
+                obstacles[number] = obstacle
+        return [f"{self.all[number]}: {obstacle}" for number, obstacle in obstacles.items() if obstacle]

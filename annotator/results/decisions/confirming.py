@@ -1,0 +1,47 @@
+"""Format 1 names cells by number alone. Without a copy of its table, the cells must bear each link out."""
+
+from annotator.graph.interface import Graph
+from annotator.pipeline.run import annotate_tasks
+from annotator.pipeline.task import Constraints, Options, Task
+from annotator.results.decisions.content import Content
+from annotator.results.summary import SURE
+
+_CANDIDATES = 8
+_PLAUSIBLE = 0.02  # the least confidence of a candidate that the cell may have been decided for
+_UNCHECKED = "those that name no entity were applied, though the table may have changed since"
+
+
+def confirm(decided: Constraints, content: Content, graph: Graph) -> tuple[Constraints, str]:
+    """The decisions that may be applied, and what the user must know about the rest."""
+    table = content.table
+    places = {row: place for place, row in enumerate(table.rows.tolist())}
+    columns = {*decided.types, *sum(decided.properties, ()), *(decided.link or ())}
+    inside = {at: iri for at, iri in decided.cells.items() if at[0] in places and at[1] < table.width}
+    links = {at: iri for at, iri in inside.items() if iri}
+    confirmed: dict[tuple[int, int], str | None] = {}
+    if links:
+        task = Task(table, constraints=Constraints(link=tuple(sorted({column for _, column in links}))))
+        rivals = annotate_tasks([task], graph, Options(rivals=_CANDIDATES))[0].rivals
+        odds = {
+            (r, c, iri): p for r, c, iri, p in rivals["row", "column", "entity", "confidence"].iter_rows()
+        }
+        sure = {(row, column) for (row, column, _), confidence in odds.items() if confidence >= SURE}
+        for (row, column), iri in links.items():
+            confidence = odds.get((row, column, iri), 0)
+            if confidence >= SURE or (
+                confidence >= _PLAUSIBLE
+                and (row, column) not in sure
+                and len(content.copies(column, [content.column(column)[places[row]]])) == 1
+            ):
+                confirmed[row, column] = iri
+    if (
+        len(confirmed) < len(links)
+        or len(inside) < len(decided.cells)
+        or max(columns, default=0) >= table.width
+    ):
+        left = [f"row {row} of column {column}" for row, column in sorted(decided.cells.keys() - confirmed)]
+        which = f" ({', '.join(left[:5])}{', …' * (len(left) > 5)})" if left else ""
+        return Constraints(
+            confirmed
+        ), f"only links that their cells bear out were applied, not the rest{which}"
+    return decided, _UNCHECKED if len(links) < len(inside) or columns else ""
