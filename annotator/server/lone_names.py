@@ -3,18 +3,21 @@
 import numpy as np
 
 from annotator.arrays import Floats, sums
-from annotator.pipeline.ranking.model import Choice, shipped
+from annotator.pipeline.ranking.model import Choice, Model, shipped
 
 _FAINTEST, _PLAIN = 0.75, 0.97  # of `name.quality`: no sign that the entity is meant, and a full one
 _SUREST = 0.97
 
 
-class LoneNames:
+class LoneNames(Model):
     """In a table, a link that no other row supports is suspect. A query has no other rows to support it.
 
     So the weights still share out belief among the candidates, but that one of them is meant at all
     may also rest on a well-matching name which the context does not contradict.
     """
+
+    def __init__(self) -> None:
+        super().__init__(shipped().networks)
 
     def probabilities(self, step: str, choice: Choice) -> Floats:
         weighed, features = shipped().probabilities(step, choice), choice.features
