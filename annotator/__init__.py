@@ -7,12 +7,29 @@ if TYPE_CHECKING:
     from annotator.api import Result, annotate, annotate_files
     from annotator.errors import AnnotatorError
     from annotator.graph.opening import open_graph
+    from annotator.pipeline.features.feature import CandidatePairs, Direction, Feature, Proposals
     from annotator.runs.finished import open_run
 
 __version__ = "0.1.0"
-__all__ = ["AnnotatorError", "Result", "annotate", "annotate_files", "open_graph", "open_run"]
+__all__ = [
+    "AnnotatorError",
+    "CandidatePairs",
+    "Direction",
+    "Feature",
+    "Proposals",
+    "Result",
+    "annotate",
+    "annotate_files",
+    "open_graph",
+    "open_run",
+]
 
-_ELSEWHERE = {"AnnotatorError": "errors", "open_graph": "graph.opening", "open_run": "runs.finished"}
+_ELSEWHERE = {
+    "AnnotatorError": "errors",
+    "open_graph": "graph.opening",
+    "open_run": "runs.finished",
+    **dict.fromkeys(("CandidatePairs", "Direction", "Feature", "Proposals"), "pipeline.features.feature"),
+}
 
 
 def __getattr__(name: str) -> Any:

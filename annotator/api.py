@@ -1,6 +1,7 @@
 """Annotating from Python."""
 
 import dataclasses
+import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -15,13 +16,12 @@ from annotator.graph.interface import Graph
 from annotator.graph.opening import open_graph
 from annotator.graph.spec import GraphSpec
 from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.features.feature import CandidateGenerator, Feature
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Constraints, Options, Task
-from annotator.results.decisions import load_decisions
 from annotator.results.explanation import RIVALS_SHOWN, explain
 from annotator.results.facts import check_properties, find_facts
 from annotator.results.formats import SUFFIXES, render
-from annotator.results.submissions import default_format
 from annotator.runs.constraints import (
     Column,
     ColumnConstraints,
@@ -30,9 +30,11 @@ from annotator.runs.constraints import (
     require_column,
     targets_within,
 )
+from annotator.runs.decisions import open_decisions
 from annotator.runs.finished import Run
 from annotator.runs.job import Job
 from annotator.runs.runner import run_job
+from annotator.semtab.conventions import find_conventions
 from annotator.semtab.formats import Format
 from annotator.semtab.targets import read_targets
 from annotator.tables.read import from_frame, read_tables
@@ -50,6 +52,9 @@ def annotate(
     sheet: str | None = None,
     encoding: str | None = None,
     header: bool = True,
+    header_row: int | None = None,
+    separator: str | None = None,
+    hidden_sheets: bool = False,
     min_confidence: float | None = None,
     types: Mapping[Column, str] | None = None,
     link: Sequence[Column] | Column = (),
@@ -60,6 +65,8 @@ def annotate(
     format: str | None = None,
     model: str | Path | None = None,
     encoder: str | Path | None = None,
+    features: Sequence[Feature] = (),
+    generators: Sequence[CandidateGenerator] = (),
 ) -> "Result":
     """Annotate one table. Rows and columns count from 0, and a DataFrame's header is row 0.
 
@@ -68,23 +75,26 @@ def annotate(
     `encoding` is that of a text file that is not UTF-8; `header=False` says that a file's first row is data.
     """
     options = engine_options(min_confidence, model=model, encoder=encoder)
-    read = _one_table(table, sheet, Reading(targets is not None, encoding, header))
-    graph = open_graph(graph) if isinstance(graph, str | Path) else graph
-    constraints = (
-        load_decisions(Path(decisions)).get(read.name, Constraints()) if decisions else Constraints()
+    options = dataclasses.replace(options, features=tuple(features), generators=tuple(generators))
+    read = _one_table(
+        table, sheet, Reading(targets is not None, encoding, header, header_row, separator, hidden_sheets)
     )
+    graph = open_graph(graph) if isinstance(graph, str | Path) else graph
+    decided = _fitted(decisions, read, graph) if decisions else Constraints()
     settled = {(row, require_column(read, column)): iri for (row, column), iri in (cells or {}).items()}
     column_constraints = ColumnConstraints(
         {require_column(read, column): find_class(graph, name) for column, name in (types or {}).items()},
         _columns(read, link),
         _columns(read, require),
     )
-    constraints = column_constraints.apply(
-        read, dataclasses.replace(constraints, cells={**constraints.cells, **settled})
-    )
-    asked = (
-        _targets(read, Path(targets), Format(format or default_format(graph.vocabulary))) if targets else None
-    )
+    decided = column_constraints.within_linked(read, decided)
+    decided = dataclasses.replace(decided, cells={**decided.cells, **settled})
+    constraints = column_constraints.apply(read, decided)
+    asked = None
+    if targets:
+        files = {read.name: table} if isinstance(table, str | Path) else {}
+        conventions = find_conventions(Path(targets), files, graph.vocabulary, format)
+        asked = _targets(read, Path(targets), conventions.format)
     return Result(
         Task(read, asked, constraints),
         graph,
@@ -107,6 +117,14 @@ def annotate_files(
         raise TypeError("annotate_files takes the graph's path or name, since each worker opens it")
     spec = graph if isinstance(graph, GraphSpec) else GraphSpec(graph)
     return run_job(Job([sources] if isinstance(sources, str | Path) else sources, spec, out, **options))
+
+
+def _fitted(path: str | Path, table: Table, graph: Graph) -> Constraints:
+    decisions = open_decisions(path)
+    fitted = decisions.fit(table, graph)
+    for line in decisions.unfit(fitted.outcomes):
+        warnings.warn(line, stacklevel=3)
+    return fitted.constraints
 
 
 def _columns(table: Table, given: Sequence[Column] | Column) -> list[int]:

@@ -7,21 +7,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import platformdirs
-
 from annotator.errors import AnnotatorError
 
 # In the output folder of a run.
 STATE = ".annotator"  # checkpoints, and the record of a finished run
 ANNOTATED = "annotated"  # each table again
 REPORT = "report.html"
-OUTPUTS = frozenset({ANNOTATED, REPORT, "cea.csv", "cta.csv", "cpa.csv"})
+CHANGES = "changes.csv"
+CROSSWALKS = {"crosswalk": "crosswalk.csv", "sssom": "crosswalk.sssom.tsv"}
+NEW = "new-results"  # results whose usual place holds the user's work
+EARLIER = "earlier-results"  # those of a run in format 1, of which no checksums are known
+OUTPUTS = frozenset(
+    {ANNOTATED, REPORT, CHANGES, NEW, EARLIER, *CROSSWALKS.values(), "cea.csv", "cta.csv", "cpa.csv"}
+)
 
 
 def default_cache() -> Path:
-    """`caches/` in a checkout, else the user's cache folder."""
-    checkout = Path(__file__).parent.parent / "caches"
-    return checkout if (checkout / "README.md").is_file() else platformdirs.user_cache_path("annotator")
+    """The folder that ANNOTATOR_CACHE names, else the user's cache folder."""
+    import platformdirs
+
+    return Path(os.environ.get("ANNOTATOR_CACHE") or platformdirs.user_cache_path("annotator")).expanduser()
 
 
 @contextmanager

@@ -16,6 +16,11 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     reading.add_argument(
         "--no-header", dest="header", action="store_false", help="every row is data, the first one too"
     )
+    reading.add_argument("--header-row", type=int, metavar="N", help="counted from 0; default: found")
+    reading.add_argument(
+        "--separator", metavar="CHAR", help="of text files, such as ';' or tab; default: found"
+    )
+    reading.add_argument("--hidden-sheets", action="store_true", help="read a workbook's hidden sheets too")
 
 
 def add_table_options(parser: argparse.ArgumentParser) -> None:
@@ -32,11 +37,14 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     benchmark.add_argument(
         "--format",
         choices=[format.value for format in Format],
-        help="of targets and submissions; default: semtab2020 for a Wikidata graph, else semtab2019",
+        help="of targets and submissions; default: the one under which the targets fit the tables",
     )
     constraints = parser.add_argument_group("constraints", "COLUMN is a header or a number from 0.")
     constraints.add_argument(
-        "--min-confidence", type=float, metavar="P", help="from 0 to 1; a less likely link is not made"
+        "--min-confidence",
+        type=float,
+        metavar="P",
+        help="from 0 to 1; no less likely link, class or relation is given",
     )
     constraints.add_argument(
         "--type",
@@ -57,7 +65,10 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         help="link a row only to an entity that agrees with this column; repeatable",
     )
     constraints.add_argument(
-        "--decisions", type=Path, metavar="FILE", help="a JSON file of settled cells, types and properties"
+        "--decisions",
+        type=Path,
+        metavar="FILE",
+        help="settled cells, classes and properties, as JSON or *.sssom.tsv",
     )
 
 

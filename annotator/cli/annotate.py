@@ -1,6 +1,7 @@
 """`annotator annotate`: link tables to a graph."""
 
 import argparse
+import os
 import sys
 import time
 from typing import Any
@@ -8,10 +9,11 @@ from typing import Any
 from annotator.cli import Commands
 from annotator.cli._graph_options import add_graph_options, graph_spec
 from annotator.cli._table_options import add_table_options
-from annotator.results.formats import SUFFIXES
+from annotator.results.formats import FORMS
 from annotator.runs.job import METHODS, Job
 
 _FINISHED_WITH_PROBLEMS = 3  # 1 means that there are no results, and 2 a mistyped command
+_WARNINGS_SHOWN = 10
 
 
 def register(commands: Commands) -> None:
@@ -24,7 +26,8 @@ def register(commands: Commands) -> None:
         type=lambda text: text.lower().replace(",", " ").split(),
         action="extend",
         metavar="FORMS",
-        help=f"each table again, as any of {','.join(SUFFIXES)} or none; default: csv, or none with targets",
+        help=f"any of {','.join(FORMS)} or none; default: table (xlsx for a workbook, else csv), "
+        "or none with targets",
     )
     parser.add_argument(
         "--add", action="append", default=[], metavar="PROPERTY", help="add its values as columns; repeatable"
@@ -44,28 +47,33 @@ def register(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from annotator.runs.runner import run_job
+    from annotator.runs.wording import counted
     from annotator.runs.workers import use_one_thread
 
     start = time.perf_counter()
     use_one_thread()
+    os.environ["PYTHONSAFEPATH"] = "1"  # workers must not import a file that lies among the user's data
     options: dict[str, Any] = vars(arguments) | {
         "graph": graph_spec(arguments),
         "types": dict(arguments.type),
     }
     finished = run_job(Job(**{name: options[name] for name in Job.__dataclass_fields__}))
-    for line in (*(f"warning: {warning}" for warning in finished.record.warnings), *finished.problems):
+    from annotator.runs.summary import remarks
+
+    shown, more = finished.warnings[:_WARNINGS_SHOWN], len(finished.warnings) - _WARNINGS_SHOWN
+    shown += [f"{more:,} more are in the report"] if more > 0 else []
+    for line in (*(f"warning: {warning}" for warning in shown), *finished.problems):
         print(f"annotator: {line}", file=sys.stderr)
     cells, linked = (
         sum(getattr(entry, count) for entry in finished.entries) for count in ("cells", "linked")
     )
     resumed = f" ({finished.resumed:,} kept from an earlier run)" if finished.resumed else ""
-    problems = f", {_count(len(finished.problems), 'problem')}" if finished.problems else ""
+    problems = f", {counted(len(finished.problems), 'problem')}" if finished.problems else ""
+    place = f"Results are in {arguments.out}" if finished.tables else "There are no new results"
     print(
-        f"{_count(len(finished.tables), 'table')}{resumed}, {linked:,} of {_count(cells, 'cell')} linked"
-        f"{problems}, in {time.perf_counter() - start:.1f} s. Results are in {arguments.out}"
+        f"{counted(len(finished.tables), 'table')}{resumed}, {linked:,} of {counted(cells, 'cell')} linked"
+        f"{problems}, in {time.perf_counter() - start:.1f} s. {place}",
+        *remarks(finished),
+        sep="\n",
     )
     return _FINISHED_WITH_PROBLEMS if finished.problems else 0
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -6,6 +6,7 @@ from annotator.cli import Commands
 from annotator.cli._graph_options import add_graph_options, graph_spec
 from annotator.cli._table_options import add_table_options
 from annotator.graph.opening import open_spec
+from annotator.runs.job import READING_OPTIONS
 
 
 def register(commands: Commands) -> None:
@@ -38,8 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
                 "targets",
                 "format",
                 "min_confidence",
-                "encoding",
-                "header",
+                *READING_OPTIONS,
             )
         },
     )

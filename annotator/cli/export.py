@@ -5,6 +5,7 @@ from pathlib import Path
 
 from annotator.cli import Commands
 from annotator.cli._table_options import add_reading_options
+from annotator.runs.job import READING_OPTIONS
 
 
 def register(commands: Commands) -> None:
@@ -33,6 +34,6 @@ def _export(arguments: argparse.Namespace) -> None:
     sources = find_tables(arguments.tables)
     if arguments.out.resolve() in {Path(source.location).resolve() for source in sources}:
         raise AnnotatorError(f"{arguments.out}: is one of the inputs; choose another --out")
-    reading = {"encoding": arguments.encoding, "header": arguments.header}
+    reading = {name: getattr(arguments, name) for name in READING_OPTIONS}
     tables = (table for source in sources for table in read_tables(source.location, source.name, **reading))
     export_tables(tables, arguments.out, arguments.base, arguments.label_column)

@@ -2,11 +2,15 @@
 
 from typing import TYPE_CHECKING
 
+from annotator.files import CROSSWALKS
+
 if TYPE_CHECKING:  # the command line lists the forms, and must start at once
     from annotator.pipeline.annotation import Annotation
     from annotator.results.facts import Facts
 
 SUFFIXES = {"csv": ".csv", "xlsx": ".xlsx", "jsonl": ".jsonl", "rdf": ".ttl"}
+LIKE_INPUT = "table"  # xlsx for a workbook, else csv
+FORMS = (LIKE_INPUT, *SUFFIXES, *CROSSWALKS)
 
 
 def render(form: str, annotation: "Annotation", vocabulary: str, facts: "Facts | None" = None) -> bytes:

@@ -1,36 +1,39 @@
 """One batch from input files to output files: all that a worker does, local or on a cluster."""
 
-import re
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
+import numpy as np
+import polars as pl
 from polars.exceptions import PanicException
 
 from annotator.errors import AnnotatorError, ServiceError
-from annotator.files import ANNOTATED
 from annotator.graph.interface import Graph
 from annotator.graph.opening import open_spec
 from annotator.graph.spec import GraphSpec
 from annotator.pipeline import baseline
 from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.chunks import Spread
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Constraints, Options, Task
-from annotator.results.decisions import as_json
-from annotator.results.facts import Facts, find_facts
-from annotator.results.formats import SUFFIXES, render
-from annotator.results.submissions import submissions
+from annotator.results.decisions import Decisions, as_json
+from annotator.results.facts import find_facts
+from annotator.results.submissions import stack, submissions
 from annotator.runs.checkpoints import Entry, content_digest, digest, write_entries, write_results
 from annotator.runs.constraints import ColumnConstraints, find_column, targets_within
 from annotator.runs.folder import Folder
+from annotator.runs.outputs import checksum, put
+from annotator.runs.writing import renderers
 from annotator.semtab.formats import Format
-from annotator.tables.find import Source
+from annotator.tables.find import Source, is_url
+from annotator.tables.profile import ColumnKind
 from annotator.tables.read import read_tables
 from annotator.tables.reading import Reading
 from annotator.tables.table import Table, Targets
 
 FAULTS = (Exception, PanicException)  # whatever goes wrong with one table, the others go on
-_NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f/\\:*?"<>|]')
-_LONGEST_STEM = 240  # bytes
 
 
 @dataclass(frozen=True)
@@ -48,33 +51,45 @@ class Setup:
     column_constraints: ColumnConstraints
     method: str
     one_class: bool
+    decisions: Decisions = field(default_factory=Decisions)
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """One input file. Its targets and constraints go by table name, since a workbook holds several tables."""
+    """One input file. Its targets go by table name, since a workbook holds several tables."""
 
     source: Source
     settings: str
     reading: Reading
     targets: Mapping[str, Targets] | None = None
-    constraints: Mapping[str, Constraints] = field(default_factory=dict)
 
     def read(self) -> list[Table]:
         return read_tables(self.source.location, self.source.name, **vars(self.reading))
 
+    def file_digest(self) -> str | None:
+        """Of its bytes, not its date, so that a copy is the same. None if it is no local file."""
+        if is_url(self.source.location) or not (path := Path(self.source.location)).is_file():
+            return None
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
-def run_batch(setup: Setup, items: Sequence[Item]) -> list[Entry]:
-    """Annotate the files and write their outputs. A fault of one file is noted in its entry."""
+
+def run_batch(
+    setup: Setup, items: Sequence[Item], spread_for: Callable[[Entry], Spread] | None = None
+) -> list[Entry]:
+    """Annotate the files and write their outputs. A fault of one file is noted in its entry.
+
+    `spread_for` is for a batch of one large file, whose chunks other workers may take.
+    """
     graph = shared_graph(setup.graph, setup.identity)
     entries = [Entry(item.source.name, item.settings) for item in items]
     owners, tasks = [], []
     for item, entry in zip(items, entries, strict=True):
-        for task in _tasks(setup, item, entry):
+        for task in _tasks(setup, graph, item, entry):
             owners.append(entry)
             tasks.append(task)
-    finished = []
-    for entry, task, outcome in zip(owners, tasks, _annotate(tasks, graph, setup), strict=True):
+    finished, outcomes = [], _annotate(tasks, graph, setup, spread_for(entries[0]) if spread_for else None)
+    for entry, task, outcome in zip(owners, tasks, outcomes, strict=True):
         if isinstance(outcome, Annotation):
             finished.append((entry, task, outcome))
         else:
@@ -98,53 +113,58 @@ def shared_graph(spec: GraphSpec, identity: str | None = None) -> Graph:
     return graph
 
 
-def _tasks(setup: Setup, item: Item, entry: Entry) -> list[Task]:
+def _tasks(setup: Setup, graph: Graph, item: Item, entry: Entry) -> list[Task]:
     try:
-        tables = item.read()
-        entry.content = content_digest(tables)
+        content, tables = item.file_digest(), item.read()
+        entry.content = content or content_digest(tables)
     except FAULTS as error:
         entry.problems.append(_problem(item.source.location, error))
         return []
-    for name in sorted({*(item.targets or ()), *item.constraints} - {table.name for table in tables}):
+    for name in sorted(set(item.targets or ()) - {table.name for table in tables}):
         entry.problems.append(f"{entry.name}: holds no table {name!r}, but for example {tables[0].name!r}")
     tasks = []
     for table in tables:
         if item.targets is None or table.name in item.targets:
             try:
-                tasks.append(_task(setup.column_constraints, table, item, entry))
-            except AnnotatorError as error:
-                entry.problems.append(str(error))
+                tasks.append(_task(setup, graph, table, item, entry))
+            except ServiceError:
+                raise
+            except FAULTS as error:
+                entry.problems.append(_problem(table.name, error))
     return tasks
 
 
-def _task(column_constraints: ColumnConstraints, table: Table, item: Item, entry: Entry) -> Task:
-    entry.overruled += [
-        column for column in column_constraints.columns if find_column(table, column) is not None
-    ]
-    if table.name in item.constraints:
-        entry.decisions[table.name] = as_json(item.constraints[table.name])
+def _task(setup: Setup, graph: Graph, table: Table, item: Item, entry: Entry) -> Task:
+    by_options = setup.column_constraints
+    entry.overruled += [column for column in by_options.columns if find_column(table, column) is not None]
+    fitted = setup.decisions.fit(table, graph)
+    entry.outcomes += fitted.outcomes
+    decided = by_options.within_linked(table, fitted.constraints)
+    if decided != Constraints():
+        entry.decisions[table.name] = as_json(decided)
     targets = None
     if item.targets is not None:
         targets, problem = targets_within(table, item.targets[table.name])
         if problem:
             entry.problems.append(f"{table.name}: {problem}")
-    return Task(
-        table, targets, column_constraints.apply(table, item.constraints.get(table.name, Constraints()))
-    )
+    return Task(table, targets, by_options.apply(table, decided))
 
 
-def _annotate(tasks: Sequence[Task], graph: Graph, setup: Setup) -> Sequence[Annotation | str]:
+def _annotate(
+    tasks: Sequence[Task], graph: Graph, setup: Setup, spread: Spread | None
+) -> Sequence[Annotation | str]:
     """Each task's annotation, or a line on why it has none. A failing batch is halved to find the cause."""
-    engine = baseline.annotate_tasks if setup.method == "lookup" else annotate_tasks
     try:
-        return engine(tasks, graph, setup.options) if tasks else []
+        if setup.method == "lookup":
+            return baseline.annotate_tasks(tasks, graph, setup.options)
+        return annotate_tasks(tasks, graph, setup.options, None, spread) if tasks else []
     except ServiceError:
         raise
     except FAULTS as error:
         if len(tasks) == 1:
             return [_problem(tasks[0].table.name, error)]
     half = len(tasks) // 2
-    return [*_annotate(tasks[:half], graph, setup), *_annotate(tasks[half:], graph, setup)]
+    return [*_annotate(tasks[:half], graph, setup, spread), *_annotate(tasks[half:], graph, setup, spread)]
 
 
 def _problem(name: str, error: BaseException) -> str:
@@ -166,40 +186,52 @@ def _save(
     targets = [task.targets for task in tasks if task.targets is not None] or None
     lines = submissions(annotations, setup.format, targets, nil=setup.nil, one_class=setup.one_class)
     facts = find_facts(annotations, graph, setup.add)
-    files: dict[str, bytes] = {}
+    by_file: dict[str, list[Annotation]] = {}
     for at, (entry, annotation) in enumerate(zip(owners, annotations, strict=True)):
         entry.checkpoint = checkpoint
         entry.tables.append(annotation.table.name)
-        entry.cells += annotation.cells.height
-        entry.linked += annotation.cells["entity"].count()
+        entry.notes += [[annotation.table.name, note] for note in annotation.table.notes]
         for task, (_, offsets) in lines.items():
             entry.spans.setdefault(task, [offsets[at], 0])[1] = offsets[at + 1]
-        files |= _render(setup.forms, annotation, graph.vocabulary, facts, entry)
+        by_file.setdefault(entry.name, []).append(annotation)
+    _count(owners, annotations)
+    files: dict[str, tuple[bytes, str]] = {}
+    for entry in entries:
+        for table, render in renderers(setup.forms, entry, by_file[entry.name], graph.vocabulary, facts):
+            try:
+                for name, content in render().items():
+                    entry.files[name] = checksum(content)
+                    files[name] = content, entry.files[name]
+            except FAULTS as error:
+                entry.problems.append(_problem(table, error))
     write_entries(setup.folder, entries)
     while files:
-        name, content = files.popitem()
-        setup.folder.write(f"{ANNOTATED}/{name}", content)
+        name, file = files.popitem()
+        put(setup.folder, name, *file)
     write_results(setup.folder, checkpoint, annotations, {task: each.text for task, each in lines.items()})
 
 
-def _render(
-    forms: Sequence[str], annotation: Annotation, vocabulary: str, facts: Facts, entry: Entry
-) -> dict[str, bytes]:
-    files = {}
-    for form in forms:
-        try:
-            files[_stem(entry.name, annotation.table.name) + SUFFIXES[form]] = render(
-                form, annotation, vocabulary, facts
-            )
-        except FAULTS as error:
-            entry.problems.append(_problem(annotation.table.name, error))
-    entry.files += files
-    return files
+def _count(owners: Sequence[Entry], annotations: Sequence[Annotation]) -> None:
+    """For the batch at once, since a call to Polars costs more than a small table's cells do."""
 
+    def per_table(frame: pl.DataFrame, condition: pl.Expr) -> list[int]:
+        tables = frame.select(pl.col("table").filter(condition)).to_series().to_numpy()
+        return np.bincount(tables, minlength=len(annotations)).tolist()
 
-def _stem(source: str, table: str) -> str:
-    """The table's name, with a hash if no file can have that name, or another input's sheet might."""
-    safe = _NOT_IN_FILE_NAMES.sub("_", table)
-    if safe == table and "#" not in source and len(table.encode()) <= _LONGEST_STEM:
-        return table
-    return f"{safe.encode()[: _LONGEST_STEM - 9].decode(errors='ignore')}~{digest(source, table)[:8]}"
+    cells, columns = (
+        stack([each.cells for each in annotations]),
+        stack([each.columns for each in annotations]),
+    )
+    linked = per_table(cells, pl.col("entity").is_not_null())
+    unlinked = per_table(cells, pl.col("entity").is_null() & (pl.col("text") != ""))
+    types = per_table(columns, pl.col("type").is_not_null())
+    for at, (entry, each) in enumerate(zip(owners, annotations, strict=True)):
+        lists = each.listed.n_unique(["row", "column"]) if each.listed.height else 0
+        entry.cells += each.cells.height
+        entry.linked += linked[at] + lists
+        entry.unlinked += unlinked[at] - lists
+        entry.broader += each.broader.height
+        entry.terms += types[at] + each.relations.height
+        if each.cells.is_empty():
+            names = each.columns.filter(pl.col("kind") == ColumnKind.NAME).select("column", "header")
+            entry.name_columns += [header or str(column) for column, header in names.iter_rows()]

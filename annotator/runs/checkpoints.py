@@ -8,8 +8,8 @@ import hashlib
 import io
 import json
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -18,14 +18,17 @@ import numpy as np
 import polars as pl
 
 from annotator.errors import AnnotatorError, refuse_newer
-from annotator.files import STATE
-from annotator.pipeline.annotation import Annotation
+from annotator.files import ANNOTATED, STATE
+from annotator.pipeline.annotation import RELATIONS, Annotation
 from annotator.results.submissions import stack
 from annotator.runs.folder import Folder
-from annotator.tables.table import Table
+from annotator.tables.table import Origin, Table
 
-FORMAT = 1
-_FRAMES = ("cells", "columns", "relations", "rivals")
+FORMAT = 2
+CHUNKS = f"{STATE}/chunks"  # the finished chunks of a large table that is not finished itself
+UNKNOWN = ""  # format 1 kept no checksums
+_FRAMES = ("cells", "columns", "relations", "rivals", "listed", "broader")
+_SURE_IN_FORMAT_1 = 0.8  # it did not say which relations were guessed
 _HASHED_AT_ONCE = 100_000  # cells
 
 
@@ -35,15 +38,22 @@ class Entry:
 
     name: str
     settings: str  # a hash of all else that bears on its results
-    content: str = ""  # a hash of its tables
+    content: str = ""  # a hash of the file
     checkpoint: str = ""  # empty if nothing came of it
     tables: list[str] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)  # written for it under annotated/
+    files: dict[str, str] = field(default_factory=dict)  # written for it, with their checksums
     problems: list[str] = field(default_factory=list)
-    overruled: list[int | str] = field(default_factory=list)  # the columns of --type and --link that it has
-    decisions: dict[str, Any] = field(default_factory=dict)  # those of --decisions, by table, as JSON
+    overruled: list[int | str] = field(default_factory=list)  # which columns named by options it has
+    decisions: dict[str, Any] = field(default_factory=dict)  # those that applied, by table, as JSON
     cells: int = 0
     linked: int = 0
+    unlinked: int = 0  # of the cells that are not empty
+    broader: int = 0
+    terms: int = 0  # its classes and relations
+    guarded: int = 0  # cells of CSV output that were given an apostrophe
+    name_columns: list[str] = field(default_factory=list)  # if nothing was found: where there might have been
+    notes: list[list[str]] = field(default_factory=list)  # a table's name, and a note on how it was read
+    outcomes: list[Any] = field(default_factory=list)  # of fitting the decisions to its tables
     spans: dict[str, list[int]] = field(default_factory=dict)  # where its lines are in each submission
 
 
@@ -56,9 +66,9 @@ def _as_json(value: Any) -> str:
 
 
 def content_digest(tables: Sequence[Table]) -> str:
-    """Of what was read, not of the file's date, so that a copy is the same and any edit a change."""
     parts: list[Any] = []
     for table in tables:
+        parts += vars(table.origin).values() if table.origin else ()
         starts = range(0, len(table.cells), _HASHED_AT_ONCE)
         cells = [digest(table.cells.slice(start, _HASHED_AT_ONCE).to_list()) for start in starts]
         parts += [table.name, table.header, table.header_row, table.rows, cells]
@@ -76,6 +86,9 @@ def read_entries(folder: Folder, checkpoint: str) -> list[Entry]:
     try:
         content = json.loads(folder.read(f"{STATE}/{checkpoint}.json"))
         refuse_newer(folder.location, content["format"], FORMAT)
+        if content["format"] == 1:
+            for record in content["entries"]:
+                record["files"] = {f"{ANNOTATED}/{name}": UNKNOWN for name in record["files"]}
         return [Entry(**record) for record in content["entries"]]
     except (KeyError, TypeError) as error:
         raise ValueError(error) from None
@@ -84,18 +97,45 @@ def read_entries(folder: Folder, checkpoint: str) -> list[Entry]:
 def write_results(
     folder: Folder, checkpoint: str, annotations: Sequence[Annotation], submissions: Mapping[str, bytes]
 ) -> None:
-    with folder.writing(f"{STATE}/{checkpoint}.zip") as file, zipfile.ZipFile(file, "w") as archive:
-        for name, content in chain(submissions.items(), _members(annotations)):
-            archive.writestr(zipfile.ZipInfo(name), content)  # without a date
+    tables = _table_members([each.table for each in annotations])
+    _write(
+        folder, f"{STATE}/{checkpoint}.zip", chain(submissions.items(), tables, _frame_members(annotations))
+    )
 
 
-def _members(annotations: Sequence[Annotation]) -> Iterator[tuple[str, bytes]]:
-    tables = [each.table for each in annotations]
-    yield "tables", json.dumps([[t.name, t.header, t.header_row, t.height] for t in tables]).encode()
+def write_chunk(folder: Folder, key: str, annotation: Annotation) -> None:
+    _write(folder, f"{CHUNKS}/{key}.zip", ((name, _encode(getattr(annotation, name))) for name in _FRAMES))
+
+
+def read_chunk(folder: Folder, key: str, table: Table) -> Annotation:
+    with _opened(folder, f"{CHUNKS}/{key}.zip") as archive:
+        return Annotation(table, **{name: pl.read_ipc_stream(archive.read(name)) for name in _FRAMES})
+
+
+def _write(folder: Folder, name: str, members: Iterable[tuple[str, bytes]]) -> None:
+    with folder.writing(name) as file, zipfile.ZipFile(file, "w") as archive:
+        for member, content in members:
+            archive.writestr(zipfile.ZipInfo(member), content)  # without a date
+
+
+def _table_members(tables: Sequence[Table]) -> Iterator[tuple[str, bytes]]:
+    contents: dict[bytes, int] = {}  # the sheets of a workbook share theirs
+    shapes = []
+    for table in tables:
+        origin = table.origin and vars(table.origin) | {
+            "content": contents.setdefault(table.origin.content, len(contents))
+        }
+        shapes.append([table.name, table.header, table.header_row, table.height, table.notes, origin])
+    yield "tables", json.dumps(shapes).encode()
+    yield "files", _encode(pl.DataFrame({"content": list(contents)}, {"content": pl.Binary}))
     yield "text", _encode(pl.concat([table.cells for table in tables], rechunk=True).to_frame("text"))
     yield "rows", _encode(pl.DataFrame({"row": np.concatenate([table.rows for table in tables])}))
+
+
+def _frame_members(annotations: Sequence[Annotation]) -> Iterator[tuple[str, bytes]]:
     for name in _FRAMES:
-        yield name, _encode(stack([getattr(each, name) for each in annotations]))
+        frames = [getattr(each, name) for each in annotations]
+        yield name, _encode(stack(frames if any(frame.height for frame in frames) else frames[:1]))
 
 
 def _encode(frame: pl.DataFrame) -> bytes:
@@ -103,9 +143,12 @@ def _encode(frame: pl.DataFrame) -> bytes:
     return out.getvalue()
 
 
+def opened(folder: Folder, checkpoint: str) -> AbstractContextManager[zipfile.ZipFile]:
+    return _opened(folder, f"{STATE}/{checkpoint}.zip")
+
+
 @contextmanager
-def opened(folder: Folder, checkpoint: str) -> Iterator[zipfile.ZipFile]:
-    name = f"{STATE}/{checkpoint}.zip"
+def _opened(folder: Folder, name: str) -> Iterator[zipfile.ZipFile]:
     try:
         with folder.reading(name) as file, zipfile.ZipFile(file) as archive:
             yield archive
@@ -113,17 +156,48 @@ def opened(folder: Folder, checkpoint: str) -> Iterator[zipfile.ZipFile]:
         raise AnnotatorError(f"{folder.location}/{name}: is damaged; delete it and annotate again") from None
 
 
+def is_whole(folder: Folder, checkpoint: str) -> bool:
+    try:
+        with opened(folder, checkpoint) as archive:
+            return archive.testzip() is None
+    except (AnnotatorError, FileNotFoundError):
+        return False
+
+
 def read_annotations(folder: Folder, checkpoint: str) -> dict[str, Annotation]:
     with opened(folder, checkpoint) as archive:
-        shapes = json.loads(archive.read("tables"))
-        text, rows, *frames = (pl.read_ipc_stream(archive.read(name)) for name in ("text", "rows", *_FRAMES))
-    bounds = [np.searchsorted(frame["table"].to_numpy(), range(len(shapes) + 1)).tolist() for frame in frames]
-    frames = [frame.drop("table") for frame in frames]
-    annotations, cells_before, rows_before = {}, 0, 0
-    for at, (name, header, header_row, height) in enumerate(shapes):
-        cells = text["text"].slice(cells_before, height * len(header))
-        table = Table(name, header, cells, rows["row"].slice(rows_before, height).to_numpy(), header_row)
-        parts = (frame[ends[at] : ends[at + 1]] for frame, ends in zip(frames, bounds, strict=True))
-        annotations[name] = Annotation(table, *parts)
+        tables = list(_read_tables(archive))
+        stored = [name for name in _FRAMES if name in archive.namelist()]
+        frames = {name: pl.read_ipc_stream(archive.read(name)) for name in stored}
+    if "guessed" in RELATIONS and "guessed" not in frames["relations"].columns:
+        frames["relations"] = frames["relations"].with_columns(
+            guessed=pl.col("confidence") < _SURE_IN_FORMAT_1
+        )
+    numbers = range(len(tables) + 1)
+    starts = {
+        name: np.searchsorted(frame["table"].to_numpy(), numbers).tolist() for name, frame in frames.items()
+    }
+    frames = {name: frame.drop("table") for name, frame in frames.items()}
+    return {
+        table.name: Annotation(
+            table, **{name: frame[starts[name][at] : starts[name][at + 1]] for name, frame in frames.items()}
+        )
+        for at, table in enumerate(tables)
+    }
+
+
+def _read_tables(archive: zipfile.ZipFile) -> Iterator[Table]:
+    def series(member: str) -> pl.Series:
+        return pl.read_ipc_stream(archive.read(member)).to_series()
+
+    text, rows = series("text"), series("rows").to_numpy()
+    contents = series("files").to_list() if "files" in archive.namelist() else []
+    cells_before = rows_before = 0
+    for name, header, header_row, height, *since_format_2 in json.loads(archive.read("tables")):
+        notes, origin = since_format_2 or ((), None)
+        origin = origin and Origin(**origin | {"content": contents[origin["content"]]})
+        cells = text.slice(cells_before, height * len(header))
+        yield Table(
+            name, header, cells, rows[rows_before : rows_before + height], header_row, origin, (*notes,)
+        )
         cells_before, rows_before = cells_before + len(cells), rows_before + height
-    return annotations

@@ -87,6 +87,15 @@ class ColumnConstraints:
     def columns(self) -> list[Column]:
         return [*self.types, *self.link, *self.require]
 
+    def within_linked(self, table: Table, decided: Constraints) -> Constraints:
+        """Without the cells outside the columns to link: a rule for a text would link its column again."""
+        linked = {find_column(table, column) for column in self.link} - {None}
+        if not linked or decided.link is not None:
+            return decided
+        return dataclasses.replace(
+            decided, cells={at: iri for at, iri in decided.cells.items() if at[1] in linked}
+        )
+
     def apply(self, table: Table, constraints: Constraints) -> Constraints:
         """Add them to the decisions made for this table alone, which win."""
         if not self.columns:

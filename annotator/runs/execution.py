@@ -1,53 +1,77 @@
 """A run from its plan to its end."""
 
-import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from functools import partial
-from typing import TypeAlias
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
-from annotator.errors import ServiceError
-from annotator.runs.batch import FAULTS, Item, Setup, run_batch
+from annotator.errors import AnnotatorError, ServiceError
+from annotator.files import CROSSWALKS
+from annotator.graph.interface import Graph
+from annotator.runs.batch import FAULTS, Item, Setup
 from annotator.runs.checkpoints import Entry
-from annotator.runs.finished import Record, Run, close_run
+from annotator.runs.closing import close_run
+from annotator.runs.decisions import adopt_decisions
+from annotator.runs.finished import Record, Run, open_run
+from annotator.runs.folder import absolute
 from annotator.runs.job import Job
 from annotator.runs.preparing import list_items, set_up
-from annotator.runs.reporting import write_report
-from annotator.runs.resuming import remove_partial_files, resume
-from annotator.runs.workers import Executor
-from annotator.tables.find import Source
+from annotator.runs.resuming import list_checkpoints, resume
+from annotator.runs.scheduling import Plan, run_batches
+from annotator.runs.summary import why_nothing_is_linked
+from annotator.runs.workers import Workers
+from annotator.tables.find import Source, is_url
 from annotator.tables.profile import ColumnKind, profile
 
-Plan: TypeAlias = Sequence[Mapping[str, int]]  # for each batch, the weight of each file, by name
+_NOT_RECORDED = ("graph", "out", "decisions", "jobs", "scheduler")
 
 
-def carry_out(job: Job, sources: Sequence[Source], plan: Plan, execute: Executor) -> Run:
+def carry_out(job: Job, sources: Sequence[Source], plan: Plan, workers: Workers) -> Run:
     setup, graph = set_up(job, sources)
-    items, warnings = list_items(job, setup, sources)
     with setup.folder.reserved():
-        entries = resume(setup.folder, items)
+        checkpoints, earlier = list_checkpoints(setup.folder), _earlier_run(job)
+        if job.method != "lookup":
+            setup = replace(setup, decisions=adopt_decisions(setup.folder, job.decisions))
+        items, warnings = list_items(job, setup, sources)
+        entries = resume(setup.folder, checkpoints, items)
         resumed = _count_tables(entries)
         if graph.whole is None:
             graph.forecast(
                 name for file, item in items.items() if file not in entries for name in _names(item)
             )
-        _run_batches(setup, items, plan, execute, entries)
-        remove_partial_files(setup.folder)  # of a cluster's lost workers
+        try:
+            run_batches(setup, items, plan, workers, entries)
+        except ServiceError as error:
+            kept = f"finished tables are kept: {_count_tables(entries):,}"
+            raise ServiceError(f"{error} ({kept}; run the same command again to go on)") from None
         ordered = [entries[name] for name in items]
-        record = Record(
-            graph.identity,
-            graph.vocabulary,
-            setup.format,
-            _problems(setup, ordered),
-            warnings,
-            setup.options.min_confidence,
-            list(setup.column_constraints.types.items()),
-            setup.one_class,
+        done = [entry for entry in ordered if entry.checkpoint]
+        warnings += filter(None, [why_nothing_is_linked(done, job.min_confidence)])
+        warnings += setup.decisions.unfit([tuple(each) for entry in ordered for each in entry.outcomes])
+        run = Run(
+            setup.folder, _record(job, setup, graph, _problems(setup, ordered), warnings), done, resumed
         )
-        run = Run(setup.folder, record, [entry for entry in ordered if entry.checkpoint], resumed)
-        write_report(run)
-        close_run(run)
+        if done or not checkpoints:
+            close_run(run, earlier, _crosswalks(run, job.forms))
     return run
+
+
+def _earlier_run(job: Job) -> Run | None:
+    try:
+        return open_run(job.out)
+    except AnnotatorError:
+        return None
+
+
+def _crosswalks(run: Run, forms: Sequence[str]) -> dict[str, bytes]:
+    if not (wanted := [form for form in forms if form in CROSSWALKS]):
+        return {}
+    from annotator.results.crosswalk import crosswalk, to_csv
+    from annotator.results.sssom import to_sssom
+
+    pairs = crosswalk((annotation, run.decisions(annotation.table.name)) for annotation in run)
+    return {CROSSWALKS[form]: {"crosswalk": to_csv, "sssom": to_sssom}[form](pairs) for form in wanted}
 
 
 def _names(item: Item) -> Iterator[str]:
@@ -60,25 +84,6 @@ def _names(item: Item) -> Iterator[str]:
                     yield from filter(None, values.text.slice(column * table.height, table.height))
 
 
-def _run_batches(
-    setup: Setup, items: Mapping[str, Item], plan: Plan, execute: Executor, entries: dict[str, Entry]
-) -> None:
-    """Add the entries that are missing."""
-    left = {name: batch[name] for batch in plan for name in batch if name in items and name not in entries}
-    batches = filter(None, ([items[name] for name in batch if name in left] for batch in plan))
-    with _progress(sum(left.values()), len(items)) as show:
-
-        def done(batch: list[Entry]) -> None:
-            entries.update((entry.name, entry) for entry in batch)
-            show(sum(left[entry.name] for entry in batch), len(entries))
-
-        try:
-            execute([partial(run_batch, setup, batch) for batch in batches], done)
-        except ServiceError as error:
-            kept = f"finished tables are kept: {_count_tables(entries):,}"
-            raise ServiceError(f"{error} ({kept}; run the same command again to go on)") from None
-
-
 def _count_tables(entries: Mapping[str, Entry]) -> int:
     return sum(len(entry.tables) for entry in entries.values())
 
@@ -89,25 +94,33 @@ def _problems(setup: Setup, entries: Sequence[Entry]) -> list[str]:
         *(problem for entry in entries for problem in entry.problems),
         *(
             f"no table has a column {name!r}"
-            for name in setup.column_constraints.columns
+            for name in dict.fromkeys(setup.column_constraints.columns)
             if name not in found
         ),
     ]
 
 
-@contextmanager
-def _progress(weight: int, files: int) -> Iterator[Callable[[int, int], None]]:
-    """A bar, on a terminal only. It moves by the files' sizes, so that the time left is about right."""
-    if not sys.stderr.isatty():
-        yield lambda *_: None
-        return
-    from tqdm import tqdm
+def _record(job: Job, setup: Setup, graph: Graph, problems: list[str], warnings: list[str]) -> Record:
+    model, encoder = setup.options.model and str(setup.options.model), setup.options.encoder
+    options: dict[str, Any] = {name: value for name, value in vars(job).items() if name not in _NOT_RECORDED}
+    options |= {"model": model, "encoder": encoder, "targets": job.targets and absolute(job.targets)}
+    # A URL may hold a password or a signature, and run folders get passed on.
+    options["sources"] = [_without_secrets(absolute(source)) for source in job.sources]
+    return Record(
+        graph.identity,
+        graph.vocabulary,
+        setup.format,
+        problems,
+        warnings,
+        job.min_confidence,
+        list(setup.column_constraints.types.items()),
+        setup.one_class,
+        list(job.require),
+        model,
+        encoder,
+        options,
+    )
 
-    layout = "Annotating {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
-    with tqdm(total=weight, bar_format=layout, leave=False) as bar:
 
-        def show(step: int, finished: int) -> None:
-            bar.set_postfix_str(f"{finished:,} of {files:,} files", refresh=False)
-            bar.update(step)
-
-        yield show
+def _without_secrets(location: str) -> str:
+    return re.sub(r"(?<=://)[^/@]*:[^/]*@|\?.*", "", location) if is_url(location) else location

@@ -1,19 +1,21 @@
-"""Closing a run, and opening a closed one again."""
+"""A finished run, and opening one again."""
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 from annotator.errors import AnnotatorError, refuse_newer
 from annotator.files import STATE
 from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.task import Constraints
 from annotator.results.decisions import as_constraints
-from annotator.runs.checkpoints import FORMAT, Entry, opened, read_annotations, read_entries
+from annotator.runs.checkpoints import FORMAT, UNKNOWN, Entry, read_annotations, read_entries
 from annotator.runs.folder import Folder, open_folder
-from annotator.semtab.formats import KEYS, Format
+from annotator.runs.outputs import Ledger, stage
+from annotator.semtab.formats import Format
 
 RECORD = "run.json"
 
@@ -28,6 +30,10 @@ class Record:
     min_confidence: float | None
     types: list[tuple[int | str, str]]  # of --type: a column's header or number, and a class's IRI
     one_class: bool
+    required: list[int | str] = field(default_factory=list)  # the columns of --require
+    model: str | None = None
+    encoder: str | None = None
+    job: dict[str, Any] | None = None  # its inputs and options, to repeat it; format 1 has none
 
 
 class Run:
@@ -36,55 +42,59 @@ class Run:
     def __init__(self, folder: Folder, record: Record, entries: Sequence[Entry], resumed: int = 0) -> None:
         self.folder, self.record, self.entries = folder, record, entries
         self.resumed = resumed  # how many tables an earlier run had finished
-        self._checkpoints = {table: entry.checkpoint for entry in entries for table in entry.tables}
+        self.changes = ""  # a sentence on how the links differ from those of the run that this one replaced
+        self.checkpoints = {table: entry.checkpoint for entry in entries for table in entry.tables}
+        self._decisions = {table: each for entry in entries for table, each in entry.decisions.items()}
         self._read = lru_cache(2)(partial(read_annotations, folder))
 
     @property
     def tables(self) -> list[str]:
-        return list(self._checkpoints)
+        return list(self.checkpoints)
 
     @property
     def problems(self) -> list[str]:
         return self.record.problems
 
     @property
+    def warnings(self) -> list[str]:
+        return self.record.warnings
+
+    @property
+    def notes(self) -> list[str]:
+        """What was guessed or left out in reading each table."""
+        return [f"{table}: {note}" for entry in self.entries for table, note in entry.notes]
+
+    @property
     def format(self) -> Format:
         return Format(self.record.submissions)
 
     def annotation(self, table: str) -> Annotation:
-        if table not in self._checkpoints:
+        if table not in self.checkpoints:
             raise AnnotatorError(f"{self.folder.location}: holds no table {table!r}")
-        return self._read(self._checkpoints[table])[table]
+        return self._read(self.checkpoints[table])[table]
 
     def decisions(self, table: str) -> Constraints:
-        """What the run's decisions file settled for this table."""
-        return as_constraints(**next((e.decisions[table] for e in self.entries if table in e.decisions), {}))
+        """What the run's decisions settled for this table."""
+        return as_constraints(**self._decisions.get(table, {}))
 
     def write(self, name: str, content: bytes) -> str:
-        """Add a file to the run's folder, and return its name there."""
-        self.folder.write(name, content)
-        return name
+        """Add a file to the run's folder, and return its name there: the user's work is not overwritten."""
+        ledger = Ledger(self.folder)
+        if self.record.job is None and name not in ledger.names:
+            ledger.add({name: UNKNOWN})
+        return ledger.publish({name: stage(self.folder, name, [content])}).get(name, name)
 
     def __iter__(self) -> Iterator[Annotation]:
         return map(self.annotation, self.tables)
 
 
-def close_run(run: Run) -> None:
-    """Join the batches' submissions in the order of the tables' names, and mark the run as finished."""
-    for task in KEYS:
-        lines = lru_cache(2)(partial(_lines, run.folder, task))
-        with run.folder.writing(f"{task}.csv") as file:
-            for entry in run.entries:
-                start, stop = entry.spans[task]
-                file.write(lines(entry.checkpoint)[start:stop])
-    checkpoints = sorted({entry.checkpoint for entry in run.entries})
+def save_record(run: Run) -> None:
+    """This marks the run as finished. A checkpoint may also hold files that have been done again since."""
+    checkpoints: dict[str, list[str]] = {}
+    for entry in run.entries:
+        checkpoints.setdefault(entry.checkpoint, []).append(entry.name)
     content = json.dumps({"format": FORMAT, "checkpoints": checkpoints, "run": vars(run.record)})
     run.folder.write(f"{STATE}/{RECORD}", content.encode())
-
-
-def _lines(folder: Folder, task: str, checkpoint: str) -> bytes:
-    with opened(folder, checkpoint) as archive:
-        return archive.read(task)
 
 
 def open_run(out: str | Path) -> Run:
@@ -93,7 +103,11 @@ def open_run(out: str | Path) -> Run:
     try:
         content = json.loads(folder.read(f"{STATE}/{RECORD}"))
         refuse_newer(out, content["format"], FORMAT)
-        entries = [entry for name in content["checkpoints"] for entry in read_entries(folder, name)]
+        entries = []
+        for checkpoint in content["checkpoints"]:
+            listed = {entry.name: entry for entry in read_entries(folder, checkpoint)}
+            names = listed if content["format"] == 1 else content["checkpoints"][checkpoint]
+            entries += [listed[name] for name in names]
         return Run(folder, Record(**content["run"]), sorted(entries, key=lambda entry: entry.name))
     except (FileNotFoundError, NotADirectoryError):
         raise AnnotatorError(f"{out}: holds no finished run") from None

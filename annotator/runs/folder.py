@@ -1,10 +1,9 @@
 """The output folder, on this machine or at an fsspec URL. Files appear in it whole or not at all."""
 
 import os
-import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -53,18 +52,34 @@ class Folder:
     def remove(self, name: str) -> None:
         Path(self.location, name).unlink(missing_ok=True)
 
+    def exists(self, name: str) -> bool:
+        return os.path.lexists(f"{self.location}/{name}")
+
+    def move(self, name: str, new_name: str) -> None:
+        (path := Path(self.location, new_name)).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            Path(self.location, name).replace(path)
+        except OSError:  # the folder may be a link to another disk
+            self.write(new_name, self.read(name))
+            self.remove(name)
+
+    def prune(self, subfolder: str) -> None:
+        """Remove the empty folders in a subfolder, and itself if it is then empty."""
+        for path, _, _ in os.walk(Path(self.location, subfolder), topdown=False):
+            with suppress(OSError):
+                Path(path).rmdir()
+
     @contextmanager
     def reserved(self) -> Iterator[None]:
         """Keep a second run out, which would remove this one's files as stale."""
-        Path(self.location, STATE).mkdir(parents=True, exist_ok=True)
-        with Path(self.location, STATE, "lock").open("wb") as file:
-            if sys.platform != "win32":
-                import fcntl  # not filelock, whose import would slow every start
+        from filelock import FileLock, Timeout
 
-                try:
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    raise AnnotatorError(f"{self.location}: another run is writing there") from None
+        Path(self.location, STATE).mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(Path(self.location, STATE, "lock"), blocking=False).acquire()
+        except Timeout:
+            raise AnnotatorError(f"{self.location}: another run is writing there") from None
+        with held:
             yield
 
     def read(self, name: str) -> bytes:
@@ -104,6 +119,18 @@ class RemoteFolder(Folder):
         system, path = self._find(name)
         if system.exists(path):
             system.rm_file(path)
+
+    def exists(self, name: str) -> bool:
+        system, path = self._find(name)
+        return system.exists(path)
+
+    def move(self, name: str, new_name: str) -> None:
+        system, path = self._find(new_name)
+        system.makedirs(path.rpartition("/")[0], exist_ok=True)
+        system.mv(self._find(name)[1], path)
+
+    def prune(self, subfolder: str) -> None:
+        pass  # object stores have no empty folders
 
     @contextmanager
     def reserved(self) -> Iterator[None]:

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotator.graph.spec import GraphSpec
+from annotator.results.formats import LIKE_INPUT
 from annotator.semtab.formats import Format
 
 METHODS = ("full", "lookup")
+READING_OPTIONS = ("encoding", "header", "header_row", "separator", "hidden_sheets")
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,9 @@ class Job:
     one_class: bool = False
     encoding: str | None = None
     header: bool = True
+    header_row: int | None = None
+    separator: str | None = None
+    hidden_sheets: bool = False
     min_confidence: float | None = None
     write: Sequence[str] | None = None
     add: Sequence[str] = ()
@@ -38,6 +43,6 @@ class Job:
 
     @property
     def forms(self) -> tuple[str, ...]:
-        """The forms in which each table is written again."""
-        default = ["csv"] if self.add or not self.targets else []
+        """What is written besides the submissions and the report."""
+        default = [LIKE_INPUT] if self.add or not self.targets else []
         return tuple(sorted(set(default if self.write is None else self.write) - {"none"}))

@@ -15,6 +15,9 @@ _SMALLEST_BATCH = 30_000
 _PER_FILE = 150  # what a table costs, however small
 _FEWEST_BATCHES = 4
 _PACKED = (".gz", ".bz2", ".xz", ".zip", ".parquet", ".xlsx")
+_TEXT = (".csv", ".tsv", ".tab", ".psv", ".txt", ".jsonl", ".ndjson")
+_LARGEST_HARMLESS = 20_000_000
+_UNEVEN = 1.2  # times a worker's fair share
 
 
 def weigh(source: Source) -> int:
@@ -27,6 +30,21 @@ def weigh(source: Source) -> int:
         else:
             size = Path(source.location).stat().st_size
     return _PER_FILE + size * (3 if source.location.lower().endswith(_PACKED) else 1)
+
+
+def may_crash(source: Source, weight: int) -> bool:
+    """Whether reading it could take more memory than there is. A packed file's size does not tell."""
+    return weight > _LARGEST_HARMLESS or not source.location.lower().endswith(_TEXT)
+
+
+def is_spread(weight: int, total: int, workers: int) -> bool:
+    """Whether a file is so much of the work that its chunks should be shared out and saved one by one."""
+    return weight >= _LARGEST_BATCH and weight * max(workers, 2) > _UNEVEN * total
+
+
+def most_workers(weights: Sequence[int], batches: int) -> int:
+    """How many could be kept busy."""
+    return max(batches, 2 * max(weights) // _LARGEST_BATCH if max(weights) >= _LARGEST_BATCH else 0)
 
 
 def plan(weights: Sequence[int], *, singly: bool = False) -> list[list[int]]:

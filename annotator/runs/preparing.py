@@ -8,20 +8,20 @@ from pathlib import Path
 from typing import TypeVar
 
 from annotator.errors import AnnotatorError
-from annotator.files import ANNOTATED, OUTPUTS, STATE
+from annotator.files import ANNOTATED, CROSSWALKS, OUTPUTS, STATE
 from annotator.graph.interface import Graph
 from annotator.graph.spec import GraphSpec
-from annotator.results.decisions import as_json, load_decisions
+from annotator.pipeline.ranking.model_file import load_model
 from annotator.results.explanation import RIVALS_SHOWN
 from annotator.results.facts import check_properties
-from annotator.results.formats import SUFFIXES
-from annotator.results.submissions import default_format
+from annotator.results.formats import FORMS, LIKE_INPUT
 from annotator.runs.batch import Item, Setup, shared_graph
 from annotator.runs.checkpoints import digest
 from annotator.runs.constraints import ColumnConstraints, engine_options, find_class
 from annotator.runs.folder import Folder, absolute, open_folder
-from annotator.runs.job import METHODS, Job
+from annotator.runs.job import METHODS, READING_OPTIONS, Job
 from annotator.runs.resuming import engine_digest, options_digest
+from annotator.semtab.conventions import find_conventions
 from annotator.semtab.formats import KEYS, Format
 from annotator.semtab.targets import read_targets
 from annotator.tables.find import Source, is_url
@@ -31,9 +31,9 @@ _Value = TypeVar("_Value")
 
 
 def set_up(job: Job, sources: Sequence[Source]) -> tuple[Setup, Graph]:
-    if unknown := set(job.forms) - SUFFIXES.keys():
-        raise AnnotatorError(f"cannot write {min(unknown)!r}; choose among {', '.join(SUFFIXES)}")
-    if job.add and not {"csv", "xlsx"}.intersection(job.forms):
+    if unknown := set(job.forms) - set(FORMS):
+        raise AnnotatorError(f"cannot write {min(unknown)!r}; choose among {', '.join(FORMS)}")
+    if job.add and not {LIKE_INPUT, "csv", "xlsx"}.intersection(job.forms):
         raise AnnotatorError("--add makes new columns, so --write must name csv or xlsx")
     if job.method not in METHODS:
         raise AnnotatorError(f"unknown method {job.method!r}; choose among {', '.join(METHODS)}")
@@ -46,6 +46,8 @@ def set_up(job: Job, sources: Sequence[Source]) -> tuple[Setup, Graph]:
         )
     rivals = RIVALS_SHOWN if "jsonl" in job.forms else 0
     options = engine_options(job.min_confidence, rivals, job.model, job.encoder)
+    if options.model:
+        load_model(options.model)
     folder = open_folder(job.out)
     _protect_inputs(job, sources, folder)
     spec = _portable(job.graph) if job.scheduler else job.graph
@@ -54,7 +56,8 @@ def set_up(job: Job, sources: Sequence[Source]) -> tuple[Setup, Graph]:
     column_constraints = ColumnConstraints(
         {column: find_class(graph, name) for column, name in job.types.items()}, job.link, job.require
     )
-    format = Format(job.format or default_format(graph.vocabulary))
+    locations = {source.name: source.location for source in sources}
+    format, one_class = find_conventions(job.targets, locations, graph.vocabulary, job.format)
     setup = Setup(
         spec,
         graph.identity,
@@ -62,11 +65,11 @@ def set_up(job: Job, sources: Sequence[Source]) -> tuple[Setup, Graph]:
         options,
         format,
         job.nil,
-        job.forms,
+        tuple(form for form in job.forms if form not in CROSSWALKS),
         (*job.add,),
         column_constraints,
         job.method,
-        job.one_class,
+        job.one_class or (one_class and format is Format.semtab2019),
     )
     return setup, graph
 
@@ -105,36 +108,30 @@ def _protect_inputs(job: Job, sources: Sequence[Source], folder: Folder) -> None
 
 def list_items(job: Job, setup: Setup, sources: Sequence[Source]) -> tuple[dict[str, Item], list[str]]:
     """The files to annotate, by name, and warnings. With targets, a file that has none is left out."""
-    reading = Reading(bool(job.targets), job.encoding, job.header)
+    reading = Reading(bool(job.targets), **{name: getattr(job, name) for name in READING_OPTIONS})
     warnings: list[str] = []
-    targets = constraints = None
+    targets = None
     if job.targets:
         targets = _by_file(read_targets(job.targets, setup.format), sources, job.targets, warnings)
-    if job.decisions:
-        constraints = _by_file(load_decisions(job.decisions), sources, job.decisions, warnings)
     if targets is not None and not targets:
         raise AnnotatorError(f"{job.targets}: names none of the tables, such as {sources[0].name!r}")
     shared = digest(
-        engine_digest(),
+        [engine_digest(), setup.decisions.digest],
         [
             setup.identity,
             setup.graph.languages,
             options_digest(setup.options),
             vars(setup.column_constraints),
         ],
-        [setup.format, setup.nil, setup.forms, setup.add, setup.method, setup.one_class],
+        [setup.format, setup.nil, setup.forms, setup.add, setup.method, setup.one_class, vars(reading)],
     )
     items = {}
     for source in sources:
         if targets is None or source.name in targets:
-            asked, decided = targets and targets[source.name], (constraints or {}).get(source.name, {})
-            settings = digest(
-                shared,
-                asked and {name: vars(each) for name, each in asked.items()},
-                {name: as_json(each) for name, each in decided.items()},
-            )
+            asked = targets and targets[source.name]
+            settings = digest(shared, asked and {name: vars(each) for name, each in asked.items()})
             place = Source(source.name, absolute(source.location)) if job.scheduler else source
-            items[source.name] = Item(place, settings, reading, asked or None, decided)
+            items[source.name] = Item(place, settings, reading, asked or None)
     return items, warnings
 
 

@@ -1,11 +1,13 @@
 """The start of a run: all that can be done before the engine is imported."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annotator.errors import AnnotatorError
+from annotator.graph.spec import GraphSpec
 from annotator.runs.cluster import dask_workers
 from annotator.runs.job import Job
-from annotator.runs.planning import plan, weigh
+from annotator.runs.planning import may_crash, most_workers, plan, weigh
 from annotator.runs.workers import cores, local_workers
 from annotator.tables.find import Source, find_tables
 
@@ -25,10 +27,25 @@ def run_job(job: Job) -> "Run":
     ]
     weights = [weigh(source) for source in sources]
     batches = plan(weights, singly=job.graph.is_remote)
-    helpers = min(job.jobs or cores(), len(batches)) - 1
-    with dask_workers(job.scheduler) if job.scheduler else local_workers(helpers) as execute:
+    count = min(job.jobs or cores(), most_workers(weights, len(batches)))
+    feared = len(sources) > 1 and any(map(may_crash, sources, weights))
+    with (
+        dask_workers(job.scheduler)
+        if job.scheduler
+        else local_workers(count, crashes_feared=feared) as workers
+    ):
         from annotator.runs.execution import carry_out  # imports the engine, while the workers do so too
 
         return carry_out(
-            job, sources, [{sources[at].name: weights[at] for at in b} for b in batches], execute
+            job, sources, [{sources[at].name: weights[at] for at in b} for b in batches], workers
         )
+
+
+def rerun(out: str | Path, graph: GraphSpec) -> "Run":
+    """Repeat the finished run in `out` in this process, with the decisions that its folder now holds."""
+    from annotator.runs.finished import open_run
+
+    if (stored := open_run(out).record.job) is None:
+        raise AnnotatorError(f"{out}: this run did not record its options; repeat its `annotator annotate`")
+    paths = {name: Path(stored[name]) for name in ("targets", "model") if stored[name]}
+    return run_job(Job(**stored | paths, graph=graph, out=out, jobs=1))

@@ -1,28 +1,45 @@
-"""Running batches on this machine's cores. This process takes its share, so one job needs no worker.
+"""Running calls on this machine's cores. This process takes its share, so a small job needs no worker.
 
-Workers are fresh interpreters. Forking is unsafe once Polars runs, and `multiprocessing` would import the
-caller's script again and leave its workers behind when the run is killed.
+The workers are loky's: forking is unsafe once Polars runs, and `multiprocessing` would import the caller's
+script again.
 """
 
 import importlib
 import os
-import pickle
-import queue
 import signal
-import subprocess
 import sys
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
-from typing import Any, TypeAlias
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple, Protocol
 
 from annotator.errors import AnnotatorError
 
-Call: TypeAlias = Callable[[], Any]
-# Runs the calls, and hands each result to the second argument as it comes, one at a time.
-Executor: TypeAlias = Callable[[Sequence[Call], Callable[[Any], None]], None]
+_ONE_THREAD = dict.fromkeys(("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
+_WORKER_SETTINGS = {
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # loky would take the mapped index for a leak
+    "PYTHONFAULTHANDLER": "",  # a crash is reported in one line
+}
+_TRIES = 2  # a worker may be killed for no fault of its call
+
+
+class Call(NamedTuple):
+    function: Callable[[], Any]
+    may_crash: bool = False  # then it never runs in the run's own process
+
+
+class Crash:
+    """The result of a call that takes down the process that runs it."""
+
+
+class Workers(Protocol):
+    @property
+    def count(self) -> int: ...
+
+    def execute(self, calls: Iterable[Call], done: Callable[[int, Any], None]) -> None:
+        """Take the calls as workers come free, and hand each one's number and result to `done`, in turn."""
 
 
 def cores() -> int:
@@ -31,101 +48,104 @@ def cores() -> int:
 
 def use_one_thread() -> None:
     """Each core has a process of its own. This has to come before NumPy and Polars are imported."""
-    for variable in ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")
+    for variable, value in _ONE_THREAD.items():
+        os.environ.setdefault(variable, value)
 
 
 @contextmanager
-def local_workers(count: int) -> Iterator[Executor]:
-    """Start `count` processes, which load the engine while this one prepares their batches."""
-    command = [sys.executable, "-P", "-m", __name__]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+def local_workers(count: int, *, crashes_feared: bool = False) -> Iterator[Workers]:
+    """`count` calls at a time. The processes load the engine while this one prepares their calls."""
     with ExitStack() as stack:
-        processes = []
-        for _ in range(count):
-            process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
-            )
-            stack.callback(_stop, process)
-            processes.append(process)
-        yield partial(_execute, processes)
+        processes = [_Process() for _ in range(count)]
+        for number, process in enumerate(processes):
+            stack.callback(process.stop)
+            if number or crashes_feared:
+                process.start()
+        yield _LocalWorkers(processes)
 
 
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    process.kill()
-    with suppress(OSError), process:  # closing flushes a call that nobody will read
-        pass
+class _Process:
+    """A pool of one, since a crash breaks a whole pool and would not tell which call caused it."""
+
+    _pool: Any = None
+
+    def start(self) -> None:
+        from loky import ProcessPoolExecutor
+
+        settings = _ONE_THREAD | _WORKER_SETTINGS | dict(os.environ)
+        self._pool = ProcessPoolExecutor(1, initializer=_attach, initargs=(os.getpid(),), env=settings)
+        self._loading = self._pool.submit(_load_engine)
+        self._is_stopped = False
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)
+
+    def run(self, call: Call) -> Any:
+        if self._pool is None:
+            self.start()
+        has_started = False
+        for _ in range(_TRIES):
+            try:
+                self._loading.result()
+                has_started = True
+                return self._pool.submit(call.function).result()
+            except BrokenExecutor:
+                if self._is_stopped:
+                    raise
+                self.stop()
+                self.start()
+        if not has_started:
+            raise AnnotatorError("a worker cannot start, perhaps for want of memory; try fewer --jobs")
+        return Crash()
 
 
-def _execute(
-    processes: list[subprocess.Popen[bytes]], calls: Sequence[Call], done: Callable[[Any], None]
-) -> None:
-    pending, lock = deque(calls), threading.Lock()
-    errors: list[Exception] = []
+class _LocalWorkers:
+    def __init__(self, processes: list[_Process]) -> None:
+        self._stand_in, *self._helpers = processes  # the first runs only what this process must not
+        self.count = len(processes)
 
-    def drain(run: Callable[[Call], Any]) -> None:
-        try:
-            while True:
-                with lock:
-                    if errors or not pending:
-                        return
-                    call = pending.popleft()
-                result = run(call)
-                with lock:
-                    done(result)
-        except Exception as error:
-            errors.append(error)
+    def execute(self, calls: Iterable[Call], done: Callable[[int, Any], None]) -> None:
+        pending, lock = enumerate(calls), threading.Lock()
+        errors: list[BaseException] = []
 
-    feeders = [
-        threading.Thread(target=drain, args=(partial(_ask, process),), daemon=True)
-        for process in processes[: max(0, len(calls) - 1)]
-    ]
-    for feeder in feeders:
-        feeder.start()
-    drain(lambda call: call())
-    for feeder in feeders:
-        feeder.join()
-    if errors:
-        raise errors[0]
+        def take() -> tuple[int, Call] | None:
+            with lock:
+                return None if errors else next(pending, None)
 
+        def drain(run: Callable[[Call], Any], first: tuple[int, Call] | None = None) -> None:
+            try:
+                while taken := first or take():
+                    first, result = None, run(taken[1])
+                    with lock:
+                        done(taken[0], result)
+            except BaseException as error:
+                errors.append(error)
 
-def _ask(process: subprocess.Popen[bytes], call: Call) -> Any:
-    assert process.stdin and process.stdout
-    try:
-        pickle.dump(call, process.stdin)
-        process.stdin.flush()
-        result = pickle.load(process.stdout)
-    except (EOFError, OSError, pickle.UnpicklingError):
-        raise AnnotatorError("a worker died, perhaps for want of memory; try fewer --jobs") from None
-    if isinstance(result, Exception):
-        raise result
-    return result
+        own = take()  # a lone call should not wait for a worker to start
+        feeders = [threading.Thread(target=drain, args=(each.run,), daemon=True) for each in self._helpers]
+        for feeder in feeders:
+            feeder.start()
+        drain(lambda call: self._stand_in.run(call) if call.may_crash else call.function(), own)
+        for feeder in feeders:
+            if not any(isinstance(error, KeyboardInterrupt) for error in errors):
+                feeder.join()
+        if errors:
+            raise errors[0]
 
 
-def _serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers for Ctrl-C
-    replies, sys.stdout = sys.stdout.buffer, sys.stderr
-    use_one_thread()
+def _load_engine() -> None:
     importlib.import_module("annotator.runs.batch")
-    calls: queue.SimpleQueue[Call] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(calls,), daemon=True).start()
-    while True:
-        try:
-            result = calls.get()()
-        except Exception as error:
-            result = error
-        pickle.dump(result, replies)
-        replies.flush()
 
 
-def _listen(calls: "queue.SimpleQueue[Call]") -> None:
-    """Pass calls on, and end the worker, even within a batch, as soon as its parent is gone."""
-    try:
-        while True:
-            calls.put(pickle.load(sys.stdin.buffer))
-    finally:
+def _attach(parent: int) -> None:
+    """The parent answers for Ctrl-C, and a worker ends with it, even within a call."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
         os._exit(0)
 
-
-if __name__ == "__main__":
-    _serve()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

@@ -13,7 +13,12 @@ import rdflib
 
 import annotator
 from annotator.cli import main
+from annotator.graph.spec import GraphSpec
+from annotator.pipeline.task import Constraints
+from annotator.results.decisions import Decisions, save_decisions
 from annotator.runs import batch
+from annotator.runs.runner import rerun
+from annotator.tables.read import read_tables
 from tests.runs.folders import ID, ONTOLOGY, contents, rows
 
 
@@ -113,15 +118,42 @@ def test_column_constraints(annotate, tmp_path, out):
     assert annotate(table, "--link", "Who").lines == ["annotator: no table has a column 'Who'"]
 
 
-def test_decisions(annotate, tables, tmp_path, out):
-    decided = {
-        "cities": {"cells": [{"row": 1, "column": 0, "entity": ID + "Rome"}]},
-        "films": {"cells": [{"row": 1, "column": 0, "entity": ID + "Nothing"}]},
-    }
-    (decisions := tmp_path / "decisions.json").write_text(json.dumps({"format": 1, "tables": decided}))
-    run = annotate(tables, "--decisions", decisions)
-    assert run.lines == [f"annotator: films: the graph has no entity {ID}Nothing"]
-    assert rows(out / "cea.csv")[0] == ["cities", "0", "1", ID + "Rome"]
+def test_decisions_stay_with_the_folder_and_a_rerun_says_what_changed(annotate, tables, tmp_path, out):
+    annotate(tables)
+    (cities,) = read_tables(tables / "cities.csv")
+    decided = Constraints({(1, 0): ID + "Rome", (2, 0): None, (3, 0): ID + "Nothing"})
+    save_decisions(Decisions.of(cities, decided), decisions := tmp_path / "decisions.json")
+    run = annotate(tables, "--decisions", decisions, "--write", "crosswalk,sssom")
+    assert run.status == 0 and len(run.lines) == 1 and f"{ID}Nothing" in run.lines[0]
+    assert "1 link changed, 0 gained and 1 lost, in 1 table" in run.summary
+    assert rows(out / "changes.csv")[1] == ["cities", "1", "0", "Paris", ID + "Paris", ID + "Rome"]
+    assert ["City", "Paris", ID + "Rome"] in [row[:3] for row in rows(out / "crosswalk.csv")]
+    assert "Rome" in (out / "crosswalk.sssom.tsv").read_text()
+    header, *body = (tables / "cities.csv").read_text().splitlines()
+    (tables / "cities.csv").write_text("\n".join([header, *reversed(body)]))
+    assert "No link has changed" in annotate(tables).summary and not (out / "changes.csv").exists()
+    assert ["cities", "0", "10", ID + "Rome"] in rows(out / "cea.csv")
+
+
+def test_a_run_is_repeated_with_its_options(annotate, tables, sample_index, tmp_path, out, monkeypatch):
+    monkeypatch.chdir(tables)
+    annotate("cities.csv", "--link", "City", "--add", "population")
+    (cities,) = read_tables("cities.csv")
+    save_decisions(Decisions.of(cities, Constraints({(1, 0): ID + "Rome"})), out / "decisions.json")
+    monkeypatch.chdir(tmp_path)
+    assert "1 link changed" in rerun(out, GraphSpec(sample_index)).changes
+    header, first, *_ = rows(out / "annotated/cities.csv")
+    assert first[1] == ID + "Rome" and "City population" in header and "Country IRI" not in header
+
+
+def test_the_summary_says_what_was_guessed_guarded_or_not_linked(annotate, tables, tmp_path):
+    strangers = [f"Qwz{letter}xv Vvq{letter},=1+1" for letter in "abcdefghijkl"]
+    (table := tmp_path / "t.csv").write_text("\n".join(["City,Sum", *strangers]))
+    assert "too few of the names in the columns 'City'" in annotate(table).lines[0]
+    run = annotate(table, "--link", "City")
+    assert "no candidate reaches" in run.lines[0]
+    assert "running 12 cells" in run.summary and "try --encoder" in run.summary
+    assert "Nothing is linked in 1 file: t." in annotate(table, tables / "films.csv").summary
 
 
 def test_awkward_names_keep_their_results_apart(annotate, tmp_path, out):
@@ -150,7 +182,8 @@ def test_tables_with_nothing_to_link(annotate, tmp_path, out):
     (tmp_path / "numbers.csv").write_text("1,2.5\n7,3.5\n4,4.5\n")
     for name in ("header", "numbers"):
         run = annotate(tmp_path / f"{name}.csv", "--write", "csv,xlsx,jsonl,rdf", "--add", "capital")
-        assert (run.status, run.lines, rows(out / "cea.csv")) == (0, [], [])
+        assert (run.status, rows(out / "cea.csv")) == (0, [])
+        assert len(run.lines) == 1 and "nothing is linked, as no column holds names" in run.lines[0]
     assert rows(out / "annotated" / "numbers.csv")[:2] == [["column 0", "column 1"], ["1", "2.5"]]
 
 
@@ -165,6 +198,7 @@ def test_tables_with_nothing_to_link(annotate, tmp_path, out):
         (["--write", "pdf"], "cannot write 'pdf'"),
         (["--min-confidence", "50"], "from 0 to 1"),
         (["--jobs", "0"], "at least 1"),
+        (["--model", __file__], "model"),
         (["--decisions", __file__], "not a decisions file"),
         (["--out", __file__], "is a file"),
     ],

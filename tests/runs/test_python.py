@@ -16,9 +16,7 @@ from hypothesis import strategies as st
 
 import annotator
 from annotator.pipeline import annotation
-from annotator.pipeline.task import Constraints
 from annotator.results import sheets
-from annotator.results.decisions import load_decisions, save_decisions
 from annotator.tables.table import from_rows
 from annotator.text.formulas import quote_frame
 from tests.runs.folders import CHECKOUT, ID, ONTOLOGY, rows
@@ -88,25 +86,6 @@ def test_any_text_survives_csv(body):
     _, *written = csv.reader(io.StringIO(sheets.to_csv(unlinked(["a", "b"], body)).decode(), newline=""))
     for row, original in zip(written, body, strict=True):
         assert all(cell in (text, f"'{text}") for cell, text in zip(row, original, strict=True))
-
-
-def test_decisions_are_kept_and_checked(tmp_path):
-    path = tmp_path / "decisions.json"
-    decisions = {
-        "a": Constraints({(1, 0): "urn:x", (2, 0): None}, {0: "urn:C"}, {(0, 1): None}, (0,)),
-        "b": Constraints(),
-    }
-    save_decisions(decisions, path)
-    assert load_decisions(path) == decisions
-    for content, cause in (
-        ('{"format": 9, "tables": {}}', "format 9 is newer"),
-        ('{"format": 1, "tables": {"a": {"cell": []}}}', "unknown key 'cell'"),
-        ('{"format": 1, "tables": {"a": {"link": [-1]}}}', "no row or column number"),
-        ("[]", "not a decisions file"),
-    ):
-        path.write_text(content)
-        with pytest.raises(annotator.AnnotatorError, match=cause):
-            load_decisions(path)
 
 
 def test_the_examples_in_the_docs_run(sample, tmp_path, monkeypatch, capsys):

@@ -9,8 +9,10 @@ import annotator
 from annotator.errors import AnnotatorError
 from annotator.graph.remote import service
 from annotator.graph.remote.graph import RemoteGraph
+from annotator.pipeline.task import Options
 from annotator.runs import batch, preparing
 from annotator.runs.folder import open_folder
+from annotator.runs.resuming import options_digest
 from tests.remote.stand_ins import serving, sparql_endpoint
 from tests.runs.folders import ID, contents, rows
 
@@ -69,28 +71,22 @@ def test_a_changed_option_graph_or_engine_redoes_all(annotate, tables, sample, t
     assert len(redone) == count + 1
 
 
-def test_stale_outputs_go_and_the_users_own_files_stay(annotate, tables, out):
-    annotate(tables)
-    (out / "annotated" / "notes.csv").write_text("mine")
-    (tables / "films.csv").unlink()
-    (tables / "species.csv").write_bytes(b"\0\1\2\3" * 50)
-    annotate(tables, "--write", "jsonl")
-    names = {path.name for path in (out / "annotated").iterdir()}
-    assert names == {"cities.jsonl", "elements.jsonl", "scientists.jsonl", "notes.csv"}
-    assert {row[0] for row in rows(out / "cea.csv")} == {"cities", "elements", "scientists"}
-
-
-def test_lost_and_damaged_files_are_made_again(annotate, tables, out):
+def test_a_damaged_checkpoint_and_a_lost_file_are_made_again(annotate, tables, out):
     annotate(tables)
     clean = contents(out)
     (archive,) = out.glob(".annotator/*.zip")
     archive.write_bytes(archive.read_bytes()[:100])
-    assert f"{archive}: is damaged; delete it" in annotate(tables).lines[0]
-    archive.unlink()
     assert annotate(tables).status == 0 and contents(out) == clean
     (out / "annotated" / "films.csv").unlink()
     assert "4 kept" in annotate(tables).summary
     assert (out / "annotated" / "films.csv").read_bytes() == clean["annotated/films.csv"]
+
+
+def test_a_model_counts_by_its_content(tmp_path):
+    (model := tmp_path / "model").write_text("one")
+    first = options_digest(Options(model=model))
+    model.write_text("two")
+    assert options_digest(Options(model=model)) != first
 
 
 def test_two_runs_do_not_share_a_folder(annotate, tables, out):

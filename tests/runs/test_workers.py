@@ -1,7 +1,9 @@
 """Real processes, killed at awkward moments. The files must equal those of one clean run with one job."""
 
+import gzip
 import os
 import random
+import re
 import signal
 import socket
 import subprocess
@@ -11,14 +13,14 @@ from contextlib import ExitStack
 from functools import partial
 
 import psutil
-import pytest
 from distributed import Client, LocalCluster
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotator.errors import AnnotatorError
+import annotator
+from annotator.runs import scheduling, workers
 from annotator.runs.planning import plan
-from annotator.runs.workers import local_workers
+from annotator.runs.workers import Call, Crash, local_workers
 from tests.runs.folders import ANNOTATOR, CHECKOUT, contents, wait_for
 
 
@@ -40,12 +42,6 @@ def test_a_plan_holds_each_file_once_with_heavy_batches_first(weights, singly):
     assert not singly or len(batches) == len(weights)
 
 
-def test_the_number_of_jobs_changes_no_byte(many, out):
-    process = start(many, out, "--jobs", "3")
-    assert process.communicate()[1] == "" and process.returncode == 0
-    assert contents(out) == many.clean
-
-
 def test_a_killed_run_resumes(many, out):
     pause = random.Random(0).uniform
     moments = [
@@ -61,17 +57,70 @@ def test_a_killed_run_resumes(many, out):
             process.send_signal(number)
             process.communicate()  # returns only once the workers too have closed their ends
         assert all(
-            many.clean[name] == content for name, content in contents(out).items() if "partial" not in name
+            many.clean[name] == content
+            for name, content in contents(out).items()
+            if not re.search("partial|staged|written", name)
         )
     finished = batches_done(out)
     assert "kept from an earlier run" in start(many, out).communicate()[0]
     assert contents(out) == many.clean and finished.items() <= batches_done(out).items()
 
 
-def test_a_dead_worker_gives_a_clear_error():
-    with local_workers(1) as execute, pytest.raises(AnnotatorError, match="a worker died"):
-        code = f"import os, time; time.sleep(0.1) if os.getpid() == {os.getpid()} else os._exit(1)"
-        execute([partial(exec, code)] * 50, lambda result: None)
+def test_a_crash_costs_only_its_call():
+    results = {}
+    with local_workers(1) as pool:
+        pool.execute(
+            [Call(partial(signal.raise_signal, signal.SIGKILL), may_crash=True), Call(os.getpid, True)],
+            results.__setitem__,
+        )
+    assert isinstance(results[0], Crash) and results[1] != os.getpid()
+
+
+def test_a_file_that_crashes_its_worker_costs_no_other(annotate, tables, out, monkeypatch):
+    def run(self, call):
+        return Crash() if "films" in [item.source.name for item in call.function.args[1]] else call.function()
+
+    monkeypatch.setattr(workers._Process, "start", lambda self: None)
+    monkeypatch.setattr(workers._Process, "run", run)
+    (tables / "films.csv.gz").write_bytes(gzip.compress((tables / "films.csv").read_bytes()))
+    (tables / "films.csv").unlink()
+    done = annotate(tables)
+    assert (
+        done.status == 3 and len(done.lines) == 1 and "films.csv.gz: made its worker crash" in done.lines[0]
+    )
+    assert annotator.open_run(out).tables == ["cities", "elements", "scientists", "species"]
+
+
+def test_neither_more_workers_nor_killed_ones_change_a_byte(many, out):
+    with start(many, out, "--jobs", "3") as process:
+        wait_for(lambda: batches_done(out))
+        for child in psutil.Process(process.pid).children():
+            if "LokyProcess" in " ".join(child.cmdline()):
+                child.kill()
+        assert process.communicate()[1] == "" and process.returncode == 0
+    assert contents(out) == many.clean
+
+
+def test_one_large_file_is_shared_out_and_resumes(annotate, sample, sample_graph, tmp_path, out, monkeypatch):
+    header, *body = (sample / "tables/cities.csv").read_text(encoding="utf-8").splitlines()
+    (table := tmp_path / "large.csv").write_text("\n".join([header, *body * 70]), encoding="utf-8")
+    monkeypatch.setattr("annotator.pipeline.chunks._MOST_ROWS", 100)
+    monkeypatch.setattr("annotator.runs.planning._LARGEST_BATCH", 1000)
+    done, limit = [], 3
+
+    def spy(*arguments, write=scheduling.write_chunk):
+        if len(done) == limit:
+            raise KeyboardInterrupt
+        done.append(write(*arguments))
+
+    monkeypatch.setattr(scheduling, "write_chunk", spy)
+    assert annotate(table, "--jobs", "1").status == 130
+    limit = None
+    assert annotate(table, "--jobs", "1").status == 0 and len(done) == 6  # each but the first, once
+    assert annotate(table, "--jobs", "2", "--out", tmp_path / "two").status == 0 and len(done) < 12
+    assert contents(tmp_path / "two") == contents(out)
+    alone = annotator.annotate(table, sample_graph).annotation
+    assert annotator.open_run(out).annotation("large").cells.equals(alone.cells)
 
 
 def test_a_cluster_survives_the_loss_of_a_worker(many, out):

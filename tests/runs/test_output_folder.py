@@ -1,0 +1,77 @@
+"""A run removes or replaces only what a run wrote and nobody has changed, and only once it has succeeded."""
+
+import pytest
+
+import annotator
+from annotator.runs import batch
+from tests.runs.folders import ID, contents, rows
+
+
+def shown(out):
+    return {name: content for name, content in contents(out).items() if not name.startswith(".annotator")}
+
+
+def test_stale_results_go_but_not_the_users_work(annotate, tables, out):
+    annotate(tables)
+    (out / "annotated/notes.csv").write_text("mine")
+    (out / "annotated/films.csv").write_text("corrected")
+    run = annotate(tables / "cities.csv", "--write", "jsonl")
+    assert run.status == 0 and len(run.lines) == 1 and "changes by hand: annotated/films.csv" in run.lines[0]
+    assert {path.name for path in (out / "annotated").iterdir()} == {"cities.jsonl", "films.csv", "notes.csv"}
+    assert {row[0] for row in rows(out / "cea.csv")} == {"cities"}
+    assert len(list(out.glob(".annotator/*.zip"))) == 1
+
+
+@pytest.mark.parametrize("name", ["annotated/films.csv", "cea.csv", "report.html"])
+def test_a_result_that_was_changed_or_cut_short_is_neither_replaced_nor_trusted(annotate, tables, out, name):
+    annotate(tables)
+    clean = shown(out)
+    (out / name).write_bytes(clean[name][:50])
+    for _ in range(2):
+        run = annotate(tables)
+        assert run.status == 3 and len(run.lines) == 1 and f"{out / name}: was changed or cut" in run.lines[0]
+        assert shown(out)[name] == clean[name][:50] and shown(out)[f"new-results/{name}"] == clean[name]
+    (out / name).unlink()
+    assert annotate(tables).status == 0 and shown(out) == clean and not (out / "new-results").exists()
+
+
+def test_the_users_file_keeps_a_name_that_a_new_table_wants(annotate, tables, out):
+    annotate(tables / "cities.csv")
+    (out / "annotated/films.csv").write_text("mine")
+    assert annotate(tables).status == 3 and (out / "annotated/films.csv").read_text() == "mine"
+    assert rows(out / "new-results/annotated/films.csv")[2][1] == ID + "Solaris_2002"
+
+
+def test_a_run_that_fails_leaves_the_earlier_one_whole(annotate, tables, tmp_path, out, monkeypatch):
+    annotate(tables)
+    before = shown(out)
+    (empty := tmp_path / "empty.csv").touch()
+    run = annotate(empty)
+    assert run.status == 3 and "no new results" in run.summary and shown(out) == before
+
+    def interrupted(*arguments, write=batch.write_results):
+        write(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(batch, "write_results", interrupted)
+        assert annotate(tables, "--add", "capital").status == 130
+    assert shown(out) == before and len(list(annotator.open_run(out))) == 5
+    assert "5 kept" in annotate(tables, "--add", "capital").summary
+    assert "Country capital" in rows(out / "annotated/cities.csv")[0]
+
+
+def test_a_run_with_problems_removes_no_table(annotate, tables, out):
+    annotate(tables)
+    (tables / "films.csv").write_bytes(b"")
+    assert "keeps 1 file of an earlier one: annotated/films.csv" in annotate(tables).lines[0]
+    assert (out / "annotated/films.csv").exists()
+    (tables / "films.csv").unlink()
+    assert annotate(tables).status == 0 and not (out / "annotated/films.csv").exists()
+
+
+def test_a_linked_subfolder_is_read(annotate, tables, tmp_path):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    (tables / "films.csv").rename(elsewhere / "films.csv")
+    (tables / "linked").symlink_to(elsewhere)
+    assert annotate(tables).summary.startswith("5 tables")
