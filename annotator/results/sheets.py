@@ -1,124 +1,232 @@
-"""A table again, as CSV or xlsx, with IRI, label, confidence and added facts beside each linked column."""
+"""The user's table again, as CSV or xlsx, with the added columns."""
 
-import csv
 import datetime
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
-
-import numpy as np
-import polars as pl
 
 from annotator.errors import AnnotatorError
 from annotator.pipeline.annotation import Annotation
+from annotator.results.added_columns import CONFIDENCE, LIST_SEPARATOR, Added, added_columns, cells_by_column
 from annotator.results.facts import Facts
-from annotator.text.formulas import quote_cells
+from annotator.tables import delimited, xlsx_editing
+from annotator.tables.number_formats import as_text
+from annotator.tables.table import Origin, Table
+from annotator.tables.workbooks import Workbook, is_xlsx
+from annotator.tables.xlsx import Package
+from annotator.text.formulas import is_formula_text
+
+__all__ = ["cells_by_column", "guarded_csv", "to_csv", "to_workbook", "to_xlsx"]
 
 _CHUNK_CELLS = 100_000  # held as Python objects at once
+_NAMES = -1  # the number of a header row that the source does not have as a row
 # What a spreadsheet shows as it was written. Three decimals may be a group of thousands.
 _PLAIN_NUMBER = re.compile(r"(?=.{1,15}\Z)(?:0|-?[1-9][0-9]*|-?(?:0|[1-9][0-9]*)\.(?![0-9]{3}\Z)[0-9]*[1-9])")
-_HUNDREDTHS = [f"{number / 100:g}" for number in range(101)]
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_576, 16_384, 32_767
+_DATE_FORMATS = {
+    datetime.date: "yyyy-mm-dd",
+    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+    datetime.time: "hh:mm:ss",
+    datetime.timedelta: "[h]:mm:ss",
+}
 
 
 def to_csv(annotation: Annotation, facts: Facts | None = None) -> bytes:
-    """UTF-8. A cell that a spreadsheet would run as a formula gets an apostrophe in front."""
-    text = io.TextIOWrapper(out := io.BytesIO(), encoding="utf-8", newline="")
-    writer = csv.writer(text)
-    for columns in _chunks(annotation, facts or {}):
-        writer.writerows(zip(*map(quote_cells, columns), strict=True))
-    text.flush()
-    return out.getvalue()
-
-
-def to_xlsx(annotation: Annotation, facts: Facts | None = None) -> bytes:
-    """Plain numbers are numbers, and all else is text, whatever it looks like."""
-    import xlsxwriter
-
-    def check(size: int, limit: int, what: str) -> None:
-        if size > limit:
-            raise AnnotatorError(f"{annotation.table.name}: xlsx holds at most {limit:,} {what}; write csv")
-
-    check(annotation.table.height + 1, _SHEET_ROWS, "rows")
-    with xlsxwriter.Workbook(out := io.BytesIO(), {"constant_memory": True}) as book:
-        book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # the same bytes at any time
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-        sheet.freeze_panes(1, 0)
-        rows = (row for columns in _chunks(annotation, facts or {}) for row in zip(*columns, strict=True))
-        for number, row in enumerate(rows):
-            check(len(row), _SHEET_COLUMNS, "columns")
-            check(max(map(len, row)), _SHEET_TEXT, "characters in a cell")
-            for position, cell in enumerate(row):
-                _write_cell(sheet, number, position, cell, None if number else bold)
-    return out.getvalue()
-
-
-def _write_cell(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
-    if _PLAIN_NUMBER.fullmatch(text):
-        sheet.write_number(row, column, float(text), style)
-    elif text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take this for its own markup
-        sheet.write_rich_string(row, column, *((style,) if style else ()), text[0], text[1], text[2:])
-    elif text:
-        sheet.write_string(row, column, text, style)
-
-
-def _chunks(annotation: Annotation, facts: Facts) -> Iterator[list[list[str]]]:
-    """The header, then a few rows at a time, each as a list of columns.
-
-    Lists, not Polars expressions: these would cost a small table many times what its cells do.
-    """
-    table = annotation.table
-    links = {column: _Links(cells, facts) for column, cells in cells_by_column(annotation)}
-    header = []
-    for position, name in enumerate(table.header):
-        title = name or f"column {position}"
-        header.append(title if table.header_row is None else name)
-        if position in links:
-            header += [f"{title} {added}" for added in ("IRI", "label", "confidence", *links[position].facts)]
-    yield [[name] for name in header]
-    step = max(1, _CHUNK_CELLS // max(1, table.width))
-    for start in range(0, table.height, step):
-        columns = []
-        for position in range(table.width):
-            columns.append(table.column(position).slice(start, step).to_list())
-            if position in links:
-                columns += links[position].beside(table.rows[start : start + step].tolist())
-        yield columns
-
-
-def cells_by_column(annotation: Annotation) -> Iterator[tuple[int, pl.DataFrame]]:
-    columns, starts, counts = np.unique(
-        annotation.cells["column"].to_numpy(), return_index=True, return_counts=True
-    )
-    for column, start, count in zip(columns.tolist(), starts.tolist(), counts.tolist(), strict=True):
-        yield column, annotation.cells.slice(start, count)
-
-
-class _Links:
-    """The columns that go beside one linked column."""
-
-    def __init__(self, cells: pl.DataFrame, facts: Facts) -> None:
-        self.cells, self.rows = cells, cells["row"].to_numpy()
-        entities = cells["entity"].unique().to_list() if facts else []
-        self.facts = {name: values for name, values in facts.items() if any(e in values for e in entities)}
-
-    def beside(self, rows: Sequence[int]) -> list[list[str]]:
-        start, stop = np.searchsorted(self.rows, [rows[0], rows[-1] + 1]).tolist()
-        part = self.cells.slice(start, stop - start)
-        answers = zip(
-            *(part[name].to_list() for name in ("row", "entity", "label", "confidence")), strict=True
-        )
-        linked = {
-            row: (iri, label or "", _HUNDREDTHS[round(sure * 100)])
-            for row, iri, label, sure in answers
-            if iri
-        }
-        columns = [list(each) for each in zip(*(linked.get(row, ("", "", "")) for row in rows), strict=True)]
-        return columns + [[values.get(iri, "") for iri in columns[0]] for values in self.facts.values()]
+    return guarded_csv(annotation, facts)[0]
 
 
 def guarded_csv(annotation: Annotation, facts: Facts | None = None) -> tuple[bytes, int]:
-    """The CSV file, and how many of its cells got an apostrophe."""
-    cells = [cell for columns in _chunks(annotation, facts or {}) for column in columns for cell in column]
-    return to_csv(annotation, facts), sum(map(str.__ne__, cells, quote_cells(cells)))
+    """The file in UTF-8, and how many cells got an apostrophe so that no spreadsheet runs them."""
+    table, origin = annotation.table, annotation.table.origin
+    is_text = origin is not None and origin.sheet is None
+    separator = origin.separator if origin and origin.separator != delimited.ONE_COLUMN else ","
+    needs_quotes = re.compile(rf'["\r\n{re.escape(separator)}]').search
+    may_run = re.compile(rf'{re.escape(separator)}[\x00- "]*[-+=@]').search
+
+    def written(cell: str) -> str:
+        return '"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell
+
+    def all_written(cells: Sequence[str]) -> Sequence[str]:
+        return list(map(written, cells)) if needs_quotes("".join(cells)) else cells
+
+    lines: Iterable[tuple[int, tuple[list[str], str]]]
+    if origin and is_text:
+        lines = enumerate(delimited.written_records(origin.content, origin.separator))
+        if origin.separator != separator:
+            lines = ((at, ([_only_field(fields[0], written)], end)) for at, (fields, end) in lines)
+    else:
+        lines = ((at, (list(all_written(record)), "\r\n")) for at, record in _records(table))
+    insert = _inserter(table, added_columns(annotation, facts), all_written)
+    text, guarded = io.TextIOWrapper(out := io.BytesIO(), encoding="utf-8", newline=""), 0
+    text.write(delimited.declaration(origin.content).decode() if origin and is_text else "")
+    for number, (fields, end) in lines:
+        line = separator.join(insert(number, fields))
+        if may_run(separator + line):
+            safe = list(map(_guarded, fields))
+            guarded += sum(map(str.__ne__, safe, fields))
+            line = separator.join(safe)
+        text.write((line or '""' * (not origin)) + end)
+    text.flush()
+    content = out.getvalue()
+    return b"\xef\xbb\xbf" * bool(origin and _needs_mark(origin, content)) + content, guarded
+
+
+def _only_field(field: str, written: Callable[[str], str]) -> str:
+    return field if field.lstrip(" ").startswith('"') else written(field)
+
+
+def _guarded(field: str) -> str:
+    if not is_formula_text(text := delimited.unquoted(field)):
+        return field
+    return f"'{field}" if text == field else field.replace('"', "\"'", 1)
+
+
+def _needs_mark(origin: Origin, written: bytes) -> bool:
+    """Excel reads UTF-8 only after a byte-order mark. Its own plain CSV is known by its line ends."""
+    if origin.sheet is not None or origin.encoding != "utf-8":
+        return True
+    return not written.isascii() and origin.content.isascii() and b"\r\n" in origin.content
+
+
+def _records(table: Table) -> Iterator[tuple[int, list[str]]]:
+    """All rows of the table's source, with their numbers."""
+    if origin := table.origin:
+        if origin.sheet is None:
+            lines = delimited.written_records(origin.content, origin.separator)
+            yield from enumerate(list(map(delimited.unquoted, fields)) for fields, _ in lines)
+        else:
+            yield from enumerate(Workbook(origin.content).records(origin.sheet))
+        return
+    unnamed = table.header_row is None
+    yield _NAMES, [name or f"column {position}" * unnamed for position, name in enumerate(table.header)]
+    step = max(1, _CHUNK_CELLS // max(1, table.width))
+    for start in range(0, table.height, step):
+        columns = [table.column(position).slice(start, step).to_list() for position in range(table.width)]
+        yield from zip(
+            table.rows[start : start + step].tolist(), map(list, zip(*columns, strict=True)), strict=True
+        )
+
+
+def _inserter(
+    table: Table, added: Mapping[int, Added], written: Callable[[Sequence[str]], Sequence[str]] = list
+) -> Callable[[int, list[str]], list[str]]:
+    """A function that puts the added cells into a row of the source, beside their columns."""
+    header_row = table.header_row if table.origin else _NAMES
+    columns = [(at + 1, *each, ("",) * len(each.names)) for at, each in sorted(added.items(), reverse=True)]
+    data_rows = set(table.rows.tolist())
+
+    def insert(number: int, fields: list[str]) -> list[str]:
+        if number == header_row:
+            fields += [""] * (max(added, default=0) + 1 - len(fields))
+            for place, names, _, _ in columns:
+                fields[place:place] = written(names)
+        elif len(fields) > 1 or number in data_rows:  # a blank line or a lone title stays as it is
+            for place, _, cells, blank in columns:
+                if place <= len(fields):
+                    fields[place:place] = written(cells[number]) if number in cells else blank
+        return fields
+
+    return insert
+
+
+def to_xlsx(annotation: Annotation, facts: Facts | None = None) -> bytes:
+    return to_workbook([annotation], facts)
+
+
+def to_workbook(annotations: Sequence[Annotation], facts: Facts | None = None) -> bytes:
+    """The workbook that these tables are sheets of, with columns added to the right of each.
+
+    Any other table gets a new workbook, in which plain numbers are numbers and all else is text.
+    """
+    table = annotations[0].table
+    if table.origin is None or table.origin.sheet is None:
+        insert = _inserter(table, added_columns(annotations[0], facts))
+        rows = (map(_typed, insert(*each)) for each in _records(table))
+        return _new_workbook({"Sheet1": (rows, [])}, table.name, table.header_row if table.origin else 0)
+    package, titles = _as_package(table.origin)
+    for annotation in annotations:
+        table, added = annotation.table, added_columns(annotation, facts).values()
+        if added and table.origin and table.origin.sheet is not None:
+            rows_with_any = {row for each in added for row in each.cells}
+            values = {row: [value for each in added for value in _values(each, row)] for row in rows_with_any}
+            if table.header_row is not None:
+                values[table.header_row] = [name for each in added for name in each.names]
+            if values:
+                xlsx_editing.add_columns(
+                    package, titles[table.origin.sheet], table.width, table.header_row, values
+                )
+    return package.zipped()
+
+
+def _typed(text: str) -> str | float:
+    return float(text) if _PLAIN_NUMBER.fullmatch(text) else text
+
+
+def _values(added: Added, row: int) -> list[str | float]:
+    cells = added.cells.get(row, ("",) * len(added.names))
+    _check(max(map(len, cells)), _SHEET_TEXT, "characters in a cell", added.names[0])
+    single = cells[CONFIDENCE] and LIST_SEPARATOR not in cells[CONFIDENCE]
+    return [float(cell) if at == CONFIDENCE and single else cell for at, cell in enumerate(cells)]
+
+
+def _as_package(origin: Origin) -> tuple[Package, dict[str, str]]:
+    """The workbook as xlsx, and what each sheet is called there."""
+    if is_xlsx(origin.content):
+        package = Package(origin.content)
+        xlsx_editing.remove_macros(package)
+        xlsx_editing.remove_sheets(package, [] if origin.hidden_sheets else package.hidden_sheets())
+        return package, {name: name for name in package.sheets()}
+    book = Workbook(origin.content)
+    names = [name for name in book.names if origin.hidden_sheets or name not in book.hidden]
+    titles = {name: name if len(name) <= 31 else f"{name[:27]}~{at}" for at, name in enumerate(names)}
+    return Package(_new_workbook({titles[name]: book.values(name) for name in names}, origin.file)), titles
+
+
+def _check(size: int, limit: int, what: str, name: str) -> None:
+    if size > limit:
+        raise AnnotatorError(f"{name}: xlsx holds at most {limit:,} {what}; write csv")
+
+
+def _new_workbook(
+    sheets: Mapping[str, tuple[Iterable[Iterable[Any]], list[Any]]], name: str, header_row: int | None = None
+) -> bytes:
+    """From each sheet's rows of values and its merged ranges."""
+    import xlsxwriter
+
+    streamed = not any(merged for _, merged in sheets.values())
+    with xlsxwriter.Workbook(out := io.BytesIO(), {"constant_memory": streamed}) as book:
+        book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # the same bytes at any time
+        bold = book.add_format({"bold": True})
+        styles = {kind: book.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()}
+        for title, (rows, merged) in sheets.items():
+            sheet = book.add_worksheet(title)
+            if header_row is not None:
+                sheet.freeze_panes(header_row + 1, 0)
+            for first, last in merged:
+                sheet.merge_range(*first, *last, "")
+            for number, row in enumerate(rows):
+                _check(number + 1, _SHEET_ROWS, "rows", name)
+                for position, value in enumerate(row):
+                    _check(position + 1, _SHEET_COLUMNS, "columns", name)
+                    if isinstance(value, str):
+                        _check(len(value), _SHEET_TEXT, "characters in a cell", name)
+                    _write(
+                        sheet,
+                        number,
+                        position,
+                        value,
+                        bold if number == header_row else styles.get(type(value)),
+                    )
+    return out.getvalue()
+
+
+def _write(sheet: Any, row: int, column: int, value: Any, style: Any) -> None:
+    if isinstance(value, float | int | datetime.date | datetime.time | datetime.timedelta):
+        sheet.write(row, column, value, style)
+    elif not isinstance(value, str):
+        sheet.write_formula(row, column, as_text(value), style, as_text(value))
+    elif value.startswith("<r>") and value.endswith("</r>"):  # XlsxWriter would take this for its own markup
+        sheet.write_rich_string(row, column, *((style,) if style else ()), value[0], value[1], value[2:])
+    elif value:
+        sheet.write_string(row, column, value, style)

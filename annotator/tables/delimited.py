@@ -1,91 +1,124 @@
 """Delimited text to records."""
 
-import codecs
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import groupby, islice
 
 from annotator.errors import AnnotatorError
+from annotator.tables.encoding import BINARY
 from annotator.tables.limits import LONG_CELL, MAX_CELL_LENGTH
 
+ONE_COLUMN = "\0"  # the separator of text that has none
 _SEPARATORS = "\t;|,"  # on a tie the earlier wins, since commas are the commonest inside cells
-# What spreadsheets save. Rarer code pages would be mistaken for these in short files.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman", "cp850", "koi8-r"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "iso8859-2"),
-    *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
-)
-_PRIOR: dict[str | None, float] = {"Windows-1252": 3, "cp850": 0.3}  # the commonest and the rarest
-_SAMPLE_BYTES = 65_536
-_BINARY = "holds binary data, not a table"
 _SAMPLE_LINES = 40
-_DECLARATION = re.compile(r'"?sep=(.)"?\s*$')
+_DECLARATION = re.compile(rb'"?sep=([\t -~])"?[ ,;]*(?:\r\n?|\n|$)')
 _QUOTED = re.compile(r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*(?:"|\Z)')
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
 
 
-def as_utf8(data: bytes, encoding: str | None) -> bytes:
-    """`encoding` is for data that is not UTF-8, so that a folder may mix the two."""
-    sample = data[:_SAMPLE_BYTES]
-    if b"\0" not in data[:100]:  # else it may be UTF-16, whose Latin letters are also valid UTF-8
-        try:
-            data.decode()
-            return data.removeprefix(codecs.BOM_UTF8)
-        except UnicodeDecodeError:  # only lines beyond ASCII tell code pages apart
-            sample = b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 500))
-    encoding = encoding or _detected(sample)
-    try:
-        return data.decode(encoding).removeprefix("\ufeff").encode()
-    except UnicodeError:
-        raise AnnotatorError(f"is neither UTF-8 nor {encoding}; give its --encoding") from None
+def declaration(content: bytes) -> bytes:
+    """A first line such as `sep=;`, which spreadsheets neither show nor count."""
+    return declared[0] if (declared := _DECLARATION.match(content)) else b""
 
 
-def _detected(sample: bytes) -> str:
-    import chardet
-
-    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_ENCODINGS)
-    best = max(guesses, key=lambda guess: guess["confidence"] * _PRIOR.get(guess["encoding"], 1))
-    if best["encoding"] is None:
-        raise AnnotatorError(_BINARY)
-    return best["encoding"]
+def _lines(content: bytes) -> Iterator[str]:
+    stream = io.BytesIO(content)
+    stream.seek(len(declaration(content)))
+    return io.TextIOWrapper(stream, encoding="utf-8", newline="")
 
 
-def records(data: bytes, encoding: str | None) -> Iterator[list[str]]:
-    """Every record, blank lines included."""
-    lines = io.TextIOWrapper(io.BytesIO(as_utf8(data, encoding)), encoding="utf-8", newline="")
-    sample = list(islice(lines, _SAMPLE_LINES))
-    text = "".join(sample)
+def find_separators(content: bytes) -> list[str]:
+    """The separators that split a run of lines alike, that of the longest run first."""
+    text = "".join(islice(_lines(content), _SAMPLE_LINES))
     if len(_CONTROL.findall(text, 0, 2000)) > min(len(text), 2000) / 50:
-        raise AnnotatorError(_BINARY)
-    lines.seek(0)
-    if sample and (declared := _DECLARATION.match(sample[0])):
-        next(lines)  # spreadsheets neither show nor count this line
-        return _parse(lines, declared[1])
-    return _parse(lines, _separator(text))
-
-
-def _separator(text: str) -> str:
-    """The separator that splits the longest run of lines alike; NUL for a single column."""
-    text = _QUOTED.sub("_", text)
+        raise AnnotatorError(BINARY)
+    if declared := _DECLARATION.match(content):
+        return [declared[1].decode()]
+    text = _QUOTED.sub("_", text.replace('\\"', "_") if '\\"' in text and '\\""' not in text else text)
     lines = [line for line in text.splitlines() if line.strip()]
-    best, best_score = "\0", 0
+    scores = {}
     for separator in filter(text.__contains__, _SEPARATORS):
         counts = [line.count(separator) for line in lines]
         run = max((list(run) for split, run in groupby(counts, bool) if split), key=len, default=[0])
         in_sentences = text.count(separator + " ") == text.count(separator)
-        if not counts or (not counts[0] and (in_sentences or len(run) < max(2, len(lines) / 3))):
-            continue
-        if (score := len(run) + max(Counter(run).values())) > best_score:
-            best, best_score = separator, score
-    return best
+        if counts and (counts[0] or not (in_sentences or len(run) < max(2, len(lines) / 3))):
+            scores[separator] = len(run) + max(Counter(run).values())
+    close = [separator for separator, score in scores.items() if score >= 0.9 * max(scores.values())]
+    return sorted(close, key=lambda separator: -scores[separator]) or [ONE_COLUMN]
 
 
-def _parse(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
+def with_standard_quotes(content: bytes, separator: str, ditto_marks: bool) -> bytes:
+    """Rewrite quotation marks after a backslash, or meant as ditto marks, if rows then line up better."""
+    rewritten = []
+    if b'\\"' in content:
+        rewritten.append(re.sub(rb'\\(["\\])', lambda found: b'""' if found[1] == b'"' else b"\\", content))
+    if ditto_marks and b'"' in content and _lone_quote(separator).search(content):
+        rewritten.append(_lone_quote(separator).sub(b'""""', content))
+    if not rewritten:
+        return content
+    return min([content, *rewritten], key=lambda each: _disorder(each, separator))
+
+
+@cache
+def _lone_quote(separator: str) -> re.Pattern[bytes]:
+    edge = re.escape(separator.encode()) + rb"\r\n"
+    return re.compile(rb'"(?<![^%b]")(?![^%b])' % (edge, edge))
+
+
+def _disorder(content: bytes, separator: str) -> tuple[int, int]:
+    """How many records are malformed or of an odd width; then, the more of the usual width the better."""
+    reader = csv.reader(_lines(content), delimiter=separator, skipinitialspace=True, strict=True)
+    widths: Counter[int] = Counter()
+    malformed = 0
+    while True:
+        try:
+            widths.update(filter(None, map(len, reader)))
+            usual = max(widths.values(), default=0)
+            return malformed + widths.total() - usual, -usual
+        except csv.Error:
+            malformed += 1
+
+
+def records(content: bytes, separator: str) -> Iterator[list[str]]:
+    """Every record, blank lines included. Spaces before a field are dropped."""
+    return _parse(_lines(content), separator)
+
+
+def unquoted(field: str) -> str:
+    """The text of a field as `written_records` gives it."""
+    if not field.lstrip(" ").startswith('"'):
+        return field
+    return next(csv.reader([field], delimiter=ONE_COLUMN, skipinitialspace=True))[0]
+
+
+def written_records(content: bytes, separator: str) -> Iterator[tuple[list[str], str]]:
+    """Each record's fields as they are written, with their quotes and spaces, and the end of its line."""
+    taken: list[str] = []
+    mark = re.escape(separator)
+    field = re.compile(rf'{mark}((?: *"[^"]*(?:""[^"]*)*"?)?[^{mark}]*)')
+
+    def noted() -> Iterator[str]:
+        for line in _lines(content):
+            taken.append(line)
+            yield line
+
+    for record in _parse(noted(), separator):
+        whole = "".join(taken)
+        taken.clear()
+        text = whole.rstrip("\r\n")
+        fields = text.split(separator)
+        if len(fields) != len(record) and '"' in text:
+            fields = field.findall(separator + text)
+        yield fields, whole[len(text) :]
+
+
+def _parse(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     """Forgive a stray quote within a line, but never let one swallow the lines after it."""
     line = ""
     reader = csv.reader(

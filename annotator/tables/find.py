@@ -13,7 +13,7 @@ from annotator.files import OUTPUTS, STATE
 _FORMATS = r"\.(?:csv|tsv|tab|psv|xlsx|xlsm|xlsb|xls|ods|parquet|jsonl|ndjson)"
 _COMPRESSION = r"(?:\.(?:gz|bz2|xz|zip))"
 _TABLE_FILE = re.compile(rf"(?:{_FORMATS}{_COMPRESSION}?|\.zip)$", re.IGNORECASE)
-_SUFFIXES = re.compile(rf"(?<=.)(?:{_FORMATS}|\.txt)?{_COMPRESSION}?$", re.IGNORECASE)
+_SUFFIXES = re.compile(rf"(?<=.)(?:{_FORMATS}|\.txt|\.json)?{_COMPRESSION}?$", re.IGNORECASE)
 _HIDDEN = (".", "~$", "__MACOSX")
 
 
@@ -88,9 +88,20 @@ def _local(path: Path) -> Iterator[str]:
         raise AnnotatorError(f"{path}: no such file or folder")
     if not path.is_dir():
         yield str(path)
-    for folder, folders, files in os.walk(path):
+        return
+
+    def refuse(error: OSError) -> None:
+        raise AnnotatorError(f"{error.filename}: the folder cannot be read ({error.strerror})")
+
+    seen: set[str] = set()
+    for folder, folders, files in os.walk(path, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(folder)) in seen:  # a link back up, or a second link to one folder
+            folders.clear()
+            continue
+        seen.add(real)
         written = OUTPUTS if STATE in folders else ()
-        folders[:] = [name for name in folders if not name.startswith(_HIDDEN) and name not in written]
+        skipped = {*written, "lost+found"}
+        folders[:] = sorted(name for name in folders if not name.startswith(_HIDDEN) and name not in skipped)
         yield from (str(Path(folder, name)) for name in files if is_table_file(name) and name not in written)
 
 

@@ -2,14 +2,14 @@
 
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from annotator.errors import AnnotatorError
-from annotator.tables.delimited import as_utf8
+from annotator.tables.encoding import as_utf8
 from annotator.tables.layout import assemble
 from annotator.tables.limits import check_cell, check_shape
 from annotator.tables.table import Table
@@ -61,23 +61,66 @@ def from_parquet(data: bytes, name: str) -> Table:
     return from_frame(scan.collect(), name)
 
 
-def from_json_lines(data: bytes, name: str, encoding: str | None) -> Table:
-    """One object a line. The first line is row 0, and columns come in the order their keys first appear."""
-    keys: dict[str, None] = {}
-    decoder = json.JSONDecoder(parse_float=str, parse_int=str)  # numbers keep their digits
+def from_json(data: bytes, name: str, encoding: str | None) -> Table:
+    """An array of objects, an object that holds one such array, or an object on each line.
 
-    def records() -> Iterator[tuple[int, list[str]]]:
-        for number, line in enumerate(io.BytesIO(as_utf8(data, encoding))):
-            if not line.strip():
-                continue
-            try:
-                item = decoder.decode(line.decode())
-                keys.update(dict.fromkeys(item.keys()))
-            except (ValueError, AttributeError, RecursionError):
-                raise AnnotatorError(f"has no JSON object on line {number + 1}") from None
+    The first item or line is row 0, and columns come in the order their keys first appear.
+    """
+    text = as_utf8(data, encoding)
+    keys: dict[str, None] = {}
+
+    def records(items: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[tuple[int, list[str]]]:
+        given = 0
+        for height, (number, item) in enumerate(items):
+            keys.update(dict.fromkeys(item))
+            given += len(item)
+            check_shape(height, len(keys), given)
             record = [_text(item.get(key)) for key in keys]
             check_cell(max(map(len, record), default=0))
             yield number, record
 
-    table = assemble(name, [], None, records())
-    return Table(name, list(keys), table.cells, table.rows, None)
+    table = assemble(name, [], None, records(_json_items(text.content)))
+    return Table(name, list(keys), table.cells, table.rows, None, notes=text.notes)
+
+
+def _json_items(content: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
+    decoder = json.JSONDecoder(parse_float=str, parse_int=str)  # numbers keep their digits
+    first, _, rest = content.lstrip().partition(b"\n")
+    if rest.strip() and first.startswith(b"{") and first.rstrip().endswith(b"}"):
+        for number, line in enumerate(io.BytesIO(content)):
+            try:
+                if line.strip():
+                    yield number, {**decoder.decode(line.decode())}
+            except (ValueError, TypeError, RecursionError):
+                raise AnnotatorError(f"has no JSON object on line {number + 1}") from None
+        return
+    try:
+        document = decoder.decode(content.decode())
+    except (ValueError, RecursionError) as error:
+        raise AnnotatorError(f"is no valid JSON ({error})") from None
+    yield from enumerate(_json_rows(document))
+
+
+def _json_rows(document: Any) -> list[dict[str, Any]]:
+    if isinstance(document, dict):
+        arrays = [each for each in document.values() if isinstance(each, list) and each]
+        arrays = [each for each in arrays if isinstance(each[0], dict)]
+        if len(arrays) > 1:
+            raise AnnotatorError("is a JSON document with several arrays of objects; save one of them")
+        document = arrays[0] if arrays else [document]
+    if all(isinstance(item, dict) for item in document):
+        return list(map(_flattened, document))
+    if all(isinstance(item, list) for item in document):  # the first array names the columns
+        names = [_text(name) for name in document[0]]
+        if len(set(names)) < max(map(len, document)):
+            raise AnnotatorError("is a JSON array of arrays, whose first does not name each column")
+        return [dict(zip(names, item, strict=False)) for item in document[1:]]
+    return [{"value": item} for item in document]
+
+
+def _flattened(item: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in item.items():
+        nested = isinstance(value, dict) and value
+        flat |= _flattened(value, f"{prefix}{key}.") if nested else {prefix + key: value}
+    return flat

@@ -1,110 +1,84 @@
-"""Records to a table: what is title, what is header and what is data."""
+"""Records to a table."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, repeat, zip_longest
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, dropwhile, islice, zip_longest
 
 import numpy as np
 import polars as pl
 
+from annotator.errors import AnnotatorError
+from annotator.tables.header_search import Head, Header, Record, find_header, header_at
 from annotator.tables.limits import check_shape
 from annotator.tables.reading import Reading
 from annotator.tables.table import Table
-from annotator.text.units import UNITS
 
-Record = Sequence[str]
-
-_HEAD = 60  # records looked at to find the header
+_HEADER_GUESS = "is taken as the header; if it is not, give --header-row or --no-header"
+_HEAD = 100  # records looked at to find the header
 _CHUNK = 500  # records held as Python objects at once
-_VALUE = re.compile(r"[-+$€£( ]*\d[-\d.,:/' %$€£)T]*|https?://\S+")
-_UNIT = re.compile(r"[(\[]\D+[23]?[)\]]|[%$€£]|°[CF]?|USD|EUR|GBP|years?|\w{1,2}/\w{1,3}")
-_YEAR = re.compile(r"(?:1[5-9]|20)\d\d")
+
+
+class NoSuchRow(AnnotatorError):
+    """The row that is said to be the header is blank."""
 
 
 def from_records(name: str, records: Iterable[Record], reading: Reading) -> Table | None:
     """The table in the records, or None if they are all blank."""
     numbered: Iterator[tuple[int, Record]] = enumerate(records)
-    head, semtab = list(islice(numbered, _HEAD)), reading.semtab
-    if not semtab:
-        numbered = (each for each in chain(head, numbered) if "".join(each[1]).strip())
-        head = list(islice(numbered, _HEAD))
-        head = head[_title_rows(head) :] if reading.header else head
-    if not head:
+    if reading.semtab:
+        return assemble(name, first[1], 0, numbered) if (first := next(numbered, None)) else None
+    numbered = (each for each in numbered if "".join(each[1]).strip())
+    if (first := next(numbered, None)) is None:
         return None
-    if not reading.header or (not semtab and _is_data(head[0][1], [record for _, record in head[1:]])):
-        return assemble(name, [], None, chain(head, numbered))
-    header_row, header = head[0]
-    has_units = not semtab and len(head) > 2 and _is_units(head[1][1], head[2][1])
-    body: Iterator[tuple[int, Record]] = chain(head[1 + has_units :], numbered)
-    if not semtab and len(header) > 1:  # joined exports and printed pages repeat their header
-        body = (each for each in body if each[1] != header)
-    names = map(_with_unit, header, chain(head[1][1], repeat(""))) if has_units else header
-    return assemble(name, list(names), header_row, body)
+    numbered = dropwhile(lambda each: each[0] < (reading.header_row or 0), chain([first], numbered))
+    head = list(islice(numbered, _HEAD))
+    header, notes = _header(head, reading)
+    body: Iterator[tuple[int, Record]] = chain(head[header.start + header.height :], numbered)
+    if header.height and len(head[header.start][1]) > 1:
+        body = _without_repeats(body, [record for _, record in head[header.start :][: header.height]])
+    table = assemble(name, header.names, head[header.start][0] if header.height else None, body)
+    return replace(table, notes=notes, header_in_doubt=header.in_doubt)
 
 
-def _is_units(record: Record, below: Record) -> bool:
-    """Whether the record holds nothing but units and dashes, each above a value."""
-    return all(
-        not cell
-        or cell == "-"
-        or (_VALUE.fullmatch(value) and (cell.lower() in UNITS or _UNIT.fullmatch(cell)))
-        for cell, value in zip_longest(record, below, fillvalue="")
-    )
+def _header(head: Head, reading: Reading) -> tuple[Header, tuple[str, ...]]:
+    """The header, and what the user should know of it."""
+    if not reading.header:
+        return Header(0, 0), ()
+    if reading.header_row is not None:
+        if not head or head[0][0] != reading.header_row:
+            raise NoSuchRow(f"has nothing in row {reading.header_row}; --header-row counts from 0")
+        header = header_at(head, 0)
+    else:
+        header = find_header(head)
+    row = head[header.start][0]
+    if not header.height:
+        return header, (f"no header was found, and the data starts in row {row}; else give --header-row",)
+    if header.height > 1:
+        return header, (f"rows {row} and {head[header.start + 1][0]} are taken together as the header",)
+    return header, (f"row {row} {_HEADER_GUESS}",) if header.start or header.in_doubt else ()
 
 
-def _with_unit(name: str, unit: str) -> str:
-    return name if unit in ("", "-") else f"{name} ({unit.strip('()[]')})"
-
-
-def _title_rows(head: list[tuple[int, Record]]) -> int:
-    """How many of the first records, none of them blank, are titles and notes above the table."""
-    filled = [len(record) - record.count("") for _, record in head]
-    if len(head) < 2:
-        return 0
-    usual = sorted(filled)[len(filled) * 2 // 3]
-    for position, (number, record) in enumerate(head[:-1]):
-        gap_below = head[position + 1][0] > number + 1
-        if usual == 1 and max(filled[position + 1 :]) == 1:
-            is_title = gap_below and position < 3 and record[0].count(" ") >= 2
-        elif filled[position] == 1:
-            is_title = len(record) > 2 or bool(record[0])  # ",name" heads an index and one column
-        else:
-            narrow = filled[position] < usual and filled[position] <= 2
-            note = gap_below or usual > 4 or record[0].endswith(":") or position > 0
-            comment = record[0].startswith("# ") and len(record) != len(head[-1][1])
-            is_title = comment or (narrow and note and bool(record[0]))
-        if not is_title:
-            return position
-    return len(head) - 1 if filled[-1] > 1 else 0
-
-
-def _is_data(first: Record, body: list[Record]) -> bool:
-    """Whether the first record is like the others. In doubt it is a header, as most files have one."""
-    if list(first) == [str(position) for position in range(len(first))]:
-        return False
-    alike = False
-    for cell, column in zip(first, zip_longest(*body[:20], fillvalue=""), strict=False):
-        values = [value for value in column if value]
-        if not cell or not values:
-            continue
-        if sum(1 for value in values if _VALUE.fullmatch(value)) > 0.7 * len(values):
-            if not _VALUE.fullmatch(cell):
-                return False
-            # Years often head columns of amounts.
-            alike |= not _YEAR.match(cell) or any(_YEAR.match(value) for value in values)
-        else:
-            alike |= values.count(cell) >= 2 and first not in body
-    return alike
+def _without_repeats(
+    body: Iterator[tuple[int, Record]], header: list[Record]
+) -> Iterator[tuple[int, Record]]:
+    """Printed pages repeat their header, and joined exports its byte-order mark too."""
+    repeats = [
+        [first, *record[1:]]
+        for record in header
+        for first in (record[0], f"\ufeff{record[0]}", f'\ufeff"{record[0]}"')
+    ]
+    return (each for each in body if each[1] not in repeats)
 
 
 def assemble(name: str, header: Record, header_row: int | None, body: Iterator[tuple[int, Record]]) -> Table:
-    width, height = len(header), 0
+    width, height, given = len(header), 0, 0
     check_shape(1, width)
     numbers, chunks = [np.empty(0, np.int64)], []
     while chunk := list(islice(body, _CHUNK)):
         rows, records = zip(*chunk, strict=True)
         width, height = max(width, *map(len, records)), height + len(rows)
-        check_shape(height, width)
+        given += sum(map(len, records))
+        check_shape(height, width, given)
         numbers.append(np.array(rows, np.int64))
         cells = list(chain.from_iterable(zip_longest(*records, fillvalue="")))
         chunks.append(pl.Series(cells + [""] * (width * len(rows) - len(cells)), dtype=pl.String))
@@ -127,3 +101,19 @@ def _by_column(chunks: list[pl.Series], width: int, height: int) -> pl.Series:
         for chunk, rows in zip(padded, heights, strict=True)
     )
     return pl.concat(parts, rechunk=True)
+
+
+def without_header(table: Table, height: int | None = None) -> Table:
+    """The table with its header as the first row of data, and at most `height` rows below that."""
+    columns = ((pl.Series([name]), table.column(at)[:height]) for at, name in enumerate(table.header))
+    notes = [note for note in table.notes if not note.endswith(_HEADER_GUESS)]
+    notes.append(f"row {table.header_row} links like the rows below, so it is data; else give --header-row")
+    return replace(
+        table,
+        header=[""] * table.width,
+        cells=pl.concat(chain.from_iterable(columns), rechunk=True),
+        rows=np.concatenate([np.array([table.header_row], np.int64), table.rows[:height]]),
+        header_row=None,
+        notes=tuple(notes),
+        header_in_doubt=False,
+    )

@@ -6,6 +6,7 @@ MAX_BYTES = 2**30  # of a file, also once decompressed
 MAX_COLUMNS = 16_384  # as many as a spreadsheet has
 MAX_CELLS = 200_000_000
 MAX_CELL_LENGTH = 1_000_000
+_SMALL, _MOST_PADDING = 10_000_000, 100  # so that a small file cannot ask for much memory
 LONG_CELL = f"has a cell of more than {MAX_CELL_LENGTH:,} characters"
 
 
@@ -14,11 +15,14 @@ def check_bytes(size: int) -> None:
         raise AnnotatorError(f"holds more than {MAX_BYTES >> 20:,} MB; split it into several files")
 
 
-def check_shape(height: int, width: int) -> None:
+def check_shape(height: int, width: int, given: int | None = None) -> None:
+    """`given` is how many of the cells the file holds; the others are padding."""
     if width > MAX_COLUMNS:
         raise AnnotatorError(f"has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
     if height * width > MAX_CELLS:
         raise AnnotatorError(f"has more than {MAX_CELLS:,} cells; split it into several files")
+    if given is not None and height * width > max(_SMALL, _MOST_PADDING * given):
+        raise AnnotatorError(f"has {given:,} cells scattered over {height:,} rows and {width:,} columns")
 
 
 def check_cell(length: int) -> None:

@@ -4,23 +4,27 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import polars as pl
 
 from annotator.errors import AnnotatorError
 from annotator.tables import delimited, limits, workbooks
+from annotator.tables.encoding import as_utf8
 from annotator.tables.find import is_table_file, is_url, table_name, unique_names
-from annotator.tables.frames import from_frame, from_json_lines, from_parquet
+from annotator.tables.frames import from_frame, from_json, from_parquet
 from annotator.tables.layout import from_records
 from annotator.tables.reading import Reading
-from annotator.tables.table import Table
+from annotator.tables.table import Origin, Table
 
-__all__ = ["from_frame", "read_bytes", "read_tables"]
+__all__ = ["from_frame", "load", "parse", "read_bytes", "read_tables"]
 
 _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -28,12 +32,14 @@ _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
-_DOCUMENTS = (b"%pdf-", b"<!doctype", b"<html", b"<?xml", b'[{"', b"[\n", b"{\n")
+_DOCUMENTS = (b"%pdf-", b"<!doctype", b"<html", b"<?xml")
+_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*"|\[\s*(?:\{\s*"|\[|"|\]\s*$))')
 _DAMAGE = (
     OSError,
     EOFError,
     NotImplementedError,
     UnicodeError,
+    ParseError,
     zlib.error,
     lzma.LZMAError,
     zipfile.BadZipFile,
@@ -47,16 +53,20 @@ def read_tables(source: str | Path, name: str | None = None, **options: Any) -> 
     The options are the fields of `Reading`.
     """
     reading = Reading(**options)
-    try:
-        data = _load(str(source))
-    except (AnnotatorError, OSError, ImportError, ValueError) as error:
-        raise AnnotatorError(f"{source}: {getattr(error, 'strerror', None) or error}") from None
-    return _read(data, str(source), name or table_name(str(source)), reading)
+    return parse(load(str(source)), str(source), name or table_name(str(source)), reading)
 
 
 def read_bytes(data: bytes, filename: str, **options: Any) -> list[Table]:
     """The tables in an uploaded file."""
-    return _read(data, filename, table_name(filename), Reading(**options))
+    return parse(data, filename, table_name(filename), Reading(**options))
+
+
+def load(location: str) -> bytes:
+    """The bytes of a file or at an fsspec URL."""
+    try:
+        return _load(location)
+    except (AnnotatorError, OSError, ImportError, ValueError) as error:
+        raise AnnotatorError(f"{location}: {getattr(error, 'strerror', None) or error}") from None
 
 
 def _load(location: str) -> bytes:
@@ -78,7 +88,8 @@ def _drain(stream: Any) -> bytes:
     return data.getvalue()
 
 
-def _read(data: bytes, filename: str, name: str, reading: Reading) -> list[Table]:
+def parse(data: bytes, filename: str, name: str, reading: Reading) -> list[Table]:
+    """The tables in a file's bytes. Errors name `filename`, and the tables are called `name`."""
     try:
         limits.check_bytes(len(data))
         tables = (
@@ -101,14 +112,28 @@ def _file(data: bytes, filename: str, name: str, reading: Reading) -> list[Table
     if data.startswith((_ZIP, _OLD_EXCEL)):
         return _workbook(data, name, reading)
     if data[:100].lstrip().lower().startswith(_DOCUMENTS):
-        raise AnnotatorError("is a PDF, HTML, XML or JSON document; save its table as CSV or xlsx")
+        raise AnnotatorError("is a PDF, HTML or XML document; save its table as CSV or xlsx")
     if data.startswith(_PARQUET) and b"\0" in data:
         return [from_parquet(data, name)]
-    if data.startswith(b'{"') or {".jsonl", ".ndjson"} & set(PurePosixPath(filename.lower()).suffixes):
-        table: Table | None = from_json_lines(data, name, reading.encoding)
+    if _JSON.match(data) or {".jsonl", ".ndjson"} & set(PurePosixPath(filename.lower()).suffixes):
+        table: Table | None = from_json(data, name, reading.encoding) if data.strip() else None
     else:
-        table = from_records(name, delimited.records(data, reading.encoding), reading)
+        table = _delimited(data, name, reading)
     return [table] if table and table.width else []
+
+
+def _delimited(data: bytes, name: str, reading: Reading) -> Table | None:
+    text, encoding, notes = as_utf8(data, reading.encoding)
+    found = delimited.find_separators(text)
+    separator = reading.separator or found[0]
+    if len(found) > 1 and not reading.separator:
+        notes += (f"the separator is taken to be {separator!r}; if it is {found[1]!r}, give --separator",)
+    content = delimited.with_standard_quotes(text, separator, ditto_marks=not reading.semtab)
+    if content is not text:
+        notes += ("quotation marks that stand alone or after a backslash are read as text",)
+    table = from_records(name, delimited.records(content, separator), reading)
+    origin = Origin(content, name, None, separator, encoding)
+    return table and replace(table, origin=origin, notes=notes + table.notes)
 
 
 def _archive(data: bytes, name: str, reading: Reading) -> list[Table]:
@@ -137,5 +162,4 @@ def _workbook(data: bytes, name: str, reading: Reading) -> list[Table]:
     if data.startswith(_ZIP):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             _check_unpacked(archive)
-            workbooks.check_extent(archive)
     return workbooks.from_workbook(data, name, reading)

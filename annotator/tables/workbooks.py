@@ -1,72 +1,131 @@
 """Spreadsheets to tables, one for each sheet."""
 
-import re
+import io
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
-
-import polars as pl
+from typing import Any
 
 from annotator.errors import AnnotatorError
-from annotator.tables.layout import from_records
+from annotator.tables import xlsx
+from annotator.tables.layout import NoSuchRow, from_records
 from annotator.tables.limits import check_shape
+from annotator.tables.number_formats import as_text
 from annotator.tables.reading import Reading
-from annotator.tables.table import Table
+from annotator.tables.table import Origin, Table
 
-if TYPE_CHECKING:
-    from fastexcel import ExcelReader
-
-_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_WIDE_SHEET = re.compile(rb'<dimension ref="[A-Z]+\d+:[A-Z]{2,}\d{5,}"')
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
+_PARTS = {xlsx.WORKBOOK, "xl/workbook.bin", "content.xml"}
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
     return not _PARTS.isdisjoint(archive.namelist())
 
 
-def check_extent(archive: zipfile.ZipFile) -> None:
-    """A sheet is loaded as a full rectangle, so one stray value in a far corner would exhaust memory."""
-    for part in archive.namelist():
-        with archive.open(part) as stream:
-            if not _WIDE_SHEET.search(stream.read(4096)):
-                continue
-        height = width = 0
-        for cell in _FILLED_CELL.finditer(archive.read(part)):
-            column = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(cell[1])))
-            height, width = max(height, int(cell[2])), max(width, column)
-        check_shape(height, width)
+def is_xlsx(data: bytes) -> bool:
+    if not data.startswith(b"PK"):
+        return False
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return xlsx.WORKBOOK in archive.namelist()
+
+
+@contextmanager
+def _readable() -> Iterator[None]:
+    from python_calamine import CalamineError
+
+    try:
+        yield
+    except CalamineError as error:
+        cause = str(error).partition("\n")[0]
+        raise AnnotatorError(f"is no readable workbook ({cause})") from None
+
+
+class Workbook:
+    def __init__(self, data: bytes) -> None:
+        from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+        self.strays: dict[str, list[str]] = {}
+        self._sheets: dict[str, bytes] = {}
+        self._formatters = {}
+        if is_xlsx(data):
+            package = xlsx.Package(data)
+            self._formatters = package.formatters()
+            for name, path in package.sheets().items():
+                self._sheets[name] = package.parts.get(path, b"")
+                package.parts[path], self.strays[name] = xlsx.without_strays(self._sheets[name])
+            data = package.zipped(zipfile.ZIP_STORED) if any(self.strays.values()) else data
+        with _readable():
+            self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = [each for each in self._book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        self.names = [each.name for each in sheets]
+        self.hidden = [each.name for each in sheets if each.visible != SheetVisibleEnum.Visible]
+
+    def values(self, name: str) -> tuple[list[list[Any]], list[Any]]:
+        """The sheet's rows, from its top left corner, and the corners of its merged ranges."""
+        from python_calamine import MergedCellsNotSupported
+
+        with _readable():
+            try:
+                sheet = self._book.get_sheet_by_name(name, load_merged_cells=True)
+                merged = sheet.merged_cell_ranges
+            except MergedCellsNotSupported:
+                sheet, merged = self._book.get_sheet_by_name(name, load_merged_cells=False), []
+        if sheet.end:
+            check_shape(sheet.end[0] + 1, sheet.end[1] + 1, sheet.height * sheet.width)
+        return sheet.to_python(skip_empty_area=False, preserve_errors=True), merged
+
+    def records(self, name: str) -> Iterator[list[str]]:
+        """Each row as the sheet shows it. A cell that is merged over several rows holds for each of them."""
+        rows, merged = self.values(name)
+        for row, column, style in xlsx.styled_cells(self._sheets.get(name, b""), set(self._formatters)):
+            with suppress(IndexError):  # an empty cell beyond the last value
+                rows[row][column] = self._formatters[style](rows[row][column])
+        for (top, left), (bottom, right) in merged:
+            if rows and left < len(rows[0]):
+                for below in rows[top + 1 : bottom + 1]:
+                    if any(cell != "" for cell in below[:left] + below[right + 1 :]):
+                        below[left] = rows[top][left]
+        return ([cell if type(cell) is str else as_text(cell) for cell in row] for row in rows)
 
 
 def from_workbook(data: bytes, name: str, reading: Reading) -> list[Table]:
-    import fastexcel
-
-    try:
-        book = fastexcel.read_excel(data)
-        found = [from_records(sheet, _records(book, sheet), reading) for sheet in book.sheet_names]
-    except fastexcel.FastExcelError as error:
-        cause = str(error).partition("\n")[0]
-        raise AnnotatorError(f"is no readable workbook ({cause})") from None
-    sheets = [table for table in found if table]
-    tables = [table for table in sheets if len(table.cells) > 1] or sheets  # a line or two is a cover note
-    return [replace(table, name=f"{name}#{table.name}" if len(tables) > 1 else name) for table in tables]
-
-
-def _records(book: "ExcelReader", name: str) -> Iterator[tuple[str, ...]]:
-    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-    if not sheet.width:
-        return iter(())
-    check_shape(sheet.height, sheet.width)
-    numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    columns = [_text(*both) for both in zip(sheet.to_polars(), numbers, strict=True)]
-    margin = ("",) * sheet.available_columns()[0].absolute_index
-    return (margin + row for row in pl.DataFrame(columns).iter_rows())
-
-
-def _text(text: pl.Series, number: pl.Series) -> pl.Series:
-    """fastexcel rounds to nine decimals, gives every date a time and every time a date."""
-    text, number = text.cast(pl.String), number.cast(pl.Float64)
-    tiny = ((number.abs() < 1e-4) & (number != 0)).fill_null(False)
-    text = number.cast(pl.String).zip_with(tiny, text).alias(text.name).fill_null("")
-    return text.str.strip_suffix(" 00:00:00").str.strip_prefix("1899-12-31 ")
+    book = Workbook(data)
+    left_out = [] if reading.hidden_sheets else book.hidden
+    sheets, refusals = [], []
+    for sheet in book.names:
+        try:
+            table = from_records(sheet, book.records(sheet), Reading() if sheet in left_out else reading)
+        except NoSuchRow as error:
+            refusals.append(error)
+            continue
+        sheets += [table] if table else []
+    # A line or two is a cover note. Hidden sheets count here, so that asking for them renames no table.
+    found = [table for table in sheets if len(table.cells) > 1]
+    shown = [table for table in sheets if table.name not in left_out]
+    tables = [table for table in shown if table in found] or shown
+    if not tables and (refusals or sheets):
+        raise (
+            refusals[0]
+            if refusals
+            else AnnotatorError("has tables only in hidden sheets; give --hidden-sheets")
+        )
+    notes = defaultdict(list)
+    for sheet, addresses in book.strays.items():
+        if addresses:
+            notes[sheet].append(f"cells far from the table are not annotated: {', '.join(addresses)}")
+    if tables and (hidden := [table.name for table in sheets if table.name in left_out]):
+        notes[tables[0].name].append(
+            f"hidden sheets are left out: {', '.join(hidden)}; else give --hidden-sheets"
+        )
+    if tables and refusals:
+        notes[tables[0].name].append(f"sheets with nothing in row {reading.header_row} are not annotated")
+    return [
+        replace(
+            table,
+            name=f"{name}#{table.name}" if max(len(found), len(tables)) > 1 else name,
+            origin=Origin(data, name, table.name, hidden_sheets=reading.hidden_sheets),
+            notes=(*table.notes, *notes[table.name]),
+        )
+        for table in tables
+    ]

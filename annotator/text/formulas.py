@@ -4,14 +4,23 @@ import re
 
 import polars as pl
 
-_OPENING = r"^[\x00- ]*[-+=@]"
-# Signed numbers are none, and nor are the ids of product pairs, such as -5#-6.
-_HARMLESS = r"^[\x00- ]*[-+](?:[\d.,%\s]*|[\d.,]*\d[eE][-+]?\d+|\d+#-?\d+)$"
-_opens, _is_harmless = re.compile(_OPENING).match, re.compile(_HARMLESS).match
+# After a sign or @, a text is a formula only if it does something: "+33 1 99" and "-5 °C" do not.
+_ACTIONS = (
+    r"[^\W\d][\d.]{0,9}\(|[^\W\d][\w.][\d.]{0,9}\s+\(",  # a function; LibreOffice allows the space
+    r"\||![\w'$]|'#",  # a program, or a cell of another file
+    r"^[\x00- ]*[-+@]\$?[A-Z]{1,3}\$?\d+$|\d ?[+*^] ?\d",  # a result would show in place of the text
+)
+_ACTS = "|".join((r"^[\x00- ]*=", *_ACTIONS))
+_STARTS = r"^[\x00- ]*[-+=@]"
+_starts, _acts = re.compile(_STARTS).match, re.compile(_ACTS).search
 
 
 def is_formula(text: pl.Expr) -> pl.Expr:
-    return text.str.contains(_OPENING) & ~text.str.contains(_HARMLESS)
+    return text.str.contains(_STARTS) & text.str.contains(_ACTS)
+
+
+def is_formula_text(text: str) -> bool:
+    return bool(_starts(text) and _acts(text))
 
 
 def quote_frame(frame: pl.DataFrame) -> pl.DataFrame:
@@ -23,4 +32,4 @@ def quote_frame(frame: pl.DataFrame) -> pl.DataFrame:
 def quote_cells(cells: list[str]) -> list[str]:
     """The same for a short list, where an expression would cost many times what the cells do."""
     # Only what sorts before the letters can be a formula, and comparing is quicker than matching.
-    return [f"'{cell}" if cell < "A" and _opens(cell) and not _is_harmless(cell) else cell for cell in cells]
+    return [f"'{cell}" if cell < "A" and is_formula_text(cell) else cell for cell in cells]

@@ -5,8 +5,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 _UNKNOWN_THING = "genus|species|family|order|taxon|sp|name|author|date|year|place|location|country|value"
-_MISSING = (
-    r"^(?:[-–—−?._/` ]*|NA|na|NaN|nan|NaT|<NA>|\\N|null|NULL|nil|None|none|NONE|#[A-Z/0]+[!?]|#NV"
+MISSING = (
+    r"^(?:[-–—−?._/`\x22〃 ]*|NA|na|NaN|nan|NaT|<NA>|\\N|null|NULL|nil|None|none|NONE|#[A-Z/0]+[!?]|#NV"
     r"|\(?(?i-u:#?n/a|n\.a\.?|n\.d\.|k\.a\.|tb[ad]|no data|missing value|undefined|unspecified"
     r"|not (?:available|applicable|known|specified|recorded)"
     rf"|(?:unknown|unidentified)(?: (?:{_UNKNOWN_THING}))?"
@@ -34,7 +34,7 @@ def plain_digits(texts: pl.Series) -> pl.Series:
 
 
 def is_missing(texts: pl.Series) -> NDArray[np.bool_]:
-    return texts.str.contains(_MISSING).to_numpy()
+    return texts.str.contains(MISSING).to_numpy()
 
 
 def is_code(texts: pl.Series) -> NDArray[np.bool_]:

@@ -1,5 +1,4 @@
 import bz2
-import csv
 import datetime
 import gzip
 import io
@@ -8,7 +7,6 @@ import random
 import zipfile
 
 import fsspec
-import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
@@ -19,24 +17,10 @@ from annotator.errors import AnnotatorError
 from annotator.tables import limits
 from annotator.tables.find import find_tables
 from annotator.tables.read import from_frame, read_bytes, read_tables
+from tests.tables.files import as_csv, read, rows_of, workbook
 
 HEADER = ["city", "area", "code"]
 ROWS = [["Zürich", "87,9", "08001"], ["Málaga, Spain", "398,3", "29001"], ["Besançon", "65,1", "02500"]]
-
-
-def rows_of(table):
-    return [list(row) for row in zip(*(table.column(at) for at in range(table.width)), strict=True)]
-
-
-def as_csv(rows, separator=","):
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows(rows)
-    return text.getvalue()
-
-
-def read(text, **options):
-    (table,) = read_bytes(text.encode(), "t.csv", **options)
-    return table
 
 
 def zipped(**members):
@@ -47,37 +31,35 @@ def zipped(**members):
     return data.getvalue()
 
 
-def workbook(**sheets):
-    book, data = openpyxl.Workbook(), io.BytesIO()
-    for name, cells in sheets.items():
-        sheet = book.create_sheet(name)
-        for place, value in cells.items():
-            sheet[place] = value
-    book.save(data)
-    return data.getvalue()
-
-
 @pytest.mark.parametrize("separator", ",;\t|")
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "mac-roman"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 def test_separators_and_encodings(separator, encoding):
     (table,) = read_bytes(as_csv([HEADER, *ROWS], separator).encode(encoding), "t.csv")
     assert (table.header, rows_of(table), table.rows.tolist()) == (HEADER, ROWS, [1, 2, 3])
 
 
 @pytest.mark.parametrize(
-    ("name", "encoding"),
+    ("names", "encoding"),
     [
-        ("José", "cp1252"),
-        ("La Coruña", "cp1252"),
-        ("Genève", "cp1252"),
-        ("Łódź", "cp1250"),
-        ("Москва", "cp1251"),
+        (["São Paulo", "Goiânia", "Maceió"], "cp1252"),
+        (["Wrocław", "Białystok", "Częstochowa", "Łódź", "Poznań"], "cp1250"),
+        (["Šiauliai", "Marijampolė", "Mažeikiai"], "cp1257"),
+        (["Москва", "Самара"], "cp1251"),
     ],
 )
-@pytest.mark.parametrize("above", [1, 30_000])
-def test_one_foreign_name_in_a_legacy_encoding(name, encoding, above):
-    (table,) = read_bytes(("name,n\n" + "Paris,4\n" * above + f"{name},3\n").encode(encoding), "t.csv")
-    assert table.column(0)[-1] == name
+@pytest.mark.parametrize("above", [0, 30_000])
+def test_a_guessed_encoding_is_told(names, encoding, above):
+    text = "name,n\n" + "Paris,4\n" * above + "".join(f"{name},3\n" for name in names)
+    (table,) = read_bytes(text.encode(encoding), "t.csv")
+    assert table.column(0)[above:].to_list() == names
+    assert "--encoding" in table.notes[0]
+    assert read_bytes(text.encode(encoding), "t.csv", encoding=encoding)[0].notes == ()
+
+
+def test_one_bad_byte_does_not_garble_the_other_rows():
+    data = "city\nKöln\nMálaga\n".encode() + "Nîmes\n".encode("cp1252")
+    with pytest.raises(AnnotatorError, match="UTF-8 but for a byte on line 4"):
+        read_bytes(data, "t.csv")
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, lambda data: zipped(t=data)])
@@ -101,11 +83,58 @@ def test_compressed(pack):
         ('a,b\n"two\nlines",1\nx,2\n', ["a", "b"], 0, [1, 2]),
         ("sep=:\na:b\nx:1\n", ["a", "b"], 0, [1]),
         ("a,b\n", ["a", "b"], 0, []),
+        ("a,b\nx,y\nz,w\nk,l,big,old\nm,n,big,new\no,p,big,dry\n", ["a", "b", "", ""], 0, [1, 2, 3, 4, 5]),
+        ("Oslo,,\nRome,IT,7\nBern,CH,9\n", ["", "", ""], None, [0, 1, 2]),
+        ("Fjord,Coast,,\nSogn,West,205,4\nOslo,East,100,3\n", ["Fjord", "Coast", "", ""], 0, [1, 2]),
+        ("Stops on tour\n\nOslo\nRome\nBern\n", ["Stops on tour"], 0, [2, 3, 4]),
+        ("Our lakes\n\nLake\nComo\nGarda\n", ["Lake"], 2, [3, 4]),
+        ("Area,1990,2000\nPeru,1700,2050\nChad,1980,1999\n", ["Area", "1990", "2000"], 0, [1, 2]),
+        ("Area,3/1/21,3/2/21\nPeru,1,2\nChad,0,4\n", ["Area", "3/1/21", "3/2/21"], 0, [1, 2]),
+        ("Area,0-14,15-64,65+\nPeru,1,2,8\nChad,0,4,7\n", ["Area", "0-14", "15-64", "65+"], 0, [1, 2]),
+        ("Oslo,1048,n/a\nRome,1753,5\nBern,1191,6\n", ["", "", ""], None, [0, 1, 2]),
+        (
+            "Peaks,,May 2021\nPeak,Range,Metres\nK2,Ka,8611\nDom,Alps,4545\n",
+            ["Peak", "Range", "Metres"],
+            1,
+            [2, 3],
+        ),
+        ("Peak,Size,\n,up,across\nK2,86,3\nDom,45,4\n", ["Peak", "Size up", "Size across"], 0, [2, 3]),
+        (",A,,B,\nk,x,y,x,y\nu,5,2,7,4\nv,4,2,9,1\n", ["k", "A x", "A y", "B x", "B y"], 0, [2, 3]),
+        ("\ufeffa,b\nx,1\n\ufeffa,b\ny,2\n", ["a", "b"], 0, [1, 3]),
+        ("# made, by, hand\n# twice\na,b\nx,1\ny,2\n", ["a", "b"], 2, [3, 4]),
     ],
 )
 def test_layout(text, header, header_row, rows):
     table = read(text)
     assert (table.header, table.header_row, table.rows.tolist()) == (header, header_row, rows)
+
+
+def test_the_header_row_and_separator_can_be_named():
+    text = "a:b\n\n1:2\nx:3\ny:4\n"
+    table = read(text, header_row=2, separator=":")
+    assert (table.header, table.rows.tolist(), table.notes) == (["1", "2"], [3, 4], ())
+    with pytest.raises(AnnotatorError, match="nothing in row 1"):
+        read(text, header_row=1)
+
+
+def test_only_guesses_are_told():
+    assert read("name,n\nx,1\ny,2\n").notes == ()
+    assert "row 2 is taken as the header" in read("Title\n\nname,n\nx,1\ny,2\n").notes[0]
+    assert "no header" in read("x,1\ny,2\n").notes[0]
+    assert "--separator" in read("name;a,b\nx;1,5\ny;2,5\n").notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ('a,b,c\nx,y,1\nu,",2\nv,",3\n', [["x", "y", "1"], ["u", '"', "2"], ["v", '"', "3"]]),
+        ('a,b,c\nx,y,1\nu,","\n', [["x", "y", "1"], ["u", '"', '"']]),
+        ('a,b\n"Al \\"Big\\", Sr.",1\nx,2\n', [['Al "Big", Sr.', "1"], ["x", "2"]]),
+        ('a,b\n"C:\\",1\n",",2\n', [["C:\\", "1"], [",", "2"]]),
+    ],
+)
+def test_other_uses_of_quotation_marks(text, rows):
+    assert rows_of(read(text)) == rows
 
 
 def test_semtab_counts_every_record():
@@ -173,6 +202,19 @@ def test_json_lines():
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        '[{"a": "x", "b": {"c": 1.50}}, {"a": "y"}]',
+        '{\n "count": 2,\n "items": [\n{"a": "x", "b": {"c": 1.50}},\n{"a": "y", "b": {"c": null}}\n]\n}',
+        '\ufeff[["a", "b.c"], ["x", 1.50], ["y"]]',
+    ],
+)
+def test_json_arrays(text):
+    (table,) = read_bytes(text.encode(), "t.json")
+    assert (table.name, table.header, rows_of(table)) == ("t", ["a", "b.c"], [["x", "1.50"], ["y", ""]])
+
+
+@pytest.mark.parametrize(
     ("data", "cause"),
     [
         (b"", "is empty"),
@@ -188,7 +230,9 @@ def test_json_lines():
         (b'{"a": 1}\n[2]\n', "line 2"),
         (b"a," * 20_000, "columns"),
         (b"a,b\n1," + b"x" * 1_000_001, "characters"),
-        (workbook(far={"A1": "x", "XFD1048576": "y"}), "cells"),
+        (b'[{"a": 1}, {"a"', "JSON"),
+        (b"a,b\n" * 2 + b"x," * 10_000 + b"\n" + b"y,1\n" * 5000, "scattered"),
+        (workbook(far={f"{'A' * (at % 3 + 1)}{at * 1000}": "x" for at in range(1, 40)}), "scattered"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -1,0 +1,96 @@
+"""The columns that are added to a table: IRI, label, confidence and facts for each linked column."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from annotator.pipeline.annotation import Annotation
+from annotator.results.facts import Facts
+
+LIST_SEPARATOR = " | "  # no IRI holds either character
+CONFIDENCE = 2  # its place among the added columns
+_HUNDREDTHS = [f"{number / 100:g}" for number in range(101)]
+_ANSWER = ("row", "entity", "label", "confidence")
+
+
+class Added(NamedTuple):
+    names: list[str]
+    cells: dict[int, tuple[str, ...]]  # by row number, for the rows that have any
+
+
+def cells_by_column(annotation: Annotation) -> Iterator[tuple[int, pl.DataFrame]]:
+    columns, starts, counts = np.unique(
+        annotation.cells["column"].to_numpy(), return_index=True, return_counts=True
+    )
+    for column, start, count in zip(columns.tolist(), starts.tolist(), counts.tolist(), strict=True):
+        yield column, annotation.cells.slice(start, count)
+
+
+def added_columns(annotation: Annotation, facts: Facts | None = None) -> dict[int, Added]:
+    """By the position of the linked column.
+
+    Lists, not Polars expressions: these would cost a small table many times what its cells do.
+    """
+    taken = {name.casefold() for name in annotation.table.header}
+    added = {}
+    for column, cells in cells_by_column(annotation):
+        names, values = _beside(
+            cells, _of(annotation.listed, column), _of(annotation.broader, column), facts or {}
+        )
+        title = annotation.table.header[column] or f"column {column}"
+        added[column] = Added([_unique(f"{title} {name}", taken) for name in names], values)
+    return added
+
+
+def _unique(name: str, taken: set[str]) -> str:
+    unique, copy = name, 1
+    while unique.casefold() in taken:
+        copy += 1
+        unique = f"{name} {copy}"
+    taken.add(unique.casefold())
+    return unique
+
+
+def _of(cells: pl.DataFrame, column: int) -> list[tuple[int, str, str, str]]:
+    return _answers(cells.filter(column=column)) if cells.height else []
+
+
+def _answers(cells: pl.DataFrame) -> list[tuple[int, str, str, str]]:
+    answers = zip(*(cells.get_column(name).to_list() for name in _ANSWER), strict=True)
+    return [
+        (row, iri, label or "", _HUNDREDTHS[round(sure * 100)]) for row, iri, label, sure in answers if iri
+    ]
+
+
+def _beside(
+    cells: pl.DataFrame,
+    listed: list[tuple[int, str, str, str]],
+    broader: list[tuple[int, str, str, str]],
+    facts: Facts,
+) -> Added:
+    links = _answers(cells)
+    known = {
+        name: values for name, values in facts.items() if any(link[1] in values for link in links + listed)
+    }
+
+    def shown(link: tuple[int, str, str, str]) -> tuple[str, ...]:
+        return link[1:] + tuple(values.get(link[1], "") for values in known.values()) if known else link[1:]
+
+    names = ["IRI", "label", "confidence", *known]
+    rows = {link[0]: shown(link) for link in links}
+    items = defaultdict(list)
+    for link in listed:
+        items[link[0]].append(shown(link))
+    for row, each in items.items():
+        rows[row] = tuple(
+            LIST_SEPARATOR.join(parts) if any(parts) else "" for parts in zip(*each, strict=True)
+        )
+    if broader:
+        terms = {row: f"{label} ({iri})" for row, iri, label, _ in broader}
+        blank = ("",) * len(names)
+        rows = {row: (*rows.get(row, blank), terms.get(row, "")) for row in rows.keys() | terms.keys()}
+        names.append("broader term (no link)")
+    return Added(names, rows)

@@ -1,0 +1,59 @@
+"""Bytes to UTF-8."""
+
+import codecs
+import io
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from annotator.errors import AnnotatorError
+
+BINARY = "holds binary data, not a table"
+_SAMPLE_BYTES, _SAMPLE_LINES = 200_000, 2000
+
+
+class Text(NamedTuple):
+    content: bytes  # UTF-8, without a byte-order mark
+    encoding: str  # as the file had it
+    notes: tuple[str, ...] = ()
+
+
+def as_utf8(data: bytes, encoding: str | None) -> Text:
+    """`encoding` is for data that is not UTF-8, so that a folder may mix the two."""
+    sample = data
+    if b"\0" not in data[:100]:  # else it may be UTF-16, whose Latin letters are also valid UTF-8
+        if data.isascii() or _is_utf8(data):
+            marked = data.startswith(codecs.BOM_UTF8)
+            return Text(data.removeprefix(codecs.BOM_UTF8), "utf-8-sig" if marked else "utf-8")
+        telling = list(islice((line for line in io.BytesIO(data) if not line.isascii()), _SAMPLE_LINES))
+        if not encoding and 2 * sum(map(_is_utf8, telling)) >= len(telling):
+            line = next(at for at, line in enumerate(io.BytesIO(data), 1) if not _is_utf8(line))
+            raise AnnotatorError(f"is UTF-8 but for a byte on line {line}; retype the letter there")
+        sample = data if len(data) <= _SAMPLE_BYTES else b"".join(telling)
+    if not (name := encoding or _detect(sample)):
+        raise AnnotatorError(BINARY)
+    try:
+        text = data.decode(name).removeprefix("\ufeff")
+    except UnicodeError:
+        raise AnnotatorError(f"is neither UTF-8 nor {name}; give its --encoding") from None
+    if encoding or name.lower().startswith("utf") or not (word := re.search(r"[^\0-\x7f]", text)):
+        return Text(text.encode(), name)
+    start = word.start()
+    example = re.split(r"[\0- ,;|\"]", text[max(0, start - 15) : start])[-1]
+    example += re.split(r"[\0- ,;|\"]", text[start : start + 15])[0]
+    note = f"the encoding is guessed to be {name}; if {example!r} is garbled, give --encoding"
+    return Text(text.encode(), name, (note,))
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _detect(sample: bytes) -> str | None:
+    import chardet
+
+    return chardet.detect(sample, max_bytes=_SAMPLE_BYTES, prefer_superset=True)["encoding"]

@@ -1,0 +1,151 @@
+import datetime
+import io
+import shutil
+import subprocess
+import zipfile
+
+import openpyxl
+import pytest
+import xlsxwriter
+from openpyxl.worksheet.table import Table as SheetTable
+
+from annotator.results.sheets import to_csv, to_workbook
+from annotator.tables.read import read_bytes
+from tests.tables.files import annotated, records, rows_of, saved, workbook
+
+CITIES = [["City", "Country"], ["Berlin", "Germany"], ["Vienna", "Austria"], ["Warsaw", "Poland"]]
+needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+
+
+def book_of(rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    return book
+
+
+def opened(content, **options):
+    return openpyxl.load_workbook(io.BytesIO(content), **options)
+
+
+def unpacked(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return b"".join(map(archive.read, archive.namelist()))
+
+
+def converted(paths, form, folder):
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", form, "--outdir", folder, *paths]
+    subprocess.run(command, check=True, capture_output=True, timeout=600)
+
+
+def test_cells_are_read_as_shown_but_never_rounded():
+    shown = [
+        (815, "00000", "00815"),
+        (12345678, "000\\-00\\-0000", "012-34-5678"),
+        (7, '"ID-"000', "ID-007"),
+        (0.0725, "0%", "7.25%"),
+        (52.5200065912, "0.00", "52.5200065912"),
+        (1234.5, "#,##0", "1234.5"),
+        (datetime.date(1999, 1, 1), "yyyy", "1999"),
+        (datetime.date(1999, 2, 1), "dd/mm/yy", "1999-02-01"),
+        (datetime.timedelta(hours=50), "[h]:mm", "50:00:00"),
+        ("#N/A", "General", "#N/A"),
+        ("1e-3", "00000", "1e-3"),
+    ]
+    book = book_of([["value"], *([value] for value, _, _ in shown)])
+    for row, (_, code, _) in enumerate(shown, 2):
+        book.active.cell(row, 1).number_format = code
+    assert read_bytes(saved(book), "t.xlsx")[0].column(0).to_list() == [text for *_, text in shown]
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows():
+    book = book_of([["Stops"], ["Country", "City"], ["Peru", "Lima"], [None, "Cusco"], [None, "Oslo"]])
+    book.active.merge_cells("A1:B1")
+    book.active.merge_cells("A3:A4")
+    (table,) = read_bytes(saved(book), "t.xlsx")
+    assert rows_of(table) == [["Peru", "Lima"], ["Peru", "Cusco"], ["", "Oslo"]]
+
+
+@pytest.mark.parametrize("place", ["XFD1048576", "A900000", "ZZ2"])
+def test_a_stray_cell_is_kept_but_not_read(place, sample_graph):
+    book = book_of(CITIES)
+    book.active[place] = "stray"
+    (annotation,) = annotated(saved(book), sample_graph)
+    assert rows_of(annotation.table) == CITIES[1:]
+    assert place in annotation.table.notes[0]
+    assert opened(to_workbook([annotation])).active[place].value == "stray"
+
+
+def test_hidden_sheets_are_left_out_unless_asked_for_or_needed(sample_graph):
+    with xlsxwriter.Workbook(data := io.BytesIO()) as book:
+        pay, rates, shown = map(book.add_worksheet, ("Pay", "Tax rates", "Shown"))
+        for at, row in enumerate(CITIES):
+            shown.write_row(at, 0, row)
+            pay.write_row(at, 0, [f"secret {at}", "Berlin"])
+        pay.write_comment("A1", "secret remark")
+        rates.write_column("A1", [5, 6, 7])
+        shown.write_formula("C2", "='Tax rates'!A1", None, 5)
+        for sheet in (pay, shown):
+            sheet.autofilter("A1:B4")
+        shown.activate()
+        pay.hide()
+        rates.hide()
+    (annotation,) = annotated(data.getvalue(), sample_graph)
+    assert "Pay, Tax rates" in annotation.table.notes[-1]
+    written = to_workbook([annotation])
+    assert b"secret" not in unpacked(written)
+    result = opened(written)
+    assert [(sheet.title, sheet.sheet_state) for sheet in result] == [
+        ("Tax rates", "hidden"),
+        ("Shown", "visible"),
+    ]
+    assert (result.active.title, result.active["A2"].value) == ("Shown", "Berlin")
+    asked = annotated(data.getvalue(), sample_graph, hidden_sheets=True)
+    assert [each.table.name for each in asked] == ["t#Pay", "t#Tax rates", annotation.table.name]
+    assert b"secret" in unpacked(to_workbook(asked))
+
+
+def test_formulas_keep_their_text_and_their_result(sample_graph):
+    with xlsxwriter.Workbook(data := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        for at, row in enumerate(CITIES):
+            sheet.write_row(at, 0, row)
+            sheet.write_formula(at, 2, f"=LEN(B{at + 1})", None, len(row[1]))
+    written = to_workbook(annotated(data.getvalue(), sample_graph))
+    assert [cell.value for cell in opened(written).active[2]][2:5:2] == ["=LEN(B2)", "Berlin"]
+    assert opened(written, data_only=True).active["C2"].value == 7
+
+
+def test_sorting_a_filtered_table_moves_the_links_too(sample_graph):
+    book = book_of(CITIES)
+    book.active.add_table(SheetTable(displayName="Stops", ref="A1:B4"))
+    sheet = opened(to_workbook(annotated(saved(book), sample_graph))).active
+    table = sheet.tables["Stops"]
+    assert (table.ref, table.autoFilter.ref) == ("A1:H4", "A1:H4")
+    assert table.column_names == [cell.value for cell in sheet[1]]
+
+
+def test_a_sheet_as_csv_opens_in_excel(sample_graph):
+    cells = {"A1": "Stops", "A3": "City", "A4": "Berlin", "A5": "Vienna", "B3": "ZIP", "B4": "010", "B5": 7}
+    written = to_csv(*annotated(workbook(stops=cells), sample_graph))
+    assert written.startswith(b"\xef\xbb\xbf")
+    assert [row[::4] for row in records(written)] == [
+        ["Stops", ""],
+        ["", ""],
+        ["City", "ZIP"],
+        ["Berlin", "010"],
+        ["Vienna", "7"],
+    ]
+
+
+@needs_libreoffice
+@pytest.mark.parametrize("form", ["ods", "xls"])
+def test_other_workbooks_come_back_as_xlsx_with_their_types(form, sample_graph, tmp_path):
+    more = [["Day", "Code"], *([datetime.datetime(2020, 1, day), f"{day}0"] for day in (1, 2, 3))]
+    rows = [city + rest for city, rest in zip(CITIES, more, strict=True)]
+    book_of(rows).save(tmp_path / "t.xlsx")
+    converted([tmp_path / "t.xlsx"], form, tmp_path)
+    sheet = opened(to_workbook(annotated((tmp_path / f"t.{form}").read_bytes(), sample_graph))).active
+    assert [list(row[:4]) for row in sheet.values] == rows
+    assert sheet["F2"].value == "Berlin"
