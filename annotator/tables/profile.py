@@ -41,6 +41,7 @@ class Profile:
     """Cells are in the order of the concatenated `Table.cells`, and columns in the tables' order."""
 
     text: pl.Series  # cleaned; "" where the value is missing
+    written: pl.Series  # the same, but with the marks for a missing value: "NA" or "None" may be a code
     number: Floats  # NaN if none
     other_number: Floats  # the second reading of "1.234" where no cell of the table settles it, else NaN
     step: Floats  # place value of the last written digit
@@ -106,6 +107,7 @@ def profile(tables: Sequence[Table]) -> Profile:
     )
     return Profile(
         text=pl.concat([texts, pl.Series([""])], rechunk=True).gather(np.where(filled, ids, len(texts))),
+        written=texts.gather(ids),
         number=number,
         other_number=other_number,
         step=step,
@@ -127,10 +129,15 @@ def _distinct(cells: pl.Series) -> tuple[pl.Series, NDArray[np.int64]]:
 
 def _filled(texts: pl.Series, ids: NDArray[np.int64], columns: _Columns) -> Flags:
     filled = ~is_missing(texts)[ids]
-    # Among other two-letter codes, NA is Namibia or North America.
-    codes = columns.count(texts.str.contains(r"^[A-Z]{2}$").to_numpy()[ids] & filled)
-    coded = codes > 0.9 * columns.count(filled)
-    return filled | ((texts == "NA").to_numpy()[ids] & columns.spread(coded))
+    # Among other codes of its length, NA is Namibia or North America, and NAN or TBA an airport.
+    capitals = texts.str.contains(r"^[A-Z]{2,4}$").to_numpy()
+    if not (doubtful := capitals[ids] & ~filled).any():
+        return filled
+    length, count = (texts.str.len_bytes().to_numpy() * capitals)[ids], columns.count(filled)
+    for letters in np.unique(length[doubtful]):
+        alike = length == letters
+        filled |= alike & columns.spread(columns.count(alike & ~doubtful) > 0.9 * count)
+    return filled
 
 
 def _dates(
@@ -138,11 +145,11 @@ def _dates(
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], Flags]:
     dates = read_dates(texts)
     day_first, month_first = dates.value.astype(np.int32)[:, ids]
-    reading, doubt = columns.choose(day_first > 0, month_first > 0)
+    reading, doubt = columns.choose(day_first != 0, month_first != 0)
     date = np.where(reading, month_first, day_first)
     offset = dates.other.astype(np.int32)[ids]
     other = np.where(doubt & (day_first != month_first), month_first, (date + offset) * (offset != 0))
-    return date, other * (date > 0), dates.is_date[ids]
+    return date, other * (date != 0), dates.is_date[ids]
 
 
 def _serial_dates(number: Floats, filled: Flags, headers: pl.Series, columns: _Columns) -> Flags:

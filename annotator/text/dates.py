@@ -1,4 +1,7 @@
-"""Dates in their common spellings, as yyyymmdd with 00 for an unknown month or day."""
+"""Dates in their common spellings, as yyyymmdd with 00 for an unknown month or day.
+
+A date BC has a negative year, to which month and day are still added, as in a graph's index.
+"""
 
 from typing import NamedTuple
 
@@ -41,6 +44,17 @@ _GAP = r"(?:st|nd|rd|th|er)?(?: of | de |[-/.,'年月 ]{1,3})"
 _PARTS = rf"^{_PART}(?:{_GAP}{_PART})?(?:{_GAP}{_PART})?(?:st|nd|rd|th|[.日月年z])?$"
 _COMPACT = r"^((?:1[89]|20)[0-9]{2})(0[1-9]|1[0-2])([0-3][0-9])$"
 
+# Year first, as graphs write the years before 1000. With two digits in front and behind, it is a modern date.
+_EARLY = (
+    r"^(?<year>-[0-9]{1,4}|\+?[0-9]{3,4}|[0-9]{1,2})"
+    r"(?:-(?<month>[0-9]{1,2})(?:-(?<day>[0-9]{1,2}))?)?(?:Z|T[0-9].*|[-+][0-9]{2}:00)?$"
+)
+_IS_EARLY = (
+    r"^(?:-[0-9]{1,4}|\+[0-9]{4}|[0-9]{3})-[0-9]{1,2}-[0-9]{1,2}(?:$|[TZ+-])|^[0-9]{1,2}-[0-9]{1,2}-[0-9]$"
+    r"|^-?0[0-9]{3}(?:-[0-9]{2})?$|^-[0-9]{4}-[0-9]{2}$"
+)
+_BEFORE_CHRIST = r"^(?:ca?\. ?)?([0-9]{1,4}) ?(?:BCE?|B\.C\.(?:E\.)?)$"
+
 
 class Dates(NamedTuple):
     """`value` has two rows, for day first and month first; 0 where that cannot be."""
@@ -59,7 +73,18 @@ def read_dates(texts: pl.Series) -> Dates:
     # Pandas writes years as floats when some are missing.
     if len(at := np.flatnonzero((possible | texts.str.contains(r"^[12][0-9]{3}\.0$")).to_numpy())):
         dates.value[:, at], dates.other[at], dates.is_date[at] = _read(texts.gather(at))
+    if len(at := np.flatnonzero(texts.str.contains(f"{_IS_EARLY}|{_BEFORE_CHRIST}").to_numpy())):
+        early = texts.gather(at)
+        dates.value[:, at], dates.other[at] = _early_dates(early), 0
+        # "0583" may be a year, but a column of such is more often one of codes.
+        dates.is_date[at] = (dates.value[0, at] != 0) & ~early.str.contains(r"^0[0-9]{3}$").to_numpy()
     return dates
+
+
+def _early_dates(texts: pl.Series) -> Integers:
+    parts = texts.str.replace(_BEFORE_CHRIST, "-$1").str.extract_groups(_EARLY).struct.unnest()
+    year, month, day = parts.cast(pl.Int64).fill_null(0).to_numpy().T
+    return np.where((year != 0) & (month <= 12) & (day <= 31), year * 10_000 + month * 100 + day, 0)
 
 
 def from_serial(days: NDArray[np.float64]) -> Integers:

@@ -8,7 +8,7 @@ import polars as pl
 _ACTIONS = (
     r"[^\W\d][\d.]{0,9}\(|[^\W\d][\w.][\d.]{0,9}\s+\(",  # a function; LibreOffice allows the space
     r"\||![\w'$]|'#",  # a program, or a cell of another file
-    r"^[\x00- ]*[-+@]\$?[A-Z]{1,3}\$?\d+$|\d ?[+*^] ?\d",  # a result would show in place of the text
+    r"[-+@*/&]\$?[A-Z]{1,3}\$?\d+$|\d ?[+*^] ?\d",  # a result would show in place of the text
 )
 _ACTS = "|".join((r"^[\x00- ]*=", *_ACTIONS))
 _STARTS = r"^[\x00- ]*[-+=@]"

@@ -65,6 +65,18 @@ def test_the_column_then_the_table_settles_the_decimal_mark():
         ("2001-02-03T10:00:00+01:00", 20010203, 0),
         ("5-Jan-25", 20250105, 19250105),
         ("01/02/2003", 20030201, 20030102),
+        ("-0044-03-15", -440000 + 315, 0),
+        ("-44-3-15", -440000 + 315, 0),
+        ("-0753", -7530000, 0),
+        ("753 BC", -7530000, 0),
+        ("0800-12-25T00:00:00Z", 8001225, 0),
+        ("800-12-25", 8001225, 0),
+        ("79-8-4", 790804, 0),
+        ("+1066-10-14T00:00:00Z", 10661014, 0),
+        ("1066-0-0", 10660000, 0),
+        ("0476", 4760000, 0),
+        ("-753", 0, 0),
+        ("555-12-3456", 0, 0),
         ("2001-02-29", 0, 0),
         ("Apollo 1969", 0, 0),
     ],
@@ -158,3 +170,9 @@ def test_a_table_does_not_depend_on_its_batch(batch):
     for field in fields(Profile):
         expected = [value for each in apart for value in getattr(each, field.name)]
         np.testing.assert_equal(list(getattr(together, field.name)), expected)
+
+
+def test_a_mark_for_a_missing_value_may_be_a_code():
+    assert column("FRA", "NAN", "TBA", "LHR").text.to_list() == ["FRA", "NAN", "TBA", "LHR"]
+    towns = column("Turin", "None", "NA")
+    assert (towns.text.to_list(), towns.written.to_list()) == (["Turin", "", ""], ["Turin", "None", "NA"])

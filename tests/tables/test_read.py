@@ -232,7 +232,7 @@ def test_json_arrays(text):
         (b"a,b\n1," + b"x" * 1_000_001, "characters"),
         (b'[{"a": 1}, {"a"', "JSON"),
         (b"a,b\n" * 2 + b"x," * 10_000 + b"\n" + b"y,1\n" * 5000, "scattered"),
-        (workbook(far={f"{'A' * (at % 3 + 1)}{at * 1000}": "x" for at in range(1, 40)}), "scattered"),
+        (workbook(far={f"{'A' * (at % 3 + 1)}{at * 2000}": "x" for at in range(1, 40)}), "scattered"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

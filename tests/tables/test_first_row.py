@@ -1,0 +1,39 @@
+import pytest
+
+from annotator.pipeline.first_row import with_first_rows
+from annotator.pipeline.run import annotate_as_given
+from annotator.pipeline.task import Constraints, Options, Task
+from tests.tables.files import read, rows_of
+
+BELOW = "Berlin,Germany\nVienna,Austria\nWarsaw,Poland\n"
+
+
+@pytest.fixture
+def settled(sample_graph):
+    def table_of(text, **constraints):
+        task = Task(read(text), None, Constraints(**constraints))
+        annotate = lambda tasks: annotate_as_given(tasks, sample_graph, Options())  # noqa: E731
+        return with_first_rows([task], annotate, sample_graph)[0].table
+
+    return table_of
+
+
+def test_a_first_row_that_links_like_the_rest_is_data(settled):
+    table = settled("Paris,France\n" + BELOW)
+    assert (table.header_row, table.rows.tolist()) == (None, [0, 1, 2, 3])
+    assert rows_of(table)[:2] == [["Paris", "France"], ["Berlin", "Germany"]]
+    assert ["so it is data" in note for note in table.notes] == [True]
+
+
+@pytest.mark.parametrize("header", ["Stop,Nation", "Alan Turing,Danube"])
+def test_one_that_links_to_nothing_or_to_other_things_is_the_header(header, settled):
+    assert settled(f"{header}\n{BELOW}").header == header.split(",")
+
+
+def test_a_decision_on_the_first_row_makes_it_data(settled):
+    assert settled("Stop,Nation\n" + BELOW, cells={(0, 0): None}).header_row is None
+
+
+def test_an_evident_header_costs_nothing(sample_graph):
+    tasks = [Task(read("City,Country\n" + BELOW)), Task(read("Paris,France\n" + BELOW, semtab=True))]
+    assert with_first_rows(tasks, pytest.fail, sample_graph) == tasks
