@@ -19,6 +19,8 @@ GRAPH = $(if $(ROUND),$(DBPEDIA_INDEX),$(DATA)/graph.ttl)
 OUT = out/$(if $(ROUND),round$(ROUND),$(lastword $(subst /, ,$(DATA))))
 OPTIONS =
 
+export ANNOTATOR_CACHE ?= $(CURDIR)/caches
+
 given = $(filter command line,$(origin $(1)))
 CORE = $(if $(call given,PYTHON),,.venv/core.stamp)
 DEV = $(if $(call given,PYTHON),,.venv/dev.stamp)

@@ -36,6 +36,7 @@ DBPEDIA_FILES = [
             "instance_types",
             "mappingbased_objects",
             "mappingbased_literals",
+            "persondata",
             "redirects",
             "disambiguations",
         )

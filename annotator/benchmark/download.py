@@ -1,16 +1,17 @@
-"""Downloading files so that a part is never taken for the whole."""
+"""Downloading files so that a broken transfer resumes, and a part is never taken for the whole."""
 
 import zipfile
 from collections.abc import Mapping
+from http import HTTPStatus
 from pathlib import Path
 
 import requests
+from filelock import FileLock
 from requests.adapters import HTTPAdapter, Retry
 from tqdm import tqdm
 
 from annotator import __version__
 from annotator.errors import AnnotatorError
-from annotator.files import whole
 
 _TIMEOUT = (15, 120)  # seconds to connect, and of silence
 _RETRY = Retry(
@@ -19,14 +20,14 @@ _RETRY = Retry(
 _BZIP2_END = f"{0x177245385090:048b}"
 
 
-def download_missing(files: Mapping[Path, str]) -> bool:
+def download_missing(files: Mapping[Path, str], mirror_option: str) -> bool:
     """Give each path the content of its URL, unless it has it. Returns whether anything was missing."""
     for path in files:
         if path.exists() and not _is_complete(path, path.suffix):
             raise AnnotatorError(f"{path}: cut off or damaged; delete it and fetch again")
     missing = [path for path in files if not path.exists()]
     with requests.Session() as session:
-        session.headers["User-Agent"] = f"annotator/{__version__}"
+        session.headers.update({"User-Agent": f"annotator/{__version__}", "Accept-Encoding": "identity"})
         for scheme in ("http://", "https://"):
             session.mount(scheme, HTTPAdapter(max_retries=_RETRY))
         for done, path in enumerate(missing):
@@ -35,22 +36,61 @@ def download_missing(files: Mapping[Path, str]) -> bool:
             except (requests.RequestException, EOFError) as error:
                 by_hand = ", ".join(f"{files[rest]} as {rest}" for rest in missing[done:])
                 raise AnnotatorError(
-                    f"cannot download {path.name}: {_cause(error)}. Fetch again, or first save {by_hand}"
+                    f"cannot download {path.name}: {_cause(error)}. Fetch again later, which resumes; "
+                    f"or name a mirror with {mirror_option}; or first save {by_hand}"
                 ) from error
     return bool(missing)
 
 
 def _download(session: requests.Session, url: str, path: Path) -> None:
-    with session.get(url, stream=True, timeout=_TIMEOUT) as reply:
-        reply.raise_for_status()
-        size = reply.raw.length_remaining
-        with whole(path) as scratch:
-            progress = tqdm(desc=path.name, total=size, unit="B", unit_scale=True, disable=None)
-            with scratch.open("wb") as file, progress:
-                for chunk in reply.iter_content(1 << 20):
-                    progress.update(file.write(chunk))
-            if not _is_complete(scratch, path.suffix):
+    part, version, lock = (path.with_name(f".{path.name}.{end}") for end in ("part", "version", "lock"))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(lock):
+            if path.exists():  # another process has fetched it meanwhile
+                return
+            while True:
+                before = _size(part)
+                try:
+                    _append_rest(session, url, part, version, path.name)
+                    break
+                except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+                    if _size(part) <= before:
+                        raise
+            version.unlink(missing_ok=True)
+            if not _is_complete(part, path.suffix):
+                part.unlink()
                 raise EOFError
+            part.replace(path)
+    finally:
+        lock.unlink(missing_ok=True)
+
+
+def _append_rest(session: requests.Session, url: str, part: Path, version: Path, name: str) -> None:
+    """`version` holds the server's mark of the file that `part` begins. If that differs now, it sends all."""
+    headers = {"Range": f"bytes={_size(part)}-"} if _size(part) else {}
+    if headers and _size(version):
+        headers["If-Range"] = version.read_text()
+    with session.get(url, headers=headers, stream=True, timeout=_TIMEOUT) as reply:
+        if headers and reply.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+            return  # nothing is left to send
+        reply.raise_for_status()
+        tag = reply.headers.get("ETag", "")
+        version.write_text(tag if tag.startswith('"') else reply.headers.get("Last-Modified", ""))
+        start, left = (
+            _size(part) * (reply.status_code == HTTPStatus.PARTIAL_CONTENT),
+            reply.raw.length_remaining,
+        )
+        progress = tqdm(
+            desc=name, initial=start, total=left and start + left, unit="B", unit_scale=True, disable=None
+        )
+        with part.open("ab" if start else "wb") as file, progress:
+            for chunk in reply.iter_content(1 << 16):
+                progress.update(file.write(chunk))
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
 
 
 def _is_complete(path: Path, suffix: str) -> bool:

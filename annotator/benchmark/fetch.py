@@ -14,7 +14,7 @@ from annotator.semtab.task_files import words
 
 def fetch_dbpedia(destination: Path, base_url: str) -> bool:
     urls = (f"{base_url.rstrip('/')}/{file}" for file in DBPEDIA_FILES)
-    return download_missing({destination / url.rpartition("/")[2]: url for url in urls})
+    return download_missing({destination / url.rpartition("/")[2]: url for url in urls}, "--dump-url")
 
 
 def fetch_data_set(name: str, destination: Path, downloads: Path, zenodo: str) -> bool:
@@ -26,7 +26,7 @@ def fetch_data_set(name: str, destination: Path, downloads: Path, zenodo: str) -
     if destination.exists() and any(destination.iterdir()):
         raise AnnotatorError(f"{destination}: already holds other files; move them, or choose another --out")
     archive = downloads / data_set.archive
-    download_missing({archive: data_set.url(zenodo)})
+    download_missing({archive: data_set.url(zenodo)}, "--zenodo-url")
     with whole(destination.resolve()) as scratch:
         unpack(archive, data_set.round, scratch)
         _derive_targets(scratch)

@@ -8,11 +8,14 @@ import bz2
 import io
 import threading
 import zipfile
+import zlib
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-DUMP_PARTS = "labels instance_types mappingbased_objects mappingbased_literals redirects disambiguations"
+DUMP_PARTS = (
+    "labels instance_types mappingbased_objects mappingbased_literals persondata redirects disambiguations"
+)
 
 
 def zipped(members):
@@ -52,6 +55,7 @@ class Mirror:
     files: dict
     url: str = ""
     requests: list = field(default_factory=list)
+    sent: int = 0  # bytes of files
     faults: dict = field(
         default_factory=dict
     )  # path: what its next replies do, each a status, "cut" or "unsized cut"
@@ -72,8 +76,13 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(fault, int) or path not in mirror.files:
             return self.reply(fault or 404, {"Retry-After": "0"})
         body = mirror.files[path]
-        headers = {} if fault == "unsized cut" else {"Content-Length": len(body)}
-        return self.reply(200, headers, body[: len(body) // 2] if fault else body)
+        status, headers = 200, {"ETag": f'"{zlib.crc32(body)}"'}
+        if "Range" in self.headers and self.headers.get("If-Range", headers["ETag"]) == headers["ETag"]:
+            status, body = 206, body[int(self.headers["Range"].removeprefix("bytes=").rstrip("-")) :]
+        headers |= {} if fault == "unsized cut" else {"Content-Length": len(body)}
+        body = body[: len(body) // 2] if fault else body
+        mirror.sent += len(body)
+        return self.reply(status, headers, body)
 
     def reply(self, status, headers, body=b""):
         self.send_response(status)

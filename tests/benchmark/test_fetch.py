@@ -1,3 +1,5 @@
+import bz2
+import random
 from pathlib import Path
 
 import pytest
@@ -71,7 +73,7 @@ def test_targets_are_derived_from_gold(mirror):
     assert Path("tough/targets/cea.csv").read_text() == TOWNS["targets/cea.csv"]
 
 
-@pytest.mark.parametrize("fault", ["cut", "unsized cut", 404])
+@pytest.mark.parametrize("fault", ["unsized cut", 404])
 @pytest.mark.parametrize(
     ("name", "path"),
     [("semtab2019-round3", ARCHIVE), ("dbpedia-2016-10", LABELS), ("dbpedia-2016-10", ONTOLOGY_FILE)],
@@ -85,6 +87,21 @@ def test_a_failed_download_leaves_no_part_and_the_next_run_finishes(mirror, caps
     assert next(Path("cache").rglob(Path(path).name)).read_bytes() == mirror.files[path]
 
 
+@pytest.mark.parametrize("changed", [False, True])
+def test_a_broken_download_resumes_unless_the_file_has_changed(mirror, changed):
+    def large(seed):
+        return bz2.compress(random.Random(seed).randbytes(1 << 20), 1)
+
+    mirror.files[LABELS], mirror.faults[LABELS] = large(0), ["cut", "cut", 404]
+    assert fetch("dbpedia-2016-10") == 1
+    mirror.files[LABELS], mirror.sent = large(changed), 0
+    assert fetch("dbpedia-2016-10") == 0
+    folder = Path("cache/downloads/dbpedia-2016-10")
+    assert (folder / Path(LABELS).name).read_bytes() == mirror.files[LABELS]
+    assert (mirror.sent > 1 << 19) == changed
+    assert len(listing(folder)) == 8
+
+
 def test_a_busy_server_is_asked_again(mirror):
     mirror.faults[ARCHIVE] = [503]
     assert fetch("semtab2019-round3") == 0
@@ -92,14 +109,16 @@ def test_a_busy_server_is_asked_again(mirror):
 
 def test_the_dump_lands_in_the_cache_and_only_once(mirror):
     assert fetch("dbpedia-2016-10") == fetch("dbpedia-2016-10") == 0
-    assert len(listing(Path("cache/downloads/dbpedia-2016-10"))) == len(mirror.requests) == 7
+    assert len(listing(Path("cache/downloads/dbpedia-2016-10"))) == len(mirror.requests) == 8
 
 
 def test_offline_it_says_where_to_put_the_file_and_then_uses_it(mirror, capsys):
     with serve({}) as stopped:
         offline = ["semtab2019-round3", "--zenodo-url", stopped.url]
     assert fetch(*offline) == 1
-    assert "semtab2019.zip?download=1 as cache/downloads/semtab2019.zip\n" in capsys.readouterr().err
+    advice = capsys.readouterr().err
+    assert "semtab2019.zip?download=1 as cache/downloads/semtab2019.zip\n" in advice
+    assert "cannot be reached" in advice and "--zenodo-url" in advice
     placed = write(Path(), {"cache/downloads/semtab2019.zip": "PK"}) / "cache/downloads/semtab2019.zip"
     assert fetch(*offline) == 1
     assert "cut off or damaged" in capsys.readouterr().err
