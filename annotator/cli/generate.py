@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from annotator.benchmark.generator.settings import Bounds, Noise, Settings, option
+from annotator.benchmark.generator.settings import Bounds, GeneratorSettings, Noise, option
 from annotator.cli import Commands
 from annotator.cli._graph_options import add_graph_options, graph_spec
 from annotator.errors import AnnotatorError
@@ -18,7 +18,9 @@ def register(commands: Commands) -> None:
     parser = commands.add_parser("generate", help="make tables, targets and gold from a graph")
     add_graph_options(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the set")
-    parser.add_argument("--seed", type=int, default=Settings.seed, metavar="N", help="default: %(default)s")
+    parser.add_argument(
+        "--seed", type=int, default=GeneratorSettings.seed, metavar="N", help="default: %(default)s"
+    )
     parser.add_argument(
         "--format", type=Format, choices=list(Format), help="default: semtab2020 for a Wikidata graph"
     )
@@ -28,7 +30,7 @@ def register(commands: Commands) -> None:
         "--max-f1",
         type=float,
         metavar="F1",
-        help=f"keep tables on which the lookup baseline scores less (default: {Settings.max_f1})",
+        help=f"keep tables on which the lookup baseline scores less (default: {GeneratorSettings.max_f1})",
     )
     hardness.add_argument("--no-filter", action="store_true", help="keep easy tables and rows too")
     noise = parser.add_argument_group("noise, as rates from 0 to 1")
@@ -53,7 +55,7 @@ def _given(arguments: argparse.Namespace, settings: Any) -> dict[str, Any]:
 def run(arguments: argparse.Namespace) -> None:
     from annotator.benchmark.generator.run import TooEasyError, generate
 
-    settings = Settings(
+    settings = GeneratorSettings(
         Bounds(**_given(arguments, Bounds)),
         Noise.at(arguments.noise, **_given(arguments, Noise)),
         seed=arguments.seed,

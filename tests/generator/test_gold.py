@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA
 
 from annotator.benchmark.generator.drawing import draw_tables
 from annotator.benchmark.generator.run import TooEasyError, generate
-from annotator.benchmark.generator.settings import Bounds, Noise, Settings
+from annotator.benchmark.generator.settings import Bounds, GeneratorSettings, Noise
 from annotator.semtab.formats import Format
 from tests.generator.conftest import read_set
 from tests.generator.world import ID, LISTS, ONTOLOGY, OWL, RDFS, TYPE
@@ -37,7 +37,7 @@ def some_bounds(draw):
 
 
 some_settings = st.builds(
-    Settings,
+    GeneratorSettings,
     some_bounds(),
     st.builds(Noise, **dict.fromkeys(KINDS, st.sampled_from([0.3, 0, 1]))),
     st.sampled_from([None, 0.9, 1]),
@@ -131,7 +131,7 @@ def test_each_kind_of_noise_changes_the_tables_and_is_listed(world, tmp_path, ki
         generate(
             world.graph,
             tmp_path / name,
-            Settings(Bounds(tables=15), Noise(**{"initials": 0, kind: rate}), None),
+            GeneratorSettings(Bounds(tables=15), Noise(**{"initials": 0, kind: rate}), None),
         )
     clean, noisy = read_set(tmp_path / "clean"), read_set(tmp_path / "noisy")
     assert not clean.noise and set().union(*noisy.noise.values()) == {kind}
@@ -139,7 +139,7 @@ def test_each_kind_of_noise_changes_the_tables_and_is_listed(world, tmp_path, ki
 
 
 def test_first_names_and_genera_become_initials(world, tmp_path):
-    generate(world.graph, tmp_path, Settings(noise=Noise(genera=1), max_f1=None))
+    generate(world.graph, tmp_path, GeneratorSettings(noise=Noise(genera=1), max_f1=None))
     made, seen = read_set(tmp_path), set()
     for (table, row, column), (iri, *_) in made.cea.items():
         if match := re.search("person|species", iri):
@@ -150,7 +150,7 @@ def test_first_names_and_genera_become_initials(world, tmp_path):
 
 
 def test_redirects_and_equivalent_properties_are_alternatives(world, tmp_path):
-    generate(world.graph, tmp_path, Settings(max_f1=None))
+    generate(world.graph, tmp_path, GeneratorSettings(max_f1=None))
     made = read_set(tmp_path)
     assert [ID + name for name in ("town3", "old3", "older3")] in made.cea.values()
     assert [ONTOLOGY + name for name in ("birthPlace", "bornIn", "nativeOf")] in made.cpa.values()

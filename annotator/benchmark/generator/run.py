@@ -14,7 +14,7 @@ from annotator.benchmark.generator.column_noise import with_column_noise
 from annotator.benchmark.generator.drawing import draw_tables
 from annotator.benchmark.generator.hardening import hardened
 from annotator.benchmark.generator.invention import with_invented_rows
-from annotator.benchmark.generator.settings import Settings
+from annotator.benchmark.generator.settings import GeneratorSettings
 from annotator.benchmark.generator.writing import write_set
 from annotator.errors import AnnotatorError
 from annotator.graph.index import Index
@@ -39,7 +39,7 @@ class Summary:
     targets: dict[str, int]  # by task
 
 
-def generate(graph: Graph, out: Path, settings: Settings, format: Format | None = None) -> Summary:
+def generate(graph: Graph, out: Path, settings: GeneratorSettings, format: Format | None = None) -> Summary:
     """Write a set to a new folder. The same graph and settings give the same bytes."""
     if out.exists() and not (out.is_dir() and not any(out.iterdir())):
         raise AnnotatorError(f"{out}: exists and is not an empty folder; choose another --out")
@@ -51,7 +51,7 @@ def generate(graph: Graph, out: Path, settings: Settings, format: Format | None 
     return Summary(drawn, passed, cells["table"].n_unique(), cells.height, targets)
 
 
-def _make_tables(graph: Graph, index: Index, settings: Settings) -> tuple[pl.DataFrame, int]:
+def _make_tables(graph: Graph, index: Index, settings: GeneratorSettings) -> tuple[pl.DataFrame, int]:
     """The cells of enough tables, and how many were drawn to get them."""
     bounds = settings.bounds
     # With two streams, a seed draws the same raw tables whatever the noise.
@@ -76,7 +76,7 @@ def _make_tables(graph: Graph, index: Index, settings: Settings) -> tuple[pl.Dat
 
 
 def _with_noise(
-    cells: pl.DataFrame, graph: Graph, index: Index, settings: Settings, random: Generator
+    cells: pl.DataFrame, graph: Graph, index: Index, settings: GeneratorSettings, random: Generator
 ) -> pl.DataFrame:
     noise = CellNoise(index, settings.noise, random)
     # Names are invented after real ones are shortened, so that both look alike.

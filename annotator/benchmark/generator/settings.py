@@ -75,7 +75,7 @@ class Noise:
 
 
 @dataclass(frozen=True)
-class Settings:
+class GeneratorSettings:
     bounds: Bounds = Bounds()
     noise: Noise = Noise()
     max_f1: float | None = 0.4  # None turns the filter off
@@ -84,3 +84,6 @@ class Settings:
     def __post_init__(self) -> None:
         _require(self.seed >= 0, "seed", "at least 0")
         _require(self.max_f1 is None or 0 < self.max_f1 <= 1, "max_f1", "above 0 and at most 1")
+
+
+Settings = GeneratorSettings
