@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from annotator.benchmark.marking import mark
 from annotator.errors import AnnotatorError
+from annotator.files import STATE
 from annotator.semtab.formats import KEYS, Format
 from annotator.semtab.gold import Gold
 from annotator.semtab.rules import ROUND_1, SEMTAB_2019
@@ -38,7 +39,18 @@ def read_submission(folder: Path, format: Format) -> Submission:
         )
         for task, path in find_task_files(folder, "submission").items()
     }
+    if "cea" in frames and (folder / STATE).is_dir():
+        frames["cea"] = _join_lists(frames["cea"])
     return Submission(**frames, name=str(folder))
+
+
+def _join_lists(links: pl.DataFrame) -> pl.DataFrame:
+    """A run without targets gives a line for each entity that a cell lists. Together they are one answer."""
+    is_list = pl.col("answer").n_unique().over(KEYS["cea"]) > 1
+    if not links.select(KEYS["cea"]).is_duplicated().any():
+        return links
+    lists = links.filter(is_list).group_by(KEYS["cea"]).agg(pl.col("answer").str.join(" "))
+    return pl.concat([links.filter(~is_list), lists])
 
 
 def score(submission: Submission, gold: Gold, lenient: bool = False) -> dict[str, Scores]:

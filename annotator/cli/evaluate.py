@@ -79,7 +79,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _sort_errors(
     submission: "Submission", gold: "Gold", arguments: argparse.Namespace
 ) -> dict[str, "Scores"]:
-    from annotator.benchmark.faults import check_listing_path, count_faults, find_faults
+    from annotator.benchmark.error_kinds import check_listing_path, count_errors, find_errors
     from annotator.files import whole
     from annotator.graph.opening import open_graph
     from annotator.text.formulas import quote_frame
@@ -91,8 +91,8 @@ def _sort_errors(
     if arguments.errors:
         check_listing_path(arguments.errors)
     graph = open_graph(arguments.graph, cache=arguments.cache)
-    faults = find_faults(submission, gold, tables, graph, arguments.lenient)
+    errors = find_errors(submission, gold, tables, graph, arguments.lenient)
     if arguments.errors:
         with whole(arguments.errors) as scratch:
-            quote_frame(faults).write_csv(scratch)
-    return count_faults(faults)
+            quote_frame(errors).write_csv(scratch)
+    return count_errors(errors)

@@ -1,5 +1,6 @@
 """Facts from the graph about linked entities, to add to a table as columns."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
@@ -10,9 +11,11 @@ from annotator.arrays import Ints
 from annotator.errors import AnnotatorError
 from annotator.graph.index import QUALIFIER, Classes, Index, Properties
 from annotator.graph.interface import Graph
+from annotator.graph.wikibase import ENTITY
 from annotator.pipeline.annotation import Annotation
 
 Facts: TypeAlias = Mapping[str, Mapping[str, str]]  # property's label: {entity's IRI: its values}
+_UNIT_ITEM = re.compile(r"(?<=\d )Q\d+(?=;|$)")
 
 
 def find_terms(terms: Classes | Properties, wanted: str) -> Ints:
@@ -34,13 +37,20 @@ def find_facts(annotations: Sequence[Annotation], graph: Graph, wanted: Sequence
     """The values of the wanted properties for all linked entities. Several values are joined by "; "."""
     if not wanted:
         return {}
-    linked = pl.concat(each.cells["entity"] for each in annotations).drop_nulls().unique().sort()
+    linked = (
+        pl.concat(links["entity"] for each in annotations for links in (each.cells, each.listed))
+        .drop_nulls()
+        .unique()
+        .sort()
+    )
     if linked.is_empty():
         return {}
     index = graph.index_around(linked)
     entities = index.find_iris(linked)
     return {
-        index.properties.label.take(properties).item(0): _values(index, entities[entities >= 0], properties)
+        index.properties.label.take(properties).item(0): _with_unit_names(
+            _values(index, entities[entities >= 0], properties), graph
+        )
         for name in wanted
         if len(properties := _properties(index, name))
     }
@@ -65,3 +75,16 @@ def _values(index: Index, entities: Ints, properties: Ints) -> dict[str, str]:
             texts.append(labels.zip_with(labels != "", index.entities.iri.take(objects)))
     values = pl.DataFrame({"iri": index.entities.iri.take(np.concatenate(owners)), "text": pl.concat(texts)})
     return dict(values.group_by("iri").agg(pl.col("text").unique().sort().str.join("; ")).iter_rows())
+
+
+def _with_unit_names(values: dict[str, str], graph: Graph) -> dict[str, str]:
+    """Wikidata's rarer units are stored by their ids: "5 Q4916" becomes "5 euro"."""
+    items = sorted({item for text in values.values() for item in _UNIT_ITEM.findall(text)})
+    if not items:
+        return values
+    iris = ENTITY + pl.Series(items)
+    index = graph.index_around(iris)
+    labels = dict(zip(items, index.entities.label.take(index.find_iris(iris)), strict=True))
+    return {
+        iri: _UNIT_ITEM.sub(lambda item: labels[item[0]] or item[0], text) for iri, text in values.items()
+    }

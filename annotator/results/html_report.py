@@ -12,29 +12,49 @@ from annotator.results.summary import BINS, SURE, neediest_first
 
 _MOST_TABLES = 25
 _MOST_LINES = 200
-_LONGEST_TEXT = 200
+_LONGEST_TEXT = 400
 
 
 @dataclass(frozen=True)
-class Marked:
-    """A run against gold."""
+class Listing:
+    """A section that shows the first rows of a frame, with its columns as they are."""
 
+    title: str
+    rows: pl.DataFrame
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class GoldComparison:
     scores: Mapping[str, Mapping[str, float]]  # by task
-    errors: Mapping[str, pl.DataFrame]  # by task; the columns are shown as they are
+    kinds: pl.DataFrame  # how many errors of each kind each task has
+    errors: Sequence[Listing]
+    warning: str = ""
 
 
-def render_report(summaries: pl.DataFrame, problems: Sequence[str], marked: Marked | None = None) -> str:
-    """`summaries` is what `summarize` gives."""
-    sections = [_histogram(summaries), _needy_tables(summaries)]
-    if problems:
-        sections.insert(
-            0, _section("Problems", _table(["Message"], [[line] for line in problems], len(problems)))
-        )
-    if marked:
-        sections += _against_gold(marked)
+def render_report(
+    summaries: pl.DataFrame, problems: Sequence[str], listings: Sequence[Listing], gold: GoldComparison | None
+) -> str:
+    """`summaries` is what `summarize` gives. An empty listing is left out."""
+    messages = Listing("Problems", text_rows(["message"], ([line] for line in problems)))
+    parts = [
+        *([_scores(gold)] if gold else []),
+        _coverage(summaries),
+        *([_listing(messages)] if problems else []),
+        *map(_listing, gold.errors if gold else []),
+        _histogram(summaries),
+        _needy_tables(summaries),
+        *(_listing(each) for each in listings if each.rows.height),
+    ]
     # Not Jinja: importing it would take longer than a small run's annotating.
     page = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
-    return page.substitute(figures=_coverage(summaries), sections="\n".join(sections))
+    return page.substitute(sections="\n".join(parts))
+
+
+def text_rows(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> pl.DataFrame:
+    """A file's name need not be valid Unicode, and a frame holds nothing else."""
+    valid = [[text.encode(errors="backslashreplace").decode() for text in row] for row in rows]
+    return pl.DataFrame(valid, dict.fromkeys(columns, pl.String), orient="row")
 
 
 def _coverage(summaries: pl.DataFrame) -> str:
@@ -78,20 +98,24 @@ def _needy_tables(summaries: pl.DataFrame) -> str:
     return _section("Tables most in need of review", f"<p>{note}</p>{listing}")
 
 
-def _against_gold(marked: Marked) -> list[str]:
-    sections = []
-    for task, scores in marked.scores.items():
-        errors = marked.errors[task]
-        figures = _figures(
-            (f"{value:.3f}", name.upper() if len(name) == 2 else name) for name, value in scores.items()
+def _scores(gold: GoldComparison) -> str:
+    figures = "".join(
+        _figures(
+            (f"{value:.3f}", f"{task.upper()} {name.upper() if len(name) == 2 else name}")
+            for name, value in scores.items()
         )
-        listing = _table(
-            [name.capitalize() for name in errors.columns], errors.head(_MOST_LINES).rows(), errors.height
-        )
-        sections.append(
-            _section(f"{task.upper()} against gold: {errors.height:,} wrong or missing", figures + listing)
-        )
-    return sections
+        for task, scores in gold.scores.items()
+    )
+    warning = f'<p class="warning">{escape(gold.warning)}</p>' * bool(gold.warning)
+    return _section("Scores against gold", warning + figures) + _listing(
+        Listing("Errors by kind", gold.kinds)
+    )
+
+
+def _listing(listing: Listing) -> str:
+    header, rows = [name.capitalize() for name in listing.rows.columns], listing.rows.head(_MOST_LINES).rows()
+    note = f"<p>{escape(listing.note)}</p>" * bool(listing.note)
+    return _section(escape(listing.title), note + _table(header, rows, listing.rows.height))
 
 
 def _section(title: str, content: str) -> str:
@@ -101,7 +125,6 @@ def _section(title: str, content: str) -> str:
 def _table(header: Sequence[str], rows: Sequence[Sequence[object]], total: int) -> str:
     if not rows:
         return "<p>None.</p>"
-    rows = rows[:_MOST_LINES]
     numeric = [any(isinstance(value, int | float) for value in column) for column in zip(*rows, strict=True)]
 
     styles = [' class="number"' * number for number in numeric]

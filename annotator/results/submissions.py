@@ -28,6 +28,7 @@ def submissions(
 ) -> dict[str, SubmissionText]:
     """The CSV of "cea", "cta" and "cpa". With `nil`, a cell without a link is answered NIL.
 
+    Without targets, a cell that lists several entities has a line for each.
     With `one_class`, a column gets its one class even where the format takes a set.
     """
     cells = stack([each.cells for each in annotations])
@@ -37,6 +38,11 @@ def submissions(
         asked = [(number, column) for number, each in enumerate(targets) for column in each.columns]
         keys = pl.DataFrame(asked, {"table": pl.Int64, "column": pl.Int64}, orient="row")
         columns = columns.join(keys, on=keys.columns, how="semi", maintain_order="left")
+    elif any(each.listed.height for each in annotations):  # a benchmark takes only one answer for a cell
+        items = stack([each.listed for each in annotations]).drop_nulls("entity")
+        items = items.unique([*KEYS["cea"], "entity"], maintain_order=True)
+        cells = pl.concat([cells.join(items, on=KEYS["cea"], how="anti"), items], how="diagonal")
+        cells = cells.sort("table", "column", "row", maintain_order=True)
     as_set = format == Format.semtab2019 and not one_class
     answers = {
         "cea": (cells, cells["entity"].fill_null("NIL") if nil else cells["entity"]),

@@ -29,8 +29,9 @@ CELL = KEYS["cea"]
 _LISTED = [*CELL, "kind", "text", "answer", "gold", "gold_rank"]
 
 
-class Fault(StrEnum):
+class ErrorKind(StrEnum):
     NO_SUCH_CELL = "not in the tables"
+    ENCODED = "right, but percent-encoded otherwise"
     GOLD_SUSPECT = "gold suspect"
     ABSENT_LINKED = "not in the graph, but linked"
     ABSENT_UNLINKED = "not in the graph, and left alone"
@@ -40,14 +41,17 @@ class Fault(StrEnum):
     OVERRULED = "ranked first, but another was submitted"
 
 
-def find_faults(
+def find_errors(
     submission: Submission, gold: Gold, tables: Path, graph: Graph, lenient: bool
 ) -> pl.DataFrame:
     """Each wrong cell with its `kind`, `text`, `answer`, `gold` and `gold_rank` among the candidates."""
     if graph.whole is None:
         raise AnnotatorError("sorting errors takes a local graph: only that shows which entities are absent")
     wrong = wrong_cells(submission, gold, lenient)
-    return sort_faults(wrong, find_candidates(wrong, gold, tables, graph), graph.whole, gold)
+    # Candidates tell nothing about an entity that the graph lacks.
+    accepted = alternatives(wrong)
+    findable = wrong.join(accepted.filter(_find(graph.whole, accepted["answer"]) >= 0), on="case", how="semi")
+    return sort_errors(wrong, find_candidates(wrong, findable, gold, tables, graph), graph.whole, gold)
 
 
 def wrong_cells(submission: Submission, gold: Gold, lenient: bool) -> pl.DataFrame:
@@ -60,38 +64,44 @@ def wrong_cells(submission: Submission, gold: Gold, lenient: bool) -> pl.DataFra
     return with_cases(gold.cea.join(missed, on=CELL, how="semi")).join(links, on=CELL, how="left")
 
 
-def sort_faults(wrong: pl.DataFrame, cells: pl.DataFrame, index: Index, gold: Gold) -> pl.DataFrame:
+def sort_errors(wrong: pl.DataFrame, cells: pl.DataFrame, index: Index, gold: Gold) -> pl.DataFrame:
     """List the wrong cells with their kinds. `cells` has their `text` and `candidates`, best first."""
     accepted = alternatives(wrong).select("case", gold="answer")
     accepted = accepted.with_columns(held=_find(index, accepted["gold"]) >= 0)
     # Of a cell's alternatives, show the one that the graph holds.
     shown = accepted.sort("held", descending=True, maintain_order=True).unique("case", keep="first")
-    faults = (
+    errors = (
         wrong.drop("answers")
         .join(cells, on=CELL, how="left")
         .join(shown, on="case", how="left")
         .join(_suspects(wrong, accepted, index), on=["case", "answer"], how="left")
     )
-    faults = faults.join(_gold_ranks(faults, accepted, gold), on=CELL, how="left")
+    errors = errors.join(_gold_ranks(errors, accepted, gold), on=CELL, how="left")
+    same = errors.select("case", "answer", decoded=comparable(errors["answer"], gold.rules, lenient=True))
+    golds = accepted.select("case", decoded=comparable(accepted["gold"], gold.rules, lenient=True))
+    same = same.join(golds, on=golds.columns, how="semi").select("case", "answer", same=True).unique()
+    errors = errors.join(same, on=["case", "answer"], how="left")
     linked, held, rank = pl.col("answer").is_not_null(), pl.col("held").fill_null(False), pl.col("gold_rank")
     tests = {
-        Fault.NO_SUCH_CELL: pl.col("text").is_null(),
-        Fault.GOLD_SUSPECT: ~held & (pl.col("suspect") | pl.col("gold").str.ends_with("_(disambiguation)")),
-        Fault.ABSENT_LINKED: ~held & linked,
-        Fault.ABSENT_UNLINKED: ~held,
-        Fault.NEVER_A_CANDIDATE: rank.is_null(),
-        Fault.OUTRANKED: rank > 1,
-        Fault.WITHHELD: ~linked,
-        Fault.OVERRULED: linked,
+        ErrorKind.NO_SUCH_CELL: pl.col("text").is_null(),
+        ErrorKind.ENCODED: pl.col("same"),
+        ErrorKind.GOLD_SUSPECT: ~held
+        & (pl.col("suspect") | pl.col("gold").str.ends_with("_(disambiguation)")),
+        ErrorKind.ABSENT_LINKED: ~held & linked,
+        ErrorKind.ABSENT_UNLINKED: ~held,
+        ErrorKind.NEVER_A_CANDIDATE: rank.is_null(),
+        ErrorKind.OUTRANKED: rank > 1,
+        ErrorKind.WITHHELD: ~linked,
+        ErrorKind.OVERRULED: linked,
     }
-    kind = pl.coalesce(pl.when(test).then(pl.lit(fault.value)) for fault, test in tests.items())
-    return faults.with_columns(kind=kind).select(_LISTED).sort("table", "column", "row")
+    kind = pl.coalesce(pl.when(test).then(pl.lit(each.value)) for each, test in tests.items())
+    return errors.with_columns(kind=kind).select(_LISTED).sort("table", "column", "row")
 
 
-def count_faults(faults: pl.DataFrame) -> dict[str, Scores]:
+def count_errors(errors: pl.DataFrame) -> dict[str, Scores]:
     """The commonest kind comes first."""
-    counts = faults["kind"].value_counts().sort("count", "kind", descending=[True, False])
-    return {kind: {"cells": count, "share": count / faults.height} for kind, count in counts.iter_rows()}
+    counts = errors["kind"].value_counts().sort("count", "kind", descending=[True, False])
+    return {kind: {"cells": count, "share": count / errors.height} for kind, count in counts.iter_rows()}
 
 
 def check_listing_path(path: Path) -> None:
@@ -106,8 +116,8 @@ def _find(index: Index, iris: pl.Series) -> Ints:
     return np.maximum(index.find_iris(iris), index.find_iris(decoded(iris)))
 
 
-def _gold_ranks(faults: pl.DataFrame, accepted: pl.DataFrame, gold: Gold) -> pl.DataFrame:
-    ranked = faults.select(
+def _gold_ranks(errors: pl.DataFrame, accepted: pl.DataFrame, gold: Gold) -> pl.DataFrame:
+    ranked = errors.select(
         *CELL, "case", gold="candidates", gold_rank=pl.int_ranges(1, pl.col("candidates").list.len() + 1)
     ).explode("gold", "gold_rank")
     ranked, accepted = (

@@ -3,7 +3,7 @@ import json
 import polars as pl
 import pytest
 
-from annotator.benchmark.faults import Fault, sort_faults, wrong_cells
+from annotator.benchmark.error_kinds import ErrorKind, sort_errors, wrong_cells
 from annotator.benchmark.scoring import read_submission
 from annotator.cli import main
 from annotator.graph.local.folder import build_index, open_index
@@ -34,21 +34,22 @@ def iris(names):
     ("truth", "answer", "candidates", "kind"),
     [
         ("Graz", "Graz", "Graz", None),
-        ("Atlantis", "Graz", "Graz", Fault.ABSENT_LINKED),
-        ("Ulm_(ship)", "Ulm_(town)", "Ulm_(town)", Fault.ABSENT_LINKED),
-        ("NIL", "Graz", "Graz", Fault.ABSENT_LINKED),
-        ("Atlantis", "NIL", "", Fault.ABSENT_UNLINKED),
-        ("Graz", "Lyon", "Lyon", Fault.NEVER_A_CANDIDATE),
-        ("Graz", "", "", Fault.NEVER_A_CANDIDATE),
-        ("Paris_TX Paris,_Texas", "Paris", "Paris Paris,_Texas", Fault.OUTRANKED),
-        ("K%C3%B6ln", "", "Köln", Fault.WITHHELD),
-        ("Graz", "Lyon", "Graz Lyon", Fault.OVERRULED),
-        ("Lugdunum", "Lyon", "Lyon", Fault.GOLD_SUSPECT),
-        ("Lugdunum", "Graz", "Graz", Fault.ABSENT_LINKED),
-        ("Lyons Lugdunum", "Lyon", "Lyon", Fault.GOLD_SUSPECT),
-        ("Gradec", "Graz", "Graz", Fault.ABSENT_LINKED),
-        ("Berne", "Bern", "Bern", Fault.GOLD_SUSPECT),
-        ("Ulm_(disambiguation)", "", "", Fault.GOLD_SUSPECT),
+        ("Atlantis", "Graz", "Graz", ErrorKind.ABSENT_LINKED),
+        ("Ulm_(ship)", "Ulm_(town)", "Ulm_(town)", ErrorKind.ABSENT_LINKED),
+        ("NIL", "Graz", "Graz", ErrorKind.ABSENT_LINKED),
+        ("Atlantis", "NIL", "", ErrorKind.ABSENT_UNLINKED),
+        ("Graz", "Lyon", "Lyon", ErrorKind.NEVER_A_CANDIDATE),
+        ("Graz", "", "", ErrorKind.NEVER_A_CANDIDATE),
+        ("Paris_TX Paris,_Texas", "Paris", "Paris Paris,_Texas", ErrorKind.OUTRANKED),
+        ("K%C3%B6ln", "", "Köln", ErrorKind.WITHHELD),
+        ("K%C3%B6ln", "Köln", "Köln", ErrorKind.ENCODED),
+        ("Graz", "Lyon", "Graz Lyon", ErrorKind.OVERRULED),
+        ("Lugdunum", "Lyon", "Lyon", ErrorKind.GOLD_SUSPECT),
+        ("Lugdunum", "Graz", "Graz", ErrorKind.ABSENT_LINKED),
+        ("Lyons Lugdunum", "Lyon", "Lyon", ErrorKind.GOLD_SUSPECT),
+        ("Gradec", "Graz", "Graz", ErrorKind.ABSENT_LINKED),
+        ("Berne", "Bern", "Bern", ErrorKind.GOLD_SUSPECT),
+        ("Ulm_(disambiguation)", "", "", ErrorKind.GOLD_SUSPECT),
     ],
 )
 def test_each_error_gets_its_kind(tmp_path, graph, truth, answer, candidates, kind):
@@ -61,7 +62,7 @@ def test_each_error_gets_its_kind(tmp_path, graph, truth, answer, candidates, ki
     cells = wrong.select(
         "table", "row", "column", text=pl.lit("x"), candidates=pl.lit(iris(candidates), pl.List(pl.String))
     )
-    assert sort_faults(wrong, cells, open_index(graph), gold)["kind"].to_list() == ([kind] if kind else [])
+    assert sort_errors(wrong, cells, open_index(graph), gold)["kind"].to_list() == ([kind] if kind else [])
 
 
 @pytest.fixture
@@ -77,15 +78,18 @@ def command(tmp_path, graph):
 def test_evaluate_counts_and_lists_the_errors(tmp_path, command, capsys):
     command += ["--errors", str(tmp_path / "errors.csv")]
     assert main([*command, "--json"]) == 0
-    assert json.loads(capsys.readouterr().out)["cea"]["errors"][Fault.WITHHELD] == {"cells": 1, "share": 0.2}
+    assert json.loads(capsys.readouterr().out)["cea"]["errors"][ErrorKind.WITHHELD] == {
+        "cells": 1,
+        "share": 0.2,
+    }
     assert main(command) == 0
-    assert Fault.WITHHELD in capsys.readouterr().out
+    assert ErrorKind.WITHHELD in capsys.readouterr().out
     assert pl.read_csv(tmp_path / "errors.csv").select("text", "kind", "gold_rank").rows() == [
-        ("Graz", Fault.WITHHELD, 1),
-        ("Köln", Fault.OVERRULED, 1),
-        ("Atlantis", Fault.ABSENT_LINKED, None),
-        (None, Fault.NO_SUCH_CELL, None),
-        ("country", Fault.NEVER_A_CANDIDATE, None),
+        ("Graz", ErrorKind.WITHHELD, 1),
+        ("Köln", ErrorKind.OVERRULED, 1),
+        ("Atlantis", ErrorKind.ABSENT_LINKED, None),
+        (None, ErrorKind.NO_SUCH_CELL, None),
+        ("country", ErrorKind.NEVER_A_CANDIDATE, None),
     ]
 
 
