@@ -7,6 +7,11 @@ from typing import Any
 
 from annotator.graph.spec import GraphSpec
 
+_NAMING = (
+    ("--name", "name_columns", "COLUMN", "the column of its names; repeat it for a name in several parts"),
+    ("--alias", "alias_columns", "COLUMN", "a column of further names, several divided by |; repeatable"),
+    ("--label", "label_predicates", "PREDICATE", "the predicate of names in RDF: an IRI or its last part"),
+)
 _REMOTE: dict[str, tuple[Any, str, str]] = {
     "contact": (str, "EMAIL", "your e-mail address or URL; Wikidata allows 20 times the requests with one"),
     "rate": (float, "N", "requests a minute to each service, instead of its usual limit"),
@@ -22,8 +27,11 @@ def add_graph_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--graph",
         required=True,
-        help="an index folder, an RDF file, dbpedia, wikidata, or the URL of a SPARQL endpoint",
+        action="append",
+        help="a master list (any table), an OBO or RDF file, an index folder, dbpedia, wikidata, or the URL "
+        "of a SPARQL endpoint; repeat it to add files, such as your own aliases, to the first",
     )
+    add_naming_options(parser)
     add_cache_option(parser)
     _add(parser, "language", str, "CODE", "the language of the graph's names, such as de or de,en")
     remote = parser.add_argument_group("remote graphs")
@@ -31,13 +39,26 @@ def add_graph_options(parser: argparse.ArgumentParser) -> None:
         _add(remote, field, *details)
 
 
+def add_naming_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("master lists and RDF files", "What is not given is found.")
+    group.add_argument("--id", dest="id_column", metavar="COLUMN", help="the column of a master list's ids")
+    for option, field, metavar, meaning in _NAMING:
+        group.add_argument(option, dest=field, action="append", default=[], metavar=metavar, help=meaning)
+
+
+def naming(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Fields of `GraphSpec`."""
+    return {field: getattr(arguments, field) for field in ("id_column", *(each[1] for each in _NAMING))}
+
+
 def add_cache_option(parser: argparse.ArgumentParser) -> None:
-    _add(parser, "cache", Path, "DIR", "keeps indexes of RDF files and replies of remote graphs")
+    _add(parser, "cache", Path, "DIR", "keeps indexes of files and replies of remote graphs")
 
 
 def graph_spec(arguments: argparse.Namespace) -> GraphSpec:
     given = {field: getattr(arguments, field) for field in ("cache", "language", *_REMOTE)}
-    return GraphSpec(arguments.graph, **{field: value for field, value in given.items() if value is not None})
+    settings = {field: value for field, value in given.items() if value is not None} | naming(arguments)
+    return GraphSpec(arguments.graph[0], overlays=arguments.graph[1:], **settings)
 
 
 def _add(parser: argparse._ActionsContainer, field: str, kind: Any, metavar: str, meaning: str) -> None:

@@ -1,24 +1,35 @@
-"""`annotator index`: build an index from RDF files or a Wikidata dump."""
+"""`annotator index`: build an index from RDF, OBO, a Wikidata dump or a master list."""
 
 import argparse
 import re
 import signal
+import sys
 import time
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from annotator.cli import Commands
+from annotator.cli._graph_options import add_cache_option, add_naming_options, naming
+from annotator.graph.spec import GraphSpec
+
+if TYPE_CHECKING:
+    from annotator.encoder import Encoder
+    from annotator.graph.index import Index
 
 _LEAST_MEMORY, _MOST_MEMORY = 500 << 20, 1000 << 30
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("index", help="build an index from RDF files or a Wikidata dump")
+    parser = commands.add_parser(
+        "index", help="build an index from RDF, OBO, a Wikidata dump or a master list"
+    )
     parser.add_argument(
         "sources",
         type=Path,
         nargs="+",
         metavar="DUMP_OR_FOLDER",
-        help="N-Triples, Turtle, RDF/XML or Wikidata JSON; plain, .gz or .bz2",
+        help="RDF in any syntax, OBO, Wikidata JSON or a table; plain, .gz, .bz2, .xz, .zst or .zip",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="INDEX", help="a new folder, or an index")
     parser.add_argument(
@@ -40,6 +51,11 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--memory", type=_size, default="2GB", metavar="SIZE", help="working memory (default: %(default)s)"
     )
+    add_naming_options(parser)
+    parser.add_argument(
+        "--encoder", metavar="NAME_OR_FOLDER", help="embed names and descriptions now, not at their first use"
+    )
+    add_cache_option(parser)
     parser.set_defaults(run=run)
 
 
@@ -61,20 +77,20 @@ def _size(text: str) -> int:
 def run(arguments: argparse.Namespace) -> None:
     from annotator.graph.local.folder import build_index, open_index
 
+    encoder = _encoder(arguments.encoder) if arguments.encoder else None  # a wrong name fails at once
+    languages = ",".join(code for codes in arguments.languages for code in codes)
+    options = GraphSpec(arguments.out, language=languages, **naming(arguments)).build_options
+    options = replace(options, skipped_classes=tuple(arguments.skip_class), memory=arguments.memory)
     started, out = time.perf_counter(), arguments.out.absolute()
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
     try:
-        triples = build_index(
-            arguments.sources,
-            arguments.out,
-            languages=[code for codes in arguments.languages for code in codes],
-            skipped_classes=arguments.skip_class,
-            memory=arguments.memory,
-        )
+        triples = build_index(arguments.sources, arguments.out, options)
     finally:
         signal.signal(signal.SIGTERM, usual)
     index, seconds = open_index(out), time.perf_counter() - started
     megabytes = sum(path.stat().st_size for path in out.iterdir()) / 1e6
+    for note in index.notes:
+        print(f"annotator: {note}", file=sys.stderr)
     print(
         f"Indexed {triples:,} triples in {seconds:.1f} s: {arguments.out} "
         f"({megabytes:,.1f} MB, {index.vocabulary} vocabulary)\n"
@@ -82,3 +98,21 @@ def run(arguments: argparse.Namespace) -> None:
         f"{len(index.literals.value):,} values, {len(index.classes.iri):,} classes, "
         f"{len(index.properties.iri) - 1:,} properties"
     )
+    if encoder:
+        print(_embed(index, encoder, arguments.cache))
+
+
+def _encoder(name: str) -> "Encoder":
+    from annotator.encoder import load_encoder
+
+    return load_encoder(name)
+
+
+def _embed(index: "Index", encoder: "Encoder", cache: Path | None) -> str:
+    from annotator.files import default_cache
+    from annotator.graph.embeddings import MAX_STORED, Embeddings
+
+    embedded = Embeddings(index, encoder, Path(cache or default_cache()).expanduser())
+    if names := len(embedded.names.stored):
+        return f"Embedded {names:,} names and {len(embedded.descriptions.stored):,} descriptions"
+    return f"With over {MAX_STORED:,} names, only each table's candidates are embedded"

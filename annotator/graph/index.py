@@ -1,11 +1,12 @@
 """A graph as arrays over integer ids: all that the engine ever sees of one.
 
 Entities are numbered by falling popularity, and names by their most popular bearer, so that a list
-cut short keeps its likeliest members. Classes and properties have numbers of their own.
+cut short keeps its likeliest members. Classes and properties have numbers of their own. What an overlay adds
+comes after all that.
 """
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, TypeVar
@@ -145,6 +146,7 @@ class Properties:
     ranges: ClassLists
     transitive: Bools  # what is within something is within whatever holds that
     identifier: Bools  # declared to hold codes of the entity: its id, former ids, notations, cross-references
+    superseded: Bools  # deprecated, or replaced by another
     kind: Ints  # of most of its values, or else the declared one
     facts: Ints
     subjects: Ints
@@ -173,6 +175,12 @@ class Index:
         """Arrays are named by their path in this class, such as `entities.label.offsets`."""
         return _assemble(cls, "", {**arrays, "vocabulary": vocabulary, "identity": identity, "notes": notes})
 
+    def arrays(self) -> Arrays:
+        return dict(_arrays(self, ""))
+
+    def noting(self, *notes: str) -> "Index":
+        return dataclasses.replace(self, notes=(*self.notes, *notes))
+
     def __len__(self) -> int:
         return len(self.entities.popularity)
 
@@ -186,6 +194,14 @@ class Index:
 
 
 _Part = TypeVar("_Part")
+
+
+def _arrays(part: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+    for field in dataclasses.fields(part):
+        if dataclasses.is_dataclass(value := getattr(part, field.name)):
+            yield from _arrays(value, f"{prefix}{field.name}.")
+        elif isinstance(value, np.ndarray):
+            yield prefix + field.name, value
 
 
 def _assemble(part: type[_Part], prefix: str, arrays: dict[str, Any]) -> _Part:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from annotator.graph.index import Index
@@ -30,6 +31,10 @@ class Graph(Protocol):
     def whole(self) -> Index | None:
         """The whole graph, if it is at hand."""
 
+    @property
+    def cache(self) -> Path | None:
+        """The folder for what is computed from the graph, if it was opened with one."""
+
     def index_for(self, sought: Sought) -> Index:
         """An index that holds at least what bears on these names."""
 
@@ -46,6 +51,7 @@ class Graph(Protocol):
 @dataclass(frozen=True)
 class LocalGraph:
     whole: Index
+    cache: Path | None = None
 
     @property
     def vocabulary(self) -> str:

@@ -36,6 +36,9 @@ class Strings:
         """The bytes in each string."""
         return self.offsets[ids + 1] - self.offsets[ids]
 
+    def all(self) -> pl.Series:
+        return self.take(np.arange(len(self)))
+
     def take(self, ids: Ints) -> pl.Series:
         """The strings with these ids; null for -1."""
         present = pa.py_buffer(np.packbits(ids >= 0, bitorder="little"))

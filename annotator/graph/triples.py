@@ -3,6 +3,7 @@
 import polars as pl
 
 from annotator.graph.index import ValueKind
+from annotator.text.units import unit_factors
 
 # `tag` is null when the object is a node; for a literal it is "@language", a datatype IRI or "".
 # Blank nodes start with "_:".
@@ -13,9 +14,10 @@ RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 OWL = "http://www.w3.org/2002/07/owl#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
+QUANTITY = "https://w3id.org/cdt/ucum"  # the datatype of an amount with its unit, such as "168 cm"
 
 _DATE_TYPES = r"#(date|dateTime|dateTimeStamp|gYear|gYearMonth)$"
-_NUMBER_TYPES = r"(?i)#(double|float|decimal|\w*integer|\w*int|\w*long|\w*short)$|/datatype/"
+_NUMBER_TYPES = r"(?i)#(double|float|decimal|\w*integer|\w*int|\w*long|\w*short)$|/datatype/|/cdt/ucum$"
 
 
 def triples_of(
@@ -49,14 +51,17 @@ def with_values(literals: pl.DataFrame) -> pl.DataFrame:
         .explode("object")
         .drop_nulls("object")
     )
-    parts = text.str.extract_groups(r"^([+-]?\d{1,4})(?:-(\d\d?)(?:-(\d\d?))?)?(?:$|[TZ +-])")
+    parts = text.str.extract_groups(r"^(-\d+|\+?0*\d{1,4})(?:-(\d\d?)(?:-(\d\d?))?)?(?:$|[TZ +-])")
     year, month, day = (parts.struct[part].cast(pl.Float64) for part in range(3))
     date = year * 10_000 + month.fill_null(0) * 100 + day.fill_null(0)
     # Plain graphs often leave dates untyped.
-    is_date = (kind_of(pl.col("tag")) == ValueKind.DATE) | text.str.contains(r"^\d{4}-\d\d-\d\d$")
+    is_date = (kind_of(pl.col("tag")) == ValueKind.DATE) | text.str.contains(
+        r"^-?\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?$"
+    )
     number = text.cast(pl.Float64, strict=False)
-    return (
-        pl.concat([literals.filter(~is_point), points])
+    is_quantity = pl.col("tag") == QUANTITY
+    plain = (
+        pl.concat([literals.filter(~is_point, ~is_quantity), points])
         .with_columns(
             value=pl.when(is_date).then(date).when(number.is_finite()).then(number), is_date=is_date
         )
@@ -70,3 +75,15 @@ def with_values(literals: pl.DataFrame) -> pl.DataFrame:
         )
         .drop("is_date")
     )
+    quantities = literals.filter(is_quantity)
+    return pl.concat([plain, *_amounts(quantities)]) if len(quantities) else plain
+
+
+def _amounts(quantities: pl.DataFrame) -> list[pl.DataFrame]:
+    """As written, and in SI units, so that a cell may agree with either."""
+    amount, unit = quantities["object"].str.splitn(" ", 2).struct.unnest()
+    written = amount.cast(pl.Float64, strict=False)
+    return [
+        quantities.with_columns(value=value, kind=pl.lit(int(ValueKind.NUMBER), pl.UInt8)).drop_nulls("value")
+        for value in (written, written * unit_factors(unit))
+    ]

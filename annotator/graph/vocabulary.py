@@ -15,6 +15,9 @@ class Vocabulary:
     label: tuple[str, ...] = ()
     alias: tuple[str, ...] = ()
     related: tuple[str, ...] = ()  # broad, narrow and related synonyms
+    label_node: tuple[str, ...] = ()  # their objects bear the text, as in SKOS-XL
+    alias_node: tuple[str, ...] = ()
+    literal_form: tuple[str, ...] = ()
     deprecated: tuple[str, ...] = ()
     replaced_by: tuple[str, ...] = ()  # counts only for what is deprecated
     description: tuple[str, ...] = ()
@@ -41,6 +44,7 @@ class Vocabulary:
     property_classes: tuple[str, ...] = ()  # their instances are properties
     transitive_classes: tuple[str, ...] = ()  # their instances are transitive properties
     identifier_classes: tuple[str, ...] = ()  # their instances are properties whose values are codes
+    concept_classes: tuple[str, ...] = ()  # their instances are terms, which can be a column's class
     unanswerable_classes: tuple[str, ...] = ()  # their instances are never a cell's entity
     things_are_classes: bool = False  # any entity, such as temperature, can be a column's class
     # Namespaces.

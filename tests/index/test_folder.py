@@ -9,7 +9,9 @@ import pytest
 
 from annotator.cli import main
 from annotator.errors import AnnotatorError
-from annotator.graph.local.folder import build_index, open_index, open_local
+from annotator.graph.local.cache import open_local
+from annotator.graph.local.folder import build_index, open_index
+from annotator.graph.spec import BuildOptions
 from tests.index.graphs import View, ntriples
 
 OAK, ELM = ntriples('ex:oak rdfs:label "oak"@en\nex:oak rdfs:label "Eiche"@de'), ntriples("ex:elm a ex:Tree")
@@ -118,7 +120,7 @@ def test_a_damaged_index_names_its_file(folder, tmp_path, name, keep, cause):
     else:
         (folder / name).write_bytes((folder / name).read_bytes()[:keep])
     with pytest.raises(AnnotatorError, match=f"damaged index: {name} {cause}"):
-        open_local(folder, tmp_path / "cache")
+        open_local([folder], tmp_path / "cache")
 
 
 def test_a_newer_format_is_refused(folder):
@@ -131,18 +133,18 @@ def test_a_newer_format_is_refused(folder):
 def test_rdf_is_indexed_once_and_again_when_it_changes(dump, tmp_path):
     cache = tmp_path / "cache"
     with ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(lambda _: len(open_local(dump.parent, cache)), range(2))) == [1, 1]
+        assert list(pool.map(lambda _: len(open_local([dump.parent], cache)), range(2))) == [1, 1]
     (manifest,) = cache.rglob("index.json")
     built = manifest.stat().st_mtime_ns
-    open_local(dump.parent, cache)
+    open_local([dump.parent], cache)
     assert manifest.stat().st_mtime_ns == built
     (dump.parent / "more.ttl").write_text(ELM)
-    assert len(open_local(dump.parent, cache)) == 2
+    assert len(open_local([dump.parent], cache)) == 2
     assert len(list(cache.rglob("index.json"))) == 1
-    assert View(open_local(dump, cache, ["de"])).labels == {"oak": "Eiche"}
+    assert View(open_local([dump], cache, BuildOptions(("de",)))).labels == {"oak": "Eiche"}
 
 
 def test_a_damaged_index_in_the_cache_is_built_again(dump, tmp_path):
-    identity = open_local(dump, tmp_path / "cache").identity
+    identity = open_local([dump], tmp_path / "cache").identity
     next((tmp_path / "cache").rglob("*.npy")).unlink()
-    assert open_local(dump, tmp_path / "cache").identity == identity
+    assert open_local([dump], tmp_path / "cache").identity == identity

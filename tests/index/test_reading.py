@@ -72,7 +72,7 @@ def test_compression_bom_and_crlf_change_nothing(tmp_path, name, pack):
 def test_turtle_after_many_plain_lines_is_read_as_turtle(tmp_path, monkeypatch, turtle, objects):
     monkeypatch.setattr(dumps, "_CHUNK_BYTES", 200)
     rows, dump = read(tmp_path / "g.ttl.bz2", bz2.compress(LINE * 21 + turtle))
-    assert [row[2] for row in rows] == ["http://e/b"] * 21 + objects
+    assert [row[2].removeprefix(f"{tmp_path.as_uri()}/") for row in rows] == ["http://e/b"] * 21 + objects
     assert not dump.malformed
 
 

@@ -4,6 +4,7 @@ import json
 import pytest
 
 from annotator.graph.local.folder import build_index, open_index
+from annotator.graph.spec import BuildOptions
 from annotator.graph.wikibase import entity_triples
 from annotator.text.names import Form
 from tests.index.graphs import View, ntriples, view
@@ -84,7 +85,7 @@ def test_chosen_languages_come_in_order_and_drop_the_rest():
 def test_a_skipped_class_takes_its_subclasses_instances_and_their_links(tmp_path, capsys):
     articles = 'wd:Q50 wdt:P31 wd:Q6\nwd:Q6 wdt:P279 wd:Q7\nwd:Q50 wdt:P17 wd:Q20\nwd:Q50 rdfs:label "On"@en'
     (tmp_path / "all.nt").write_text(ntriples(TRUTHY + articles))
-    build_index([tmp_path / "all.nt"], tmp_path / "index", skipped_classes=["Q7", "Q999"])
+    build_index([tmp_path / "all.nt"], tmp_path / "index", BuildOptions(skipped_classes=("Q7", "Q999")))
     graph = View(open_index(tmp_path / "index"))
     assert "Q50" not in graph.entities
     assert graph.popularity["Q20"] == 1
@@ -146,7 +147,7 @@ def test_the_json_dump_is_found_in_a_folder_and_indexed(tmp_path, capsys):
         bz2.compress(f'[\n{json.dumps(vienna)},\n{{"id": "Q\n]\n'.encode())
     )
     (tmp_path / "notes.json").write_text('{"id": 1}')
-    build_index([tmp_path], tmp_path / "index", languages=["en"])
+    build_index([tmp_path], tmp_path / "index", BuildOptions(("en",)))
     graph = View(open_index(tmp_path / "index"))
     assert graph.names("Q10") == {"vienna": Form.LABEL}
     assert graph.types("Q10") == {"Q1": 0}

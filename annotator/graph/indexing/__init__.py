@@ -13,6 +13,7 @@ from annotator.graph.index import Index
 from annotator.graph.indexing.classes import write_classes
 from annotator.graph.indexing.entities import write_entities
 from annotator.graph.indexing.facts import write_links, write_values
+from annotator.graph.indexing.indirect_names import add_indirect_names
 from annotator.graph.indexing.names import write_names
 from annotator.graph.indexing.nodes import number_nodes
 from annotator.graph.indexing.properties import PropertyWriter
@@ -30,6 +31,7 @@ class Recipe:
     skipped_classes: Sequence[str] = ()  # IRIs
     popularity: Mapping[str, int] = field(default_factory=dict)
     words: Vocabulary = field(default_factory=combined)
+    label_predicates: Sequence[str] = ()
 
 
 def index_in_memory(
@@ -41,7 +43,7 @@ def index_in_memory(
 ) -> Index:
     """Index a small graph. `popularity` gives incoming links that the triples do not show, by IRI."""
     space = Workspace()
-    profile = build(triples, Recipe(languages, (), popularity or {}, vocabulary or combined()), space)
+    profile, _ = build(triples, Recipe(languages, (), popularity or {}, vocabulary or combined()), space)
     return Index.from_arrays(space.out.read_all(), profile, space.out.identity())
 
 
@@ -50,11 +52,16 @@ def build(
     recipe: Recipe,
     space: Workspace,
     begin: Callable[[str], object] = lambda stage: None,
-) -> str:
-    """Write the arrays to `space.out`, and return the graph's profile. `begin` hears of each of `STAGES`."""
+) -> tuple[str, int]:
+    """Write the arrays to `space.out`. `begin` hears of each of `STAGES`.
+
+    Returns the graph's profile, and how many of its entities it gives a name.
+    """
     words = recipe.words
-    routed = route(triples, words, recipe.languages, space)
+    routed = route(triples, words, recipe.languages, recipe.label_predicates, space)
     begin("nodes")
+    axioms = pl.concat(routed.axioms.drain())
+    add_indirect_names(routed, axioms, space)
     nodes = number_nodes(routed.texts, words, space)
     begin("popularity")
     selection = select(routed, nodes, words, recipe.skipped_classes, space)
@@ -63,7 +70,6 @@ def build(
     begin("names")
     qualified = write_names(entities, space)
     begin("classes")
-    axioms = pl.concat(routed.axioms.drain())
     classes = write_classes(nodes, selection, entities, axioms, words, space)
     begin("links")
     properties = PropertyWriter(routed, nodes, entities.schema, axioms, classes, words, space)
@@ -72,4 +78,4 @@ def build(
     write_values(routed.literals, values, nodes, entities, properties, space)
     begin("properties")
     properties.write_statistics()
-    return classes.profile
+    return classes.profile, entities.named

@@ -1,5 +1,7 @@
 """The short ids of an ontology's terms, such as HP:0000016, and the IRIs that they stand for."""
 
+import re
+
 import polars as pl
 from polars import col
 
@@ -7,9 +9,8 @@ from annotator.graph.vocabulary import Vocabulary
 
 OBO = "http://purl.obolibrary.org/obo/"
 OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
-TERM_IRI = (
-    r"^https?://(?:purl\.obolibrary\.org/obo|www\.ebi\.ac\.uk/efo|www\.orpha\.net/ORDO)/([A-Za-z]\w*)_(\w+)$"
-)
+TERM_NAMESPACES = (OBO, "http://www.ebi.ac.uk/efo/", "http://www.orpha.net/ORDO/")
+TERM_IRI = rf"^(?:{'|'.join(map(re.escape, TERM_NAMESPACES))})([A-Za-z][A-Za-z0-9_]*)_([A-Za-z0-9]+)$"
 
 
 def expanded(ids: pl.Expr) -> pl.Expr:

@@ -27,6 +27,7 @@ _COUNTDOWN, _DIGITS = 9_999_999_999, 10
 @dataclass(frozen=True)
 class NumberedEntities:
     count: int
+    named: int  # how many have a label that is not guessed from their IRI
     successor: Ints  # for each node, its entity's number plus one, so that 0 means none
     titles: SpillFile  # entity, form, text: sorted; each entity has one row for its label, which may be null
     schema: pl.DataFrame  # node, iri, label, description: the classes and properties
@@ -49,10 +50,11 @@ def write_entities(
         space.sorted_spill_file(),
         HashTableWriter(space),
     )
-    out, count = space.out, 0
-    for piece, hashes in space.map(_arranged, ranked.drain()):
+    out, count, named = space.out, 0, 0
+    for piece, hashes, stated in space.map(_arranged, ranked.drain()):
         numbers, own = np.arange(count, count := count + len(piece), dtype=np.int32), piece["node"].to_numpy()
         successor[own] = numbers + 1
+        named += stated
         for name in ("iri", "label", "description"):
             out.append_strings(f"entities.{name}", piece[name])
         out.append("entities.popularity", popularity[own])
@@ -68,7 +70,9 @@ def write_entities(
         numbers = successor[nodes.target[own]] - 1
         titles.add(_titles(numbers, form, texts).filter(numbers >= 0).drop_nulls())
     addresses = Strings(space.scratch.read("addresses.data"), space.scratch.read("addresses.offsets"))
-    return NumberedEntities(count, successor, titles, schema, space.scratch.read("addresses.node"), addresses)
+    return NumberedEntities(
+        count, named, successor, titles, schema, space.scratch.read("addresses.node"), addresses
+    )
 
 
 def _write_redirects(redirects: SpillFile, successor: Ints, space: Workspace) -> None:
@@ -135,9 +139,9 @@ def _are_addresses(iris: pl.Series, bare: Bools, sites: pl.Series) -> Bools:
     return found
 
 
-def _arranged(piece: pl.DataFrame) -> tuple[pl.DataFrame, Hashes]:
+def _arranged(piece: pl.DataFrame) -> tuple[pl.DataFrame, Hashes, int]:
     piece = piece.sort("order").with_columns(iri=col("order").str.slice(_DIGITS))
     iris, labels = piece["iri"], piece["label"]
     if labels.has_nulls():
         piece = piece.with_columns(labels.fill_null(guessed_names(iris.set(labels.is_not_null(), None))))
-    return piece, hashes_of(iris)
+    return piece, hashes_of(iris), labels.count()

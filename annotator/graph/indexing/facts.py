@@ -93,8 +93,8 @@ def write_values(
 
 
 def _keyed(piece: pl.DataFrame) -> tuple[pl.DataFrame, Ints, Hashes]:
-    identity = ["entity", "property", "text", "kind"]
-    piece = piece.sort(*identity, "value")
+    identity = ["entity", "property", "text", "kind", "value"]
+    piece = piece.sort(identity)
     piece = piece.filter(pl.any_horizontal(pl.col(identity).ne_missing(pl.col(identity).shift())))
     entity, used, kind, value = (column.to_numpy() for column in piece.drop("text"))
     keys = short(hashes_of(value_keys(piece["text"])))

@@ -18,6 +18,7 @@ from annotator.graph.vocabulary import Vocabulary, profiles
 from annotator.text.names import Form
 
 _DOUBLINGS = 32  # enough for a chain through every node
+_TRUE = ["true", "True", "TRUE", "1"]
 
 
 class Flag:
@@ -36,6 +37,9 @@ class Flag:
     TERM = 4096  # numbered as an ontology's terms are
     TRANSITIVE = 8192
     IDENTIFIER = 16384
+    CONCEPT = 1 << 15
+    DEFINED = 1 << 16  # has a description
+    SUPERSEDED = 1 << 17  # deprecated, or said to be replaced
 
     STATED = DESCRIBED | NAMED
 
@@ -131,7 +135,8 @@ def _gather(texts: pl.DataFrame, words: Vocabulary) -> _Piece:
         return pl.concat([rivals, rivals.clear(1)])[places]  # nulls for the nodes with none
 
     stated, redirect = best(Role.LABEL), best(Role.REDIRECT)["text"]
-    replaced = _replaced(texts)
+    deprecated = texts.filter(role == Role.DEPRECATED).filter(col("text").is_in(_TRUE))["node"].to_numpy()
+    replaced = np.intersect1d(deprecated, _with_one_replacement(texts))
     if len(replaced):
         redirect = redirect.clone().scatter(replaced, best(Role.REPLACED_BY)["text"][replaced])
     unlabelled = iris["text"].set((stated["rank"] < WEAK_LABEL).fill_null(False), None)
@@ -142,6 +147,10 @@ def _gather(texts: pl.DataFrame, words: Vocabulary) -> _Piece:
     flags = _first_flags(iris, words)
     flags[lists["node"].to_numpy()] |= Flag.BARRED
     flags[replaced] |= Flag.REPLACED
+    flags[nodes["description"].is_not_null().to_numpy()] |= Flag.DEFINED
+    flags[np.concatenate([deprecated, texts.filter(role == Role.REPLACED_BY)["node"].to_numpy()])] |= (
+        Flag.SUPERSEDED
+    )
     form = pl.when(col("role") == Role.RELATED).then(int(Form.RELATED)).otherwise(int(Form.ALIAS))
     return _Piece(
         nodes,
@@ -157,12 +166,9 @@ def _gather(texts: pl.DataFrame, words: Vocabulary) -> _Piece:
     )
 
 
-def _replaced(texts: pl.DataFrame) -> Ints:
-    """The deprecated nodes that have just one replacement."""
-    role = texts["role"]
-    deprecated = texts.filter(role == Role.DEPRECATED).filter(col("text").str.contains("(?i)^(true|1)$"))
-    owners = texts.filter(role == Role.REPLACED_BY).unique(["node", "text"])["node"]
-    return np.intersect1d(owners.filter(owners.is_unique()).to_numpy(), deprecated["node"].to_numpy())
+def _with_one_replacement(texts: pl.DataFrame) -> Ints:
+    owners = texts.filter(role=Role.REPLACED_BY).unique(["node", "text"])["node"]
+    return owners.filter(owners.is_unique()).to_numpy()
 
 
 def _first_flags(iris: pl.DataFrame, words: Vocabulary) -> Ints:
@@ -179,7 +185,7 @@ def _first_flags(iris: pl.DataFrame, words: Vocabulary) -> Ints:
         | at_home.to_numpy() * Flag.HOME
         | is_term.to_numpy() * Flag.TERM
         | is_property.to_numpy() * (Flag.PROPERTY | Flag.BARRED),
-        np.uint16,
+        np.uint32,
     )
 
 
@@ -203,7 +209,7 @@ def _follow_redirects(nodes: Nodes, redirects: SpillFile, space: Workspace) -> N
     lost = [part[nodes.has(target[part], Flag.REDIRECT)] for part in unsettled]
     for part in lost:
         target[part] = part
-        nodes.flags[part] &= ~np.uint16(Flag.REDIRECT | Flag.REPLACED)
+        nodes.flags[part] &= ~np.uint32(Flag.REDIRECT | Flag.REPLACED)
         nodes.mark(part[~nodes.has(part, Flag.DESCRIBED)], Flag.BARRED)
     for part in parts:
         sources = part[nodes.has(part, Flag.REDIRECT)]

@@ -17,6 +17,11 @@ from annotator.graph.triples import kind_of
 from annotator.graph.vocabulary import PLAIN, Vocabulary
 
 _PERCENTILES = np.array([0.1, 0.5, 0.9])
+_SCHEMA_ORG_KINDS = {
+    **dict.fromkeys(["Text", "URL", "Boolean"], int(ValueKind.TEXT)),
+    **dict.fromkeys(["Number", "Integer", "Float"], int(ValueKind.NUMBER)),
+    **dict.fromkeys(["Date", "DateTime", "Time"], int(ValueKind.DATE)),
+}
 _DATATYPE = r"XMLSchema#|/datatype/|#langString$|#Literal$"
 _CONTAINMENT = (
     r"(?i)^(?:is |has )?(?:parent \w+|(?:located|contained) (?:with)?in|within|part of|broader\b.*)$"
@@ -51,6 +56,7 @@ class PropertyWriter:
             return self._iris.is_in([*known, *schema["iri"].filter(nodes.has(own, flag))]).to_numpy()
 
         self.identifier = among(words.identifiers, Flag.IDENTIFIER)
+        space.out.append("properties.superseded", among((), Flag.SUPERSEDED))
         self._transitive = among(words.transitive, Flag.TRANSITIVE)
         if classes.profile == PLAIN:  # few graphs declare it
             self._transitive = self._transitive | labels.str.contains(_CONTAINMENT).to_numpy()
@@ -121,7 +127,22 @@ class PropertyWriter:
             stated = self._first_for_each(rows["subject"], rows["object"])
             self._space.out.append(f"properties.{name}", places_among(stated, among))
         kinds = pl.when(col("range").str.contains(_DATATYPE)).then(kind_of(col("range"))).otherwise(0)
-        return stated.to_frame("range").select(kinds).to_series().to_numpy()
+        return (
+            stated.to_frame("range").select(kinds).to_series().to_numpy()
+            | self._suggested_kinds(axioms) * stated.is_null().to_numpy()
+        )
+
+    def _suggested_kinds(self, axioms: pl.DataFrame) -> Ints:
+        """The kind of each property whose suggested ranges are all schema.org's datatypes of one kind."""
+        name = col("object").str.extract(r"^https?://schema\.org/(.+)")
+        kind = name.replace_strict(_SCHEMA_ORG_KINDS, default=0, return_dtype=pl.UInt8)
+        ranges = (
+            axioms.filter(role=Role.RANGE_INCLUDES).group_by("subject").agg(least=kind.min(), most=kind.max())
+        )
+        owners, kinds = places_among(ranges["subject"], self._iris), np.zeros(len(self._iris), np.uint8)
+        agreed = (owners >= 0) & (ranges["least"] == ranges["most"]).to_numpy()
+        kinds[owners[agreed]] = ranges["least"].to_numpy()[agreed]
+        return kinds
 
     def _first_for_each(self, iris: pl.Series, texts: pl.Series) -> pl.Series:
         first = dict(zip(reversed(iris.to_list()), reversed(texts.to_list()), strict=True))

@@ -21,6 +21,7 @@ LONGEST_VALUE = 500
 WEAK_LABEL = 1 << 30  # ranks from here on are names, such as foaf:name, that serve only for want of a label
 
 _LONGEST_DESCRIPTION = 300
+_STANDARD_LABEL = 1 << 29  # ranks below this are of the predicates that the user has named
 
 
 class Role(IntEnum):
@@ -45,6 +46,9 @@ class Role(IntEnum):
     RANGE_INCLUDES = auto()
     DOMAIN = auto()
     RANGE = auto()
+    LABEL_NODE = auto()
+    ALIAS_NODE = auto()
+    LITERAL_FORM = auto()
     IGNORED = auto()
     FACT = auto()
 
@@ -57,14 +61,13 @@ class Presence(IntEnum):
     MENTIONED = 2
 
 
-@dataclass(frozen=True)
+@dataclass
 class Routed:
     predicates: dict[str, int]  # of the facts; the numbers are provisional
-    texts: (
-        SpillFile  # hash, role, rank, text: each node's IRI and names, and the IRIs it redirects to or lists
-    )
+    texts: SpillFile  # hash, role, rank, text: a node's IRI and names, and IRIs it redirects to or lists
+    label_nodes: SpillFile  # hash, owner, role, rank, text: who has each label node, and its text
     links: SpillFile  # subject, predicate, object
-    literals: SpillFile  # subject, predicate, text, kind, value
+    literals: SpillFile  # subject, predicate, text, kind, value, language_rank
     types: SpillFile  # subject, object
     subclasses: SpillFile  # subject, object
     axioms: SpillFile  # role, subject, object: of properties and classes, as IRIs
@@ -84,10 +87,19 @@ def prefix_pattern(prefixes: Iterable[str]) -> str:
 
 
 def route(
-    triples: Iterable[pl.DataFrame], words: Vocabulary, languages: Sequence[str], space: Workspace
+    triples: Iterable[pl.DataFrame],
+    words: Vocabulary,
+    languages: Sequence[str],
+    labels: Sequence[str],
+    space: Workspace,
 ) -> Routed:
-    sieve = _Sieve(words, languages)
-    spill_files = [space.sorted_spill_file(), *(space.spill_file() for _ in range(5))]
+    """`labels` are predicates, whole or by their last part, that the user prefers for labels."""
+    sieve = _Sieve(words, languages, labels)
+    spill_files = [
+        space.sorted_spill_file(),
+        space.sorted_spill_file(),
+        *(space.spill_file() for _ in range(5)),
+    ]
     frames = iter(triples)
     for parts in space.map(sieve.divide, chain([next(frames, SCHEMA.to_frame())], frames)):
         for spill_file, part in zip(spill_files, parts, strict=True):
@@ -96,10 +108,12 @@ def route(
 
 
 class _Sieve:
-    def __init__(self, words: Vocabulary, languages: Sequence[str]) -> None:
+    def __init__(self, words: Vocabulary, languages: Sequence[str], labels: Sequence[str]) -> None:
         self.predicates: dict[str, int] = {}
         self._lock = threading.Lock()
         self._words = words
+        self._labels = [label.strip("<>") if "://" in label else _last_part(label) for label in labels]
+        self._variants = [_normal(code) for code in languages]
         self._languages = list(dict.fromkeys(map(_primary, languages)))
         self._preferred = list(dict.fromkeys([*(self._languages or ["en"]), "mul", ""]))
         self._unwanted = ("_:", *words.ignored_namespaces)
@@ -112,6 +126,9 @@ class _Sieve:
     def divide(self, triples: pl.DataFrame) -> list[pl.DataFrame]:
         """One frame for each spill file of `Routed`."""
         rows = self._classified(with_curies(triples, self._words))
+        of_label_node = rows["role"].is_between(Role.LABEL_NODE, Role.LITERAL_FORM)
+        label_nodes, rows = rows.filter(of_label_node), rows.filter(~of_label_node)
+        own_text = col("role") == Role.LITERAL_FORM
         role, is_node = rows["role"], rows["tag"].is_null()
         facts = rows.filter(rows["is_fact"] & (is_node | (rows["object"].str.len_bytes() <= LONGEST_VALUE)))
         facts = facts.with_columns(predicate=self._numbered(facts["predicate"]))
@@ -119,10 +136,22 @@ class _Sieve:
         pairs = rows.select(subject="from", object="to")
         axioms = rows.filter(role.is_between(Role.SUBPROPERTY, Role.RANGE))
         return [
-            _texts(rows),
+            pl.concat([_texts(rows), _owners(label_nodes.filter(~own_text))]),
+            label_nodes.select(
+                hash=pl.when(own_text).then("from").otherwise("to"),
+                owner="from",
+                role="role",
+                rank="rank",
+                text=pl.when(own_text).then("object"),
+            ),
             facts.filter(is_link).select(subject="from", predicate="predicate", object="to"),
             with_values(facts.filter(~is_link)).select(
-                subject="from", predicate="predicate", text="object", kind="kind", value="value"
+                subject="from",
+                predicate="predicate",
+                text="object",
+                kind="kind",
+                value="value",
+                language_rank="language_rank",
             ),
             pairs.filter(role == Role.TYPE),
             pairs.filter(role == Role.SUBCLASS),
@@ -134,17 +163,19 @@ class _Sieve:
         meanings = _look_up(triples["predicate"], self._meaning, _MEANING)
         languages = _look_up(triples["tag"].fill_null(""), self._language, _LANGUAGE)
         is_node, role = col("tag").is_null(), col("role")
+        wants_text = (role <= Role.DESCRIPTION) | (role == Role.LITERAL_FORM)
         namespaces = [col(end).str.replace(r"[^/]*$", "") for end in ("subject", "object")]
         rows = triples.hstack([*meanings, *languages]).with_columns(
             tag=pl.when((is_node & col("is_address")) | col("is_code")).then(pl.lit("")).otherwise("tag"),
-            role=pl.when(is_node != (role <= Role.DESCRIPTION)).then(role).otherwise(int(Role.FACT)),
+            role=pl.when(is_node != wants_text).then(role).otherwise(int(Role.FACT)),
             rank=col("rank") + col("language_rank"),
         )
         rows = rows.filter(
             col("wanted"),
             col("is_fact") | (role < Role.IGNORED),
-            ~starts_with_any(col("subject"), self._unwanted),
-            ~(is_node & starts_with_any(col("object"), self._unwanted)),
+            ~starts_with_any(col("subject"), self._unwanted) | (role == Role.LITERAL_FORM),
+            ~(is_node & starts_with_any(col("object"), self._unwanted))
+            | role.is_between(int(Role.LABEL_NODE), int(Role.ALIAS_NODE)),
         )
         if (unsure := rows["role"] == Role.REDIRECT_WITHIN_NAMESPACE).any():
             merges = rows.filter(unsure).filter(
@@ -158,7 +189,10 @@ class _Sieve:
         if predicate.startswith(self._unwanted):
             role = Role.IGNORED
         also_fact = predicate in self._words.also_facts
-        rank = place + WEAK_LABEL * also_fact
+        rank = place + _STANDARD_LABEL + WEAK_LABEL * also_fact
+        for place, label in enumerate(self._labels):
+            if label in (predicate, _last_part(predicate)):
+                role, rank = Role.LABEL, place
         is_fact = role == Role.FACT or also_fact
         return (
             int(role),
@@ -171,8 +205,8 @@ class _Sieve:
     def _language(self, tag: str) -> tuple[bool, int]:
         code = _primary(tag[1:]) if tag.startswith("@") else ""
         place = self._preferred.index(code) if code in self._preferred else len(self._preferred)
-        regional = bool(code) and "-" in tag
-        return not self._languages or code in self._preferred, (2 * place + regional) << 12
+        variant = 0 if _normal(tag[1:]) in self._variants else 2 if code and "-" in tag else 1
+        return not self._languages or code in self._preferred, (3 * place + variant) << 12
 
     def _numbered(self, predicates: pl.Series) -> pl.Series:
         def number(predicate: str) -> tuple[int]:
@@ -199,12 +233,26 @@ def _look_up(keys: pl.Series, describe: Callable[[str], tuple[Any, ...]], schema
     return table[keys.cast(pl.Enum(distinct)).to_physical()]
 
 
+def _normal(language: str) -> str:
+    return language.lower().replace("_", "-")
+
+
 def _primary(language: str) -> str:
-    return re.split("[-_]", language.lower())[0]
+    return _normal(language).partition("-")[0]
+
+
+def _last_part(iri: str) -> str:
+    return re.split("[/#:]", iri)[-1]
 
 
 def _role(role: Role) -> pl.Expr:
     return pl.lit(int(role), pl.UInt8)
+
+
+def _owners(labelled: pl.DataFrame) -> pl.DataFrame:
+    return labelled.select(
+        hash="from", role=_role(Role.IRI), rank=pl.lit(int(Presence.NAMED), pl.UInt32), text="subject"
+    )
 
 
 def _texts(rows: pl.DataFrame) -> pl.DataFrame:

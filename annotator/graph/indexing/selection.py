@@ -14,6 +14,7 @@ from annotator.graph.indexing.workspace import Workspace
 from annotator.graph.vocabulary import Vocabulary
 
 _LARGE_ONTOLOGY = 1000  # classes
+_SMALL_GLOSSARY = 5000  # terms
 _CLASSES_PER_INSTANCE = 10  # in a smaller ontology
 
 
@@ -40,6 +41,7 @@ def select(
         Flag.PROPERTY | Flag.DECLARED_PROPERTY | Flag.BARRED: nodes.find(words.property_classes),
         Flag.TRANSITIVE: nodes.find(words.transitive_classes),
         Flag.IDENTIFIER: nodes.find(words.identifier_classes),
+        Flag.CONCEPT: nodes.find(words.concept_classes),
         # Not their subclasses, under which Wikidata has awards, offices and more.
         Flag.BARRED: nodes.find(words.unanswerable_classes),
         Flag.BARRED | Flag.SKIPPED: _with_descendants(unwanted, subclasses),
@@ -50,6 +52,7 @@ def select(
         piece = piece.filter(~nodes.has(piece["subject"].to_numpy(), Flag.BARRED))
         nodes.mark(piece["object"].to_numpy(), Flag.CLASS)
         types.add(piece)
+    _admit_concepts_as_classes(nodes, space)
     links, popularity = _count_links(routed.links, nodes, space)
     return Selection(types, links, subclasses, popularity)
 
@@ -98,6 +101,22 @@ def _admit_or_bar_classes(nodes: Nodes, words: Vocabulary, space: Workspace) -> 
     if admitted:
         nodes.mark(nodes.find(words.general_classes), Flag.BARRED)
     return terms
+
+
+def _admit_concepts_as_classes(nodes: Nodes, space: Workspace) -> None:
+    """A glossary's terms say what a column holds: those with a definition, and all of a small glossary."""
+    concepts = others = 0
+    for part in space.slices(len(nodes)):
+        is_entity, is_concept = (
+            nodes.has(part, Flag.STATED) & ~nodes.has(part, Flag.BARRED),
+            nodes.has(part, Flag.CONCEPT),
+        )
+        concepts += (is_entity & is_concept).sum()
+        others += (is_entity & ~is_concept & ~nodes.has(part, Flag.CLASS)).sum()
+    needed = Flag.CONCEPT if not others and concepts <= _SMALL_GLOSSARY else Flag.DEFINED
+    for part in space.slices(len(nodes)):
+        is_term = nodes.has(part, Flag.CONCEPT) & nodes.has(part, needed) & ~nodes.has(part, Flag.BARRED)
+        nodes.mark(np.flatnonzero(is_term) + part.start, Flag.CLASS)
 
 
 def _link_terms(

@@ -7,22 +7,25 @@ import shutil
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from tokenize import TokenError
 
 import numpy as np
 
-from annotator import __version__
 from annotator.errors import AnnotatorError, refuse_newer
 from annotator.files import whole
 from annotator.graph.index import Index
+from annotator.graph.local.checksums import checksums, first_damaged, first_misfit
 from annotator.graph.local.migration import from_format_1
-from annotator.graph.local.sources import find_dumps
+from annotator.graph.local.sources import is_table
+from annotator.graph.spec import BuildOptions
+from annotator.graph.storage import Arrays
 
 FORMAT = 2
 MANIFEST = "index.json"
 
-_REVISION = 1  # rises when the same files would give other arrays, which makes cached indexes stale
 _LANDMARK = "entities.iri.offsets.npy"
 _OWN_FILE = re.compile(rf"{re.escape(MANIFEST)}|[a-z_]+(\.[a-z_]+)+\.npy")
 
@@ -35,24 +38,27 @@ def is_index(folder: Path) -> bool:
     return (folder / _LANDMARK).is_file()
 
 
-def open_index(folder: Path) -> Index:
+def open_index(folder: Path, base: Index | None = None) -> Index:
+    """With a `base`, the folder holds only the arrays that differ from that index's."""
     if not is_index(folder):
         raise AnnotatorError(f"{folder}: {'not an index' if folder.exists() else 'no such file or folder'}")
     part = folder / MANIFEST
     try:
         manifest = json.loads(part.read_bytes())
         refuse_newer(folder, manifest["format"], FORMAT)
-        vocabulary, identity = manifest["vocabulary"], manifest["identity"]
-        arrays = {}
-        for part in folder.glob("[!.]*.npy"):
+        about = manifest["vocabulary"], manifest["identity"], manifest.get("notes", ())
+        expected, arrays = manifest.get("checksums", {}), {}
+        for part in [folder / f"{name}.npy" for name in expected] or folder.glob("[!.]*.npy"):
             arrays[part.stem] = np.asarray(np.load(part, mmap_mode="r"))  # refuses a file that is cut short
     except FileNotFoundError as error:
         raise _damaged(folder, f"{part.name} is missing") from error
-    except (ValueError, KeyError, TypeError, EOFError) as error:
+    except (ValueError, KeyError, TypeError, EOFError, SyntaxError, TokenError) as error:
         raise _damaged(folder, f"{part.name} is cut short or corrupt") from error
+    if name := first_damaged(arrays, expected, folder / MANIFEST) if expected else first_misfit(arrays):
+        raise _damaged(folder, f"{name}.npy is not as it was written")
     try:
         upgraded = from_format_1(arrays) if manifest["format"] == 1 else arrays
-        return Index.from_arrays(upgraded, vocabulary, identity, manifest.get("notes", ()))
+        return Index.from_arrays({**(base.arrays() if base else {}), **upgraded}, *about)
     except KeyError as error:
         raise _damaged(folder, f"{error.args[0]}.npy is missing") from error
 
@@ -61,41 +67,58 @@ def _damaged(folder: Path, cause: str) -> AnnotatorError:
     return AnnotatorError(f"{folder}: damaged index: {cause}; build it again with `annotator index`")
 
 
-def open_local(path: Path, cache: Path, languages: Sequence[str] = ()) -> Index:
-    """Open an index folder, or an RDF file or folder of them, which is indexed in `cache` on first use."""
-    if is_index(path):
-        return open_index(path)
-    dumps = find_dumps([path])
-    state = [(str(dump.resolve()), dump.stat().st_size, dump.stat().st_mtime_ns) for dump in dumps]
-    versions = cache / "indexes" / _digest(str(path.resolve()), list(languages))
-    current = versions / _digest(__version__, FORMAT, _REVISION, state)
-    with suppress(AnnotatorError):
-        return open_index(current)
-
-    from filelock import FileLock
-
-    versions.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(versions.with_suffix(".lock")):
-        with suppress(AnnotatorError):
-            return open_index(current)  # another process has built it meanwhile
-        shutil.rmtree(versions, ignore_errors=True)
-        build_index([path], current, languages=languages)
-        return open_index(current)
-
-
-def _digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
-
-
-def build_index(sources: Sequence[Path], out: Path, **settings: Any) -> int:
-    """Index these files and folders, and return the number of triples. See `building.BuildOptions`."""
-    from annotator.graph.local.building import BuildOptions, write_arrays
+def build_index(sources: Sequence[Path], out: Path, options: BuildOptions | None = None) -> int:
+    """Index these files and folders, and return the number of triples. Tables add to what else is there."""
+    from annotator.graph.local.building import write_arrays
 
     _refuse_to_overwrite(out)
+    lists = list(filter(is_table, sources))
+    options = options or BuildOptions()
+    options = replace(options, several_lists=options.several_lists or len(lists) > 1)
+    first = [source for source in sources if source not in lists] or [lists.pop(0)]
     with _replacing(out) as scratch:
-        triples, facts = write_arrays(sources, scratch, BuildOptions(**settings))
-        (scratch / MANIFEST).write_text(json.dumps({"format": FORMAT, **facts}))
+        built = write_arrays(first, scratch, options)
+        index, triples = built.index, built.triples
+        for path in lists:
+            with TemporaryDirectory(dir=scratch) as changes:
+                triples += build_overlay(index, path, Path(changes, "arrays"), options)
+                merged = open_index(Path(changes, "arrays"), index)
+                for part in Path(changes, "arrays").glob("*.npy"):
+                    part.replace(scratch / part.name)
+            index = merged
+        _write_manifest(scratch, index, index.arrays())
     return triples
+
+
+def build_overlay(base: Index, source: Path, out: Path, options: BuildOptions) -> int:
+    """Write the arrays that change when a graph adds to `base`, and return its number of triples."""
+    from annotator.graph.indexing.stores import FolderStore
+    from annotator.graph.local.building import Built, write_arrays
+    from annotator.graph.overlay.merging import write_merged
+
+    with _replacing(out) as scratch, TemporaryDirectory(dir=scratch) as own:
+        added = (
+            Built(open_index(source), 0)
+            if is_index(source)
+            else write_arrays([source], Path(own), options, base)
+        )
+        write_merged(base, added.index, changes := FolderStore(scratch))
+        identity = hashlib.sha256((base.identity + added.index.identity).encode()).hexdigest()[:32]
+        _write_manifest(
+            scratch, replace(base, identity=identity).noting(*added.index.notes), changes.read_all()
+        )
+    return added.triples
+
+
+def _write_manifest(folder: Path, index: Index, stored: Arrays) -> None:
+    manifest = {
+        "format": FORMAT,
+        "vocabulary": index.vocabulary,
+        "identity": index.identity,
+        "notes": index.notes,
+        "checksums": {name: checksums(stored[name]) for name in sorted(stored)},
+    }
+    (folder / MANIFEST).write_text(json.dumps(manifest))
 
 
 def _refuse_to_overwrite(out: Path) -> None:

@@ -50,6 +50,7 @@ _PERSON = (
 )
 _TAXON = ("genus", "species|(?:specific )?epithet", "subspecies|infraspecific epithet")
 _DEFINITION = "definition|description|desc|meaning|beschreibung"
+_TERM = "(?:business |data )?(?:term|field|variable|attribute|concept|column|data element)(?: name)?"
 _SAMPLE = 2000  # rows
 
 
@@ -60,19 +61,29 @@ class ListLayout:
     aliases: tuple[str, ...]
     definition: str | None
 
+    @property
+    def is_glossary(self) -> bool:
+        """Whether its rows are terms that could say what a column holds."""
+        return bool(_matching([self.definition or ""], "definition|meaning") or _matching(self.name, _TERM))
 
-def find_layout(rows: pl.DataFrame, given: ListColumns) -> ListLayout:
+
+def find_layout(rows: pl.DataFrame, given: ListColumns, is_overlay: bool = False) -> ListLayout:
     """`rows` is text, with null for an empty cell. `given` names only columns that it has."""
     free = [header for header in rows.columns if header not in (given.id, *given.name, *given.aliases)]
     free = [header for header in free if rows[header].count()]
     aliases = given.aliases or tuple(_matching(free, _ALIAS_HEADER))
     name = given.name or _name_by_header(rows, free, aliases)
     id = given.id or _id_by_header(rows, [header for header in free if header not in (*name, *aliases)])
+    if not id and not name and is_overlay:  # a file of aliases may head its ids in any way
+        id = next(
+            (header for header in free if header not in aliases and _wordiness(rows[header]) < 0.5), None
+        )
     others = [header for header in free if header not in (id, *aliases)]
-    if not name and aliases and not (id and lists_aliases(aliases[0])) and not given.aliases:
+    if not name and not given.aliases and not (is_overlay and id):
         name = tuple(header for header in aliases if not lists_aliases(header))[:1]
-    name = name or _name_by_content(rows, others)
-    if not name and not (id and aliases):
+    if not name and not (is_overlay and id and aliases):
+        name = tuple(_matching(others, _TERM)[:1]) or _name_by_content(rows, others)
+    if not name and not (is_overlay and id and aliases):
         if not id:
             raise AnnotatorError("has no column of names; give one with --name")
         name = (id,)

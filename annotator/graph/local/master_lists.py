@@ -1,8 +1,8 @@
 """A table of the user's own, with a row for each entity, as triples."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,17 +10,20 @@ import polars as pl
 from polars import col
 
 from annotator.errors import AnnotatorError
+from annotator.graph.index import Index
 from annotator.graph.local.list_layout import ListLayout, find_layout, header_words, lists_aliases
-from annotator.graph.spec import ListColumns
-from annotator.graph.triples import OWL, RDF, RDFS, SCHEMA, SKOS, XSD, triples_of
+from annotator.graph.local.list_values import typed
+from annotator.graph.overlay.resolving import iris_of_ids, iris_of_labels
+from annotator.graph.spec import BuildOptions, ListColumns
+from annotator.graph.triples import OWL, RDF, RDFS, SCHEMA, SKOS, triples_of
 from annotator.tables.read import read_tables
 from annotator.tables.table import Table
 
 COLUMN, LIST = "column:", "list:"  # how the IRIs of a list's properties and of its class begin
 
-_NUMBER = r"^[+-]?(?:(?:0|[1-9]\d{0,14})(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$"
-_DATE = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?$"
-_MOST = 0.9  # of a column's values, which decide what it holds
+_MOST = 0.8  # of a column's values; a list may be cut out of a larger one, and lack some parents
+_ABOVE = r"parent|broader|above|higher|upper|part of|within|belongs|reports|manager|is a\b"
+_NO_NAME = r"^(?:[-–—?.]+|[nN]/[aA]|NULL|null|NaN|#N/A)$"
 
 
 @dataclass(frozen=True)
@@ -28,182 +31,194 @@ class MasterList:
     name: str
     location: str
     rows: pl.DataFrame  # text under distinct headers; null where empty
-    numbers: pl.Series  # of the rows, in the file
     layout: ListLayout
-
-    @cached_property
-    def names(self) -> pl.Series:
-        parts = self.layout.name or [pl.lit(None, pl.String)]
-        joined = pl.concat_str(
-            (self.rows[part] if isinstance(part, str) else part for part in parts),
-            separator=" ",
-            ignore_nulls=True,
-        )
-        return self.rows.with_columns(joined.replace("", None).alias("name"))["name"]
-
-    @cached_property
-    def ids(self) -> pl.Series:
-        if self.layout.id:
-            return self.rows[self.layout.id]
-        return self.names if self._names_are_ids else self.numbers.cast(pl.String)
-
-    @cached_property
-    def _names_are_ids(self) -> bool:
-        return bool(self.names.drop_nulls().is_unique().all())
+    ids: pl.Series  # null for a row that is left out
+    remarks: tuple[str, ...]
 
     @property
     def summary(self) -> str:
-        layout, ids = self.layout, self.ids.drop_nulls()
-        no_id = f"no id column, so answers are {'names' if self._names_are_ids else 'row numbers'}"
-        found = [f'ids in "{layout.id}"' if layout.id else no_id]
-        for role, headers, joint in (("names", layout.name, " + "), ("aliases", layout.aliases, ", ")):
-            found += [f"{role} in " + joint.join(f'"{header}"' for header in headers)] * bool(headers)
-        found += [f'definitions in "{layout.definition}"'] * bool(layout.definition)
-        found += [f"rows left out for want of an id: {self.ids.null_count():,}"] * self.ids.has_nulls()
-        repeats = len(ids) - ids.n_unique()
-        found += [f"rows that add to an earlier one with their id: {repeats:,}"] * bool(
-            repeats and layout.name
-        )
-        size = f"a list of {ids.n_unique():,}"
-        return f"{self.location}: {size}; {'; '.join(found)} (--id, --name and --alias overrule)"
+        layout = self.layout
+        roles = {
+            "ids": [layout.id],
+            "names": layout.name,
+            "aliases": layout.aliases,
+            "definitions": [layout.definition],
+        }
+        found = [
+            f"{role} in " + (" + " if role == "names" else ", ").join(f'"{header}"' for header in headers)
+            for role, headers in roles.items()
+            if any(headers)
+        ]
+        size = self.ids.drop_nulls().n_unique()
+        heading = f"{self.location}: {size:,} {'entity' if size == 1 else 'entities'}"
+        return f"{'; '.join([heading, *found, *self.remarks])} (--id, --name and --alias overrule)"
 
-    def triples(self) -> Iterator[pl.DataFrame]:
-        layout, own_class = self.layout, LIST + quote(self.name)
-        names = self._with_subjects(self.names).drop_nulls()
-        predicate = (
-            pl.when(col("subject").is_first_distinct())
-            .then(pl.lit(RDFS + "label"))
-            .otherwise(pl.lit(SKOS + "altLabel"))
-        )
-        frames = [triples_of(names, predicate, col("value"))]
-        about: list[tuple[str, str, str, str | None]] = []
-        if layout.name:
-            frames.append(triples_of(self._with_subjects(self.ids), RDF + "type", pl.lit(own_class), None))
-            about += [
-                (own_class, RDFS + "label", header_words(self.name), ""),
-                (own_class, RDF + "type", RDFS + "Class", None),
-            ]
-        for header in layout.aliases:
-            frames.append(
-                triples_of(self._values(header, lists_aliases(header)), SKOS + "altLabel", col("value"))
+    def triples(self) -> pl.DataFrame:
+        layout, value = self.layout, col("value")
+        # An id that comes again is the same entity under another name.
+        predicate = pl.when(col("subject").is_first_distinct()).then(pl.lit(RDFS + "label"))
+        frames = [
+            triples_of(
+                self._beside_ids(_names(self.rows, layout)),
+                predicate.otherwise(pl.lit(SKOS + "altLabel")),
+                value,
             )
+        ]
+        for header in layout.aliases:
+            aliases = self._values(header, lists_aliases(header)).filter(~value.str.contains(_NO_NAME))
+            frames.append(triples_of(aliases, SKOS + "altLabel", value))
         if layout.definition:
             frames.append(
-                triples_of(
-                    self._with_subjects(self.rows[layout.definition]), SKOS + "definition", col("value")
-                )
+                triples_of(self._beside_ids(self.rows[layout.definition]), SKOS + "definition", value)
             )
-        for header in self.rows.columns:
-            is_name = header in layout.aliases or (header,) == layout.name or header == layout.definition
-            if (header == layout.id and layout.name) or not (is_name or header == layout.id):
-                iri = COLUMN + quote(header)
-                facts, kind = self._facts(header, iri)
-                frames.append(facts)
-                about += [(iri, RDFS + "label", header, ""), (iri, RDF + "type", kind, None)] * bool(
-                    len(facts)
-                )
-        yield pl.concat([*frames, pl.DataFrame(about, SCHEMA, orient="row")])
+        return pl.concat([*frames, *self._types(), *self._facts()])
 
-    def _with_subjects(self, values: pl.Series) -> pl.DataFrame:
-        return pl.DataFrame({"subject": self.ids, "value": values}).drop_nulls("subject")
+    def _beside_ids(self, values: pl.Series) -> pl.DataFrame:
+        return pl.DataFrame({"subject": self.ids, "value": values}).drop_nulls()
 
     def _values(self, header: str, is_list: bool = False) -> pl.DataFrame:
-        """A row for each value. Only a list of names may be divided by semicolons instead of bars."""
-        rows = self._with_subjects(self.rows[header]).drop_nulls()
-        separators = ["|", ";", "\n"] if is_list else ["|"]
-        if not (
-            separator := next(
-                (each for each in separators if rows["value"].str.contains(each, literal=True).any()), None
-            )
-        ):
-            return rows
-        rows = rows.with_columns(col("value").str.split(separator)).explode("value")
-        return rows.with_columns(col("value").str.strip_chars()).filter(col("value") != "")
+        """A row for each value. Bars divide them; in a list of names without any, semicolons or lines."""
+        rows = self._beside_ids(self.rows[header])
+        for separator in ("|", ";", "\n") if is_list else ("|",):
+            if rows["value"].str.contains(separator, literal=True).any():
+                rows = rows.with_columns(col("value").str.split(separator)).explode("value")
+                return rows.with_columns(col("value").str.strip_chars()).filter(col("value") != "")
+        return rows
 
-    def _facts(self, header: str, iri: str) -> tuple[pl.DataFrame, str]:
-        """A column's triples, and the class of its property."""
-        if header == self.layout.id:
-            return triples_of(
-                self._with_subjects(self.ids), iri, col("value")
-            ), OWL + "InverseFunctionalProperty"
-        rows = self._values(header)
-        if self._is_hierarchy(header, rows):
-            is_id = col("value").is_in(self.ids.implode())
-            tag = pl.when(~is_id).then(pl.lit(""))
-            return triples_of(
-                rows.filter(col("value") != col("subject")), iri, col("value"), tag
-            ), OWL + "TransitiveProperty"
-        return triples_of(rows, iri, col("value"), _datatypes(rows["value"])), OWL + "DatatypeProperty"
+    def _types(self) -> Iterator[pl.DataFrame]:
+        own = SKOS + "Concept" if self.layout.is_glossary else LIST + quote(self.name)
+        if self.layout.name:
+            yield triples_of(self._beside_ids(self.ids), RDF + "type", pl.lit(own), None)
+        if self.layout.name and not self.layout.is_glossary:
+            yield _declared(own, re.sub(r"[-_ ]+", " ", self.name), RDFS + "Class")
 
-    def _is_hierarchy(self, header: str, rows: pl.DataFrame) -> bool:
-        """Whether a column holds other rows' ids. Small numbers do by chance, so need a fitting header."""
-        values = rows["value"].filter(rows["value"] != rows["subject"])
-        if values.is_empty() or values.is_in(self.ids.implode()).sum() < _MOST * len(values):
-            return False
-        words = set(header_words(header).split())
-        return bool(words & _ABOVE) or not values.str.contains(r"^\d{1,5}$").all()
-
-
-_ABOVE = {
-    "parent",
-    "parentid",
-    "broader",
-    "above",
-    "part",
-    "within",
-    "belongs",
-    "reports",
-    "manager",
-    "higher",
-    "upper",
-}
-
-
-def _datatypes(values: pl.Series) -> pl.Expr:
-    """One code such as 007 makes a column text."""
-    if values.str.contains(r"^0\d+$").any():
-        return pl.lit("")
-    for pattern, datatype in ((_NUMBER, "double"), (_DATE, "date")):
-        if values.str.contains(pattern).sum() > len(values) / 2:
-            return (
-                pl.when(col("value").str.contains(pattern)).then(pl.lit(XSD + datatype)).otherwise(pl.lit(""))
-            )
-    return pl.lit("")
-
-
-def read_lists(paths: Sequence[Path], columns: ListColumns) -> list[MasterList]:
-    """A list for each file, or each sheet of it. The named columns count in those that have them."""
-    tables = [(path, table, _frame(table)) for path in paths for table in read_tables(path)]
-    known = [header for _, _, rows in tables for header in rows.columns]
-    for wanted in filter(None, (columns.id, *columns.name, *columns.aliases)):
-        if tables and not _among(known, [wanted]):
-            raise AnnotatorError(f'{paths[0]}: has no column "{wanted}"; it has {", ".join(known[:30])}')
-    lists = []
-    for path, table, rows in tables:
-        location = "#".join([path.name, *table.name.split("#")[1:]])
-        id = _among(rows.columns, [columns.id] if columns.id else [])
-        given = ListColumns(
-            next(iter(id), None), _among(rows.columns, columns.name), _among(rows.columns, columns.aliases)
+    def _facts(self) -> Iterator[pl.DataFrame]:
+        layout = self.layout
+        if layout.id and layout.name:
+            iri = COLUMN + quote(layout.id)
+            yield triples_of(self._beside_ids(self.rows[layout.id]), iri, col("value"))
+            yield _declared(iri, layout.id, OWL + "InverseFunctionalProperty")
+        spent = (
+            layout.id,
+            layout.definition,
+            *filter(lists_aliases, layout.aliases),
+            *(layout.name if len(layout.name) == 1 else ()),
         )
-        try:
-            if rows.is_empty():
-                raise AnnotatorError("has no rows")
-            lists.append(
-                MasterList(table.name, location, rows, pl.Series(table.rows), find_layout(rows, given))
-            )
-        except AnnotatorError as error:
-            raise AnnotatorError(f"{path.parent / location}: {error}") from None
-    return lists
+        for header in self.rows.columns:
+            if header in spent or (rows := self._values(header)).is_empty():
+                continue
+            iri, others = COLUMN + quote(header), rows.filter(col("value") != col("subject"))
+            if self._holds_ids(header, others["value"]):
+                tag = pl.when(~col("value").is_in(self.ids.drop_nulls().implode())).then(pl.lit(""))
+                yield triples_of(others, iri, col("value"), tag)
+                yield _declared(
+                    iri, header, OWL + ("TransitiveProperty" if _is_hierarchy(others) else "ObjectProperty")
+                )
+            else:
+                yield triples_of(
+                    typed(rows["value"]).with_columns(rows["subject"]), iri, col("value"), col("tag")
+                )
+                yield _declared(iri, header, OWL + "DatatypeProperty")
+
+    def _holds_ids(self, header: str, values: pl.Series) -> bool:
+        """Small numbers are other rows' ids by chance, so their header must say so."""
+        sample = values.gather_every(len(values) // 1000 + 1)
+        share = sample.is_in(self.ids.drop_nulls().implode()).sum() / max(len(sample), 1)
+        if re.search(_ABOVE, header_words(header)):
+            return share > 0.3
+        return share >= _MOST and not sample.str.contains(r"^[0-9]+$").all()
 
 
-def _among(headers: Sequence[str], wanted: Sequence[str]) -> tuple[str, ...]:
-    spelt = {header.casefold(): header for header in headers}
-    return tuple(
-        filter(None, (each if each in headers else spelt.get(each.strip().casefold()) for each in wanted))
+def _is_hierarchy(links: pl.DataFrame) -> bool:
+    """Neighbours and partners point back at each other; parents do not."""
+    return (
+        len(links.join(links, left_on=["subject", "value"], right_on=["value", "subject"], how="semi"))
+        <= len(links) / 10
     )
 
 
-def _frame(table: Table) -> pl.DataFrame:
+def _declared(iri: str, label: str, kind: str) -> pl.DataFrame:
+    return pl.DataFrame(
+        [(iri, RDFS + "label", label, ""), (iri, RDF + "type", kind, None)], SCHEMA, orient="row"
+    )
+
+
+def _names(rows: pl.DataFrame, layout: ListLayout) -> pl.Series:
+    parts = pl.DataFrame([rows[part] for part in layout.name] or [rows.to_series().clear(len(rows))])
+    return (
+        parts.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)).to_series().replace("", None)
+    )
+
+
+def read_list(path: Path, options: BuildOptions, base: Index | None = None) -> MasterList:
+    """The first sheet that has the given columns. With a `base`, ids may be that graph's."""
+    sheets = [(table, as_rows(table)) for table in read_tables(path)]
+    given = options.columns
+    wanted = [*filter(None, [given.id]), *given.name, *given.aliases]
+    table, rows = max(sheets, key=lambda sheet: (len(_among(sheet[1], wanted)), len(sheet[1]) > 1))
+    location = "#".join([path.name, *table.name.split("#")[1:]])
+    try:
+        for header in () if options.several_lists else wanted:
+            if not _among(rows, [header]):
+                raise AnnotatorError(f'has no column "{header}"; it has {", ".join(rows.columns[:30])}')
+        if rows.is_empty():
+            raise AnnotatorError("has no rows")
+        id = next(iter(_among(rows, [given.id or ""])), None)
+        layout = find_layout(
+            rows, ListColumns(id, _among(rows, given.name), _among(rows, given.aliases)), bool(base)
+        )
+        ids, remarks = _ids(rows, layout, pl.Series(table.rows))
+        remarks += ["its other sheets are not read"] * (len(sheets) > 1)
+        listed = MasterList(table.name.split("#")[-1], location, rows, layout, ids, tuple(remarks))
+        return _within(base, listed) if base else listed
+    except AnnotatorError as error:
+        raise AnnotatorError(f"{path.parent / location}: {error}") from None
+
+
+def _ids(rows: pl.DataFrame, layout: ListLayout, numbers: pl.Series) -> tuple[pl.Series, list[str]]:
+    """Each row's id, and what the user should know of them."""
+    if not layout.id:
+        names = _names(rows, layout)
+        # Rows that differ only in their aliases are one entity.
+        if rows.drop(layout.aliases).filter(names.is_not_null()).n_unique() == names.drop_nulls().n_unique():
+            return names, ["no id column, so answers are names"]
+        return numbers.cast(pl.String), ["no id column and names repeat, so answers are row numbers"]
+    ids = rows[layout.id]
+    repeats = ids.count() - ids.drop_nulls().n_unique()
+    remarks = [f"rows left out for want of an id: {ids.null_count():,}"] * ids.has_nulls()
+    return ids, remarks + [f"rows that add to an earlier one with their id: {repeats:,}"] * bool(
+        repeats and layout.name
+    )
+
+
+def _within(base: Index, listed: MasterList) -> MasterList:
+    layout, ids = listed.layout, listed.ids
+    iris = iris_of_ids(base, ids) if layout.id else iris_of_labels(base, _names(listed.rows, layout))
+    known, lacking = (
+        iris.drop_nulls().n_unique(),
+        ids.filter(iris.is_null()).drop_nulls().unique(maintain_order=True),
+    )
+    if layout.name:
+        return replace(
+            listed,
+            ids=iris.fill_null(ids),
+            remarks=(*listed.remarks, f"{known:,} known to the graph, {len(lacking):,} new"),
+        )
+    if not known:
+        raise AnnotatorError(f'the graph has none of the ids in "{layout.id}", such as {lacking[0]}')
+    remarks = [f"ids left out as the graph lacks them: {len(lacking):,}, such as {id}" for id in lacking[:1]]
+    return replace(listed, ids=iris, remarks=(*listed.remarks, *remarks))
+
+
+def _among(rows: pl.DataFrame, wanted: Sequence[str]) -> tuple[str, ...]:
+    spelt = {header.casefold(): header for header in rows.columns}
+    return tuple(
+        filter(None, (each if each in rows else spelt.get(each.strip().casefold()) for each in wanted))
+    )
+
+
+def as_rows(table: Table) -> pl.DataFrame:
+    """Text under distinct headers, with null for an empty cell."""
     columns: dict[str, pl.Series] = {}
     for position, header in enumerate(table.header):
         header = header.strip() or f"column {position + 1}"

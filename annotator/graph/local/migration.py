@@ -33,4 +33,5 @@ def from_format_1(stored: Arrays) -> Arrays:
     )
     arrays["properties.transitive"] = iris.is_in(list(combined().transitive)).to_numpy()
     arrays["properties.identifier"] = iris.is_in(list(combined().identifiers)).to_numpy()
+    arrays["properties.superseded"] = np.zeros(properties, bool)
     return arrays

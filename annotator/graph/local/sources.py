@@ -1,75 +1,153 @@
 """Which files make up a graph, and their bytes."""
 
 import gzip
+import lzma
 import re
+import sys
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePath
 from typing import IO, Any
 
 from annotator.errors import AnnotatorError
 from annotator.tables.find import is_table_file
 
-_SYNTAXES = (".nt", ".ttl", ".rdf", ".owl", ".json", ".obo")
-_COMPRESSIONS = (".gz", ".bz2")
-_EXPECTED = f"{', '.join(_SYNTAXES)}; each also as {' or '.join(_COMPRESSIONS)}"
-_WIKIBASE_START = re.compile(rb'\[?\s*\{.*"id": ?"[QP]\d+"')
+WIKIBASE = "wikibase"
+
+_SYNTAXES = (".nt", ".ttl", ".nq", ".trig", ".rdf", ".owl", ".jsonld", ".obo")
+_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+_EXPECTED = f"{', '.join(_SYNTAXES)}, .xml or .json; each also as {', '.join(_COMPRESSIONS)} or in a .zip"
+_SAME_SYNTAX = {
+    ".n3": ".ttl",
+    ".turtle": ".ttl",
+    ".ntriples": ".nt",
+    ".nquads": ".nq",
+    ".rdfs": ".rdf",
+    ".skos": ".rdf",
+}
+# Under these suffixes, only the first bytes tell a graph from any other document.
+_SIGNS = {
+    ".json": {rb'\A\[?\s*\{.*"id": ?"[QP]\d+"': WIKIBASE, rb'"@(?:context|graph|id)"\s*:': ".jsonld"},
+    ".xml": {rb"1999/02/22-rdf-syntax-ns#": ".rdf"},
+}
+_DAMAGE = (
+    EOFError,
+    gzip.BadGzipFile,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    RuntimeError,
+    ValueError,
+)
 
 
-def syntax_of(path: Path) -> str:
-    """The suffix under any compression's."""
-    return (Path(path.stem) if path.suffix.lower() in _COMPRESSIONS else path).suffix.lower()
+@dataclass(frozen=True)
+class DumpFile:
+    path: Path
+    member: str | None = None  # within a zip archive
+
+    def __str__(self) -> str:
+        return f"{self.path}/{self.member}" if self.member else str(self.path)
+
+    @property
+    def size(self) -> int:
+        if self.member:
+            with zipfile.ZipFile(self.path) as archive:
+                return archive.getinfo(self.member).file_size
+        return self.path.stat().st_size
+
+    def syntax(self) -> str | None:
+        """The usual suffix of its syntax, or `WIKIBASE`; None if it is no graph."""
+        name = PurePath(str(self).lower())
+        suffix = (PurePath(name.stem) if name.suffix in _COMPRESSIONS else name).suffix
+        if suffix not in _SIGNS:
+            return suffix if suffix in _SYNTAXES else _SAME_SYNTAX.get(suffix)
+        with self.open() as (stream, _):
+            start = stream.read(1 << 14)
+        return next((syntax for sign, syntax in _SIGNS[suffix].items() if re.search(sign, start)), None)
+
+    @contextmanager
+    def open(self, threads: int = 1) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """The content, and the file under it, whose position shows the progress."""
+        suffix = PurePath(str(self)).suffix.lower()
+        packing = suffix if suffix in _COMPRESSIONS else ".zip" if self.member else None
+        damage: tuple[type[Exception], ...] = (*_DAMAGE, _zstd().ZstdError) if suffix == ".zst" else _DAMAGE
+        try:
+            with ExitStack() as stack:
+                file: IO[bytes] = stack.enter_context(self.path.open("rb"))
+                if self.member:
+                    file = stack.enter_context(zipfile.ZipFile(file).open(self.member))
+                yield stack.enter_context(_unpacked(file, suffix, threads)), file
+        except damage as error:
+            if not packing:
+                raise
+            raise AnnotatorError(f"{self}: damaged or incomplete {packing} file ({error})") from error
+
+
+def _unpacked(file: IO[bytes], suffix: str, threads: int) -> Any:
+    if suffix == ".bz2":
+        import indexed_bzip2  # unlike `bz2`, decompresses one file's blocks on several cores
+
+        return indexed_bzip2.open(file, threads)
+    if suffix == ".zst":
+        return _zstd().open(file)
+    return gzip.open(file) if suffix == ".gz" else lzma.open(file) if suffix == ".xz" else file
+
+
+def _zstd() -> Any:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd
 
 
 def is_table(path: Path) -> bool:
-    return path.is_file() and is_table_file(path.name)
+    """Whether a file that the user names is a master list. Tables inside a folder never are."""
+    looks_so = is_table_file(path.name.lstrip(".")) or path.suffix.lower() in (".txt", ".json")
+    return looks_so and path.is_file() and not _dumps_in(path)
 
 
-def find_dumps(sources: Iterable[Path]) -> list[Path]:
-    """The files named, and the dumps anywhere in the folders named, each once."""
-    found: dict[Path, Path] = {}
+def find_dumps(sources: Iterable[Path]) -> list[DumpFile]:
+    """The files named, and the dumps anywhere in the folders and archives named, each once."""
+    found: dict[tuple[Path, str | None], DumpFile] = {}
     for source in sources:
         if not source.exists():
             raise AnnotatorError(f"{source}: no such file or folder")
-        dumps = [source] if is_table(source) else list(filter(_is_dump, _visible_files(source)))
-        if not dumps:
-            cause = "holds no RDF file or Wikidata dump" if source.is_dir() else "not RDF or a Wikidata dump"
+        if not (dumps := [dump for path in _visible_files(source) for dump in _dumps_in(path)]):
+            cause = (
+                "holds no RDF, OBO or Wikidata dump"
+                if source.is_dir()
+                else "not RDF, OBO, a Wikidata dump or a table"
+            )
             raise AnnotatorError(f"{source}: {cause} (expected {_EXPECTED})")
-        found |= {path.resolve(): path for path in dumps}
+        found |= {(dump.path.resolve(), dump.member): dump for dump in dumps}
     return list(found.values())
 
 
 def _visible_files(source: Path) -> list[Path]:
     if not source.is_dir():
         return [source]
-    inside = (path.relative_to(source) for path in source.rglob("*") if not path.is_dir())
-    return sorted(source / path for path in inside if not any(part[0] == "." for part in path.parts))
+    return sorted(
+        path for path in source.rglob("*") if _is_visible(path.relative_to(source)) and not path.is_dir()
+    )
 
 
-def _is_dump(path: Path) -> bool:
-    if syntax_of(path) != ".json":
-        return syntax_of(path) in _SYNTAXES
-    with decompressed(path) as (stream, _):
-        return bool(_WIKIBASE_START.match(stream.read(4096)))
+def _is_visible(path: PurePath) -> bool:
+    return not any(part.startswith((".", "__MACOSX")) for part in path.parts)
 
 
-@contextmanager
-def decompressed(path: Path, threads: int = 1) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-    """The content, and the file under it, whose position shows the progress."""
-    openers: dict[str, Any] = {".gz": gzip.open, ".bz2": lambda file: _open_bz2(file, threads)}
-    with path.open("rb") as file:
-        if path.suffix.lower() not in openers:
-            yield file, file
-            return
+def _dumps_in(path: Path) -> list[DumpFile]:
+    files = [DumpFile(path)]
+    if path.suffix.lower() == ".zip":
         try:
-            with openers[path.suffix.lower()](file) as stream:
-                yield stream, file
-        except (EOFError, gzip.BadGzipFile, zlib.error, RuntimeError, ValueError) as error:
-            raise AnnotatorError(f"{path}: damaged or incomplete {path.suffix} file ({error})") from error
-
-
-def _open_bz2(file: IO[bytes], threads: int) -> Any:
-    import indexed_bzip2  # unlike `bz2`, decompresses one file's blocks on several cores
-
-    return indexed_bzip2.open(file, threads)
+            with zipfile.ZipFile(path) as archive:
+                files = [
+                    DumpFile(path, name) for name in sorted(archive.namelist()) if _is_visible(PurePath(name))
+                ]
+        except zipfile.BadZipFile as error:
+            raise AnnotatorError(f"{path}: damaged or incomplete .zip file ({error})") from error
+    return [file for file in files if file.syntax()]

@@ -1,0 +1,83 @@
+"""The files that a user names as a graph, indexed on first use and again when they change."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from annotator import __version__
+from annotator.errors import AnnotatorError
+from annotator.graph.index import Index
+from annotator.graph.local.folder import FORMAT, build_index, build_overlay, is_index, open_index
+from annotator.graph.local.sources import find_dumps, is_table
+from annotator.graph.spec import BuildOptions
+
+_REVISION = 2  # rises when the same files would give other arrays
+_QUICKLY_INDEXED = 20 << 20  # bytes
+
+
+def open_local(paths: Sequence[Path], cache: Path, options: BuildOptions | None = None) -> Index:
+    """The first graph, with what each later one adds to it."""
+    together = _read_together(paths)
+    options = replace(options or BuildOptions(), several_lists=sum(map(is_table, paths)) > 1)
+    if is_index(paths[0]):
+        index = open_index(paths[0])
+    else:
+        index = _cached(together, None, cache, options, lambda out: build_index(together, out, options))
+    for path in paths[len(together) :]:
+        index = _overlaid(index, path, cache, options)
+    return index
+
+
+def _read_together(paths: Sequence[Path]) -> Sequence[Path]:
+    """RDF files complete each other best in one index, but a small one is laid over a large one."""
+    dumps = list(takewhile(lambda path: not is_index(path) and not is_table(path), paths))
+    if len(dumps) < 2:
+        return paths[:1]
+    first, rest = (sum(dump.size for dump in find_dumps(part)) for part in (dumps[:1], dumps[1:]))
+    return dumps if first < max(_QUICKLY_INDEXED, 100 * rest) else paths[:1]
+
+
+def _overlaid(base: Index, path: Path, cache: Path, options: BuildOptions) -> Index:
+    return _cached([path], base, cache, options, lambda out: build_overlay(base, path, out, options))
+
+
+def _cached(
+    paths: Sequence[Path],
+    base: Index | None,
+    cache: Path,
+    options: BuildOptions,
+    build: Callable[[Path], object],
+) -> Index:
+    files = [file for path in paths for file in _files(path)]
+    state = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    place = [str(path.resolve()) for path in paths], base and base.identity, asdict(options)
+    versions = cache / "indexes" / _digest(place)
+    current = versions / _digest(__version__, FORMAT, _REVISION, state)
+    with suppress(AnnotatorError):
+        return open_index(current, base)
+
+    from filelock import FileLock
+
+    versions.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(versions.with_suffix(".lock")):
+        with suppress(AnnotatorError):
+            return open_index(current, base)  # another process has built it meanwhile
+        shutil.rmtree(versions, ignore_errors=True)
+        build(current)
+        return open_index(current, base)
+
+
+def _files(path: Path) -> list[Path]:
+    if is_index(path):
+        return sorted(path.glob("*.npy"))
+    return [path] if is_table(path) else [dump.path for dump in find_dumps([path])]
+
+
+def _digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
