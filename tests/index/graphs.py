@@ -27,6 +27,10 @@ PREFIXES = {
     "geo": "http://www.opengis.net/ont/geosparql#",
     "foaf": "http://xmlns.com/foaf/0.1/",
     "schema": "http://schema.org/",
+    "obo": "http://purl.obolibrary.org/obo/",
+    "oio": "http://www.geneontology.org/formats/oboInOwl#",
+    "dct": "http://purl.org/dc/terms/",
+    "xl": "http://www.w3.org/2008/05/skos-xl#",
     "ex": "http://example.org/",
 }
 
@@ -49,7 +53,7 @@ def view(text, **options):
 
 
 def _all(strings):
-    return strings.take(np.arange(len(strings))).to_list()
+    return strings.all().to_list()
 
 
 def _short(strings):
@@ -110,6 +114,9 @@ class View:
         usage = getattr(self.index.properties, end)
         places = _places(usage, self.classes.index(name))
         return {self.properties[usage.property[at]]: usage.count[at] for at in places}
+
+    def marked(self, flag):
+        return [self.properties[at] for at in np.flatnonzero(getattr(self.index.properties, flag))]
 
     def _own(self, ragged, entity):
         return _places(ragged, self.entities.index(entity))

@@ -1,7 +1,9 @@
 import json
+import os
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import pytest
 
 from annotator.cli import main
 from annotator.errors import AnnotatorError
+from annotator.graph.local import checksums
 from annotator.graph.local.cache import open_local
 from annotator.graph.local.folder import build_index, open_index
 from annotator.graph.spec import BuildOptions
@@ -121,6 +124,18 @@ def test_a_damaged_index_names_its_file(folder, tmp_path, name, keep, cause):
         (folder / name).write_bytes((folder / name).read_bytes()[:keep])
     with pytest.raises(AnnotatorError, match=f"damaged index: {name} {cause}"):
         open_local([folder], tmp_path / "cache")
+
+
+@pytest.mark.parametrize("size", [1 << 20, 0])
+def test_a_changed_byte_is_found(dump, tmp_path, monkeypatch, size):
+    monkeypatch.setattr(checksums, "_SMALL", size)
+    monkeypatch.setattr(checksums, "_SAMPLE_BYTES", 0)
+    build_index([dump], folder := tmp_path / "index")
+    path = folder / "names.key.data.npy"
+    path.write_bytes(path.read_bytes().replace(b"oak", b"oat"))
+    os.utime(path, (0, 0) if size else (time.time() + 5,) * 2)
+    with pytest.raises(AnnotatorError, match=f"{folder}: damaged index: {path.name} is not as it was"):
+        open_index(folder)
 
 
 def test_a_newer_format_is_refused(folder):

@@ -1,5 +1,7 @@
 import bz2
 import gzip
+import lzma
+import zipfile
 
 import pyoxigraph
 import pytest
@@ -10,8 +12,13 @@ from annotator.errors import AnnotatorError
 from annotator.graph.local import dumps
 from annotator.graph.local.dumps import Dump
 from annotator.graph.local.ntriples import parse_lines
+from annotator.graph.local.sources import _zstd, find_dumps
 
 LINE = b"<http://e/a> <http://e/p> <http://e/b> .\n"
+XML = b"""<?xml version="1.0"?>
+<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:s="http://schema.org/">
+  <rdf:Description rdf:about="http://e/a"><s:name xml:lang="en">x</s:name></rdf:Description>
+</rdf:RDF>"""
 
 
 def read(path, content):
@@ -52,7 +59,14 @@ def test_malformed_lines_are_counted_and_spoil_no_others(tmp_path, monkeypatch, 
 
 
 @pytest.mark.parametrize(
-    ("name", "pack"), [("g.nt", bytes), ("G.NT.GZ", gzip.compress), ("g.ttl.bz2", bz2.compress)]
+    ("name", "pack"),
+    [
+        ("g.nt", bytes),
+        ("G.NT.GZ", gzip.compress),
+        ("g.ttl.bz2", bz2.compress),
+        ("g.nt.xz", lzma.compress),
+        ("g.nt.zst", _zstd().compress),
+    ],
 )
 def test_compression_bom_and_crlf_change_nothing(tmp_path, name, pack):
     rows, dump = read(tmp_path / name, pack(b"\xef\xbb\xbf" + LINE.replace(b"\n", b"\r\n") + LINE.strip()))
@@ -76,12 +90,45 @@ def test_turtle_after_many_plain_lines_is_read_as_turtle(tmp_path, monkeypatch, 
     assert not dump.malformed
 
 
-def test_rdf_xml_is_read(tmp_path):
-    xml = b"""<?xml version="1.0"?>
-    <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:e="http://e/">
-      <rdf:Description rdf:about="http://e/a"><e:p xml:lang="en">x</e:p></rdf:Description>
-    </rdf:RDF>"""
-    assert read(tmp_path / "g.owl", xml)[0] == [("http://e/a", "http://e/p", "x", "@en")]
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("g.owl", XML),
+        ("g.xml", XML),
+        ("g.nq", b'<http://e/a> <http://schema.org/name> "x"@en <http://e/g> .'),
+        ("g.trig", b'<http://e/g> { <http://e/a> <http://schema.org/name> "x"@en }'),
+        (
+            "g.json",
+            b'{"@context": "https://schema.org", "id": "http://e/a", '
+            b'"name": {"@value": "x", "@language": "en"}}',
+        ),
+    ],
+    ids=range(5),
+)
+def test_every_syntax_is_read(tmp_path, name, content):
+    assert read(tmp_path / name, content)[0] == [("http://e/a", "http://schema.org/name", "x", "@en")]
+
+
+@pytest.mark.parametrize(
+    "turtle", [b"<#a> <http://e/p> <http://e/b> .", b"@prefix : <#> .\n:a <http://e/p> 1 ."]
+)
+def test_relative_iris_are_resolved_against_the_file(tmp_path, turtle):
+    assert read(tmp_path / "g.ttl", turtle)[0][0][0] == f"{tmp_path.as_uri()}/g.ttl#a"
+
+
+def test_the_graphs_in_an_archive_are_read(tmp_path):
+    with zipfile.ZipFile(tmp_path / "g.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in {
+            "a/g.nt.gz": gzip.compress(LINE),
+            "g.xml": XML,
+            "pom.xml": b"<project/>",
+        }.items():
+            archive.writestr(name, content)
+    dumps = [Dump(file.path, file.member) for file in find_dumps([tmp_path])]
+    assert [frame["object"].item() for dump in dumps for frame in dump.read((), 1, int)] == [
+        "http://e/b",
+        "x",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -93,8 +140,12 @@ def test_rdf_xml_is_read(tmp_path):
         ("g.nt.gz", gzip.compress(LINE * 99)[:-9], "damaged or incomplete"),
         ("g.nt.bz2", bz2.compress(LINE * 99)[:-9], "damaged or incomplete"),
         ("g.nt.bz2", LINE, "damaged or incomplete"),
+        ("g.nt.zst", _zstd().compress(LINE * 99)[:-9], "damaged or incomplete"),
+        ("g.rdf", XML[:-12], "not valid RDF/XML: cut short"),
+        ("g.owl", b'<?xml version="1.0"?><Ontology ontologyIRI="e"/>', "is OWL/XML"),
+        ("g.jsonld", b'{"@context": "http://e.invalid/c", "@id": "a"}', "not valid JSON-LD: its @context"),
     ],
-    ids=range(6),
+    ids=range(10),
 )
 def test_an_unreadable_file_is_named_with_the_cause(tmp_path, name, content, cause):
     with pytest.raises(AnnotatorError, match=f"{name}: {cause}"):

@@ -16,7 +16,9 @@ _NAME = (
 )
 _CODE = (
     "id|identifier|iri|uri|curie|key|code|no|nr|num|number|ref|sku|uuid|guid|accession|notation|codigo|"
-    "codice|nummer"
+    nummer|"
+    "fips|isbn|issn|isin|gtin|ean|upc|lei|duns|npi|orcid|ror|qid|doi|cas|iata|icao|iso ?[23]?|alpha ?[23]"
+)
 )
 _ID_HEADERS = (
     "id|identifier|iri|uri|curie",
@@ -167,7 +169,7 @@ def _wordiness(column: pl.Series) -> float:
     """The share of values that read like names, not like codes, addresses or prose."""
     values = column.gather_every(len(column) // _SAMPLE + 1).drop_nulls()
     wordy = values.str.contains(r"\p{Ll}|\p{Lo}|\pL{4}|\pL \pL") & ~values.str.contains(
-        r"://|\S@\S|^\S*\d\S*$|.{120}"
+        r"://|\S@\S|^\S*[\d:]\S*$|.{120}"
     )
     return wordy.sum() / max(len(values), 1)
 

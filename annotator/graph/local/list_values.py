@@ -16,7 +16,7 @@ _OTHER_DATE = r"^(?:[0-9]{1,4}[-./ ]+(?:[0-9]{1,2}|\pL{3,10})[-./ ]+|\pL{3,10}\.
 
 def typed(values: pl.Series) -> pl.DataFrame:
     """The `value` and `tag` of each text. Most decide, but one code such as 007 makes a column text."""
-    if not values.str.contains(r"^0[0-9]+$").any():
+    if not values.str.contains(r"^(?:0[0-9]+|[0-9]{16,})$").any():
         for read, datatype in ((_dates, "date"), (_numbers, "double")):
             if (found := read(values)).count() > len(values) / 2:
                 tag = pl.when(col("value").is_null()).then(pl.lit("")).otherwise(pl.lit(XSD + datatype))

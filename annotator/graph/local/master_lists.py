@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import polars as pl
 from polars import col
@@ -16,6 +16,7 @@ from annotator.graph.local.list_values import typed
 from annotator.graph.overlay.resolving import iris_of_ids, iris_of_labels
 from annotator.graph.spec import BuildOptions, ListColumns
 from annotator.graph.triples import OWL, RDF, RDFS, SCHEMA, SKOS, triples_of
+from annotator.graph.vocabulary import PLAIN
 from annotator.tables.read import read_tables
 from annotator.tables.table import Table
 
@@ -168,7 +169,7 @@ def read_list(path: Path, options: BuildOptions, base: Index | None = None) -> M
             rows, ListColumns(id, _among(rows, given.name), _among(rows, given.aliases)), bool(base)
         )
         ids, remarks = _ids(rows, layout, pl.Series(table.rows))
-        remarks += ["its other sheets are not read"] * (len(sheets) > 1)
+        remarks += [*table.notes, *["its other sheets are not read"] * (len(sheets) > 1)]
         listed = MasterList(table.name.split("#")[-1], location, rows, layout, ids, tuple(remarks))
         return _within(base, listed) if base else listed
     except AnnotatorError as error:
@@ -198,16 +199,34 @@ def _within(base: Index, listed: MasterList) -> MasterList:
         iris.drop_nulls().n_unique(),
         ids.filter(iris.is_null()).drop_nulls().unique(maintain_order=True),
     )
-    if layout.name:
+    if layout.name and (layout.id or not layout.aliases):
         return replace(
             listed,
+            name=_continued(base, listed) or listed.name,
             ids=iris.fill_null(ids),
             remarks=(*listed.remarks, f"{known:,} known to the graph, {len(lacking):,} new"),
         )
     if not known:
-        raise AnnotatorError(f'the graph has none of the ids in "{layout.id}", such as {lacking[0]}')
-    remarks = [f"ids left out as the graph lacks them: {len(lacking):,}, such as {id}" for id in lacking[:1]]
+        raise AnnotatorError(f"the graph has none of its entities, such as {lacking[0]}")
+    remarks = [
+        f"left out as the graph lacks them or has namesakes: {len(lacking):,}, such as {id}"
+        for id in lacking[:1]
+    ]
     return replace(listed, ids=iris, remarks=(*listed.remarks, *remarks))
+
+
+def _continued(base: Index, listed: MasterList) -> str | None:
+    """The name of the list that this one adds rows to, if it shares most of its headers."""
+    lists = (
+        [iri for iri in base.classes.iri.all() if iri.startswith(LIST)] if base.vocabulary == PLAIN else []
+    )
+    headers = [
+        header
+        for header in listed.rows.columns
+        if header not in (*listed.layout.name, *listed.layout.aliases)
+    ]
+    shared = base.properties.label.all().is_in(headers).sum()
+    return unquote(lists[0].removeprefix(LIST)) if lists and shared >= len(headers) / 2 else None
 
 
 def _among(rows: pl.DataFrame, wanted: Sequence[str]) -> tuple[str, ...]:
