@@ -3,10 +3,15 @@
 import csv
 import io
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import groupby, islice
+from typing import Any
+
+import polars as pl
 
 from annotator.errors import AnnotatorError
 from annotator.tables.encoding import BINARY
@@ -17,7 +22,12 @@ _SEPARATORS = "\t;|,"  # on a tie the earlier wins, since commas are the commone
 _SAMPLE_LINES = 40
 _DECLARATION = re.compile(rb'"?sep=([\t -~])"?[ ,;]*(?:\r\n?|\n|$)')
 _QUOTED = re.compile(r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*(?:"|\Z)')
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_CONTROL = bytes([*range(0x09), *range(0x0E, 0x1A)])
+_FIELD = rb'(?:"[^"]*+")*+[^\t;|,"\r\n]*+'
+_PLAINLY_COMMAS = re.compile(
+    rb"(?:%b(?:,(?! )%b)++\r?\n){3}" % (_FIELD, _FIELD)
+)  # spares most files the count
+_SMALL_BYTES = 100_000
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
 
@@ -35,11 +45,14 @@ def _lines(content: bytes) -> Iterator[str]:
 
 def find_separators(content: bytes) -> list[str]:
     """The separators that split a run of lines alike, that of the longest run first."""
-    text = "".join(islice(_lines(content), _SAMPLE_LINES))
-    if len(_CONTROL.findall(text, 0, 2000)) > min(len(text), 2000) / 50:
+    start = content[:2000]
+    if len(start) - len(start.translate(None, _CONTROL)) > len(start) / 50:
         raise AnnotatorError(BINARY)
     if declared := _DECLARATION.match(content):
         return [declared[1].decode()]
+    if _PLAINLY_COMMAS.match(start):
+        return [","]
+    text = "".join(islice(_lines(content), _SAMPLE_LINES))
     text = _QUOTED.sub("_", text.replace('\\"', "_") if '\\"' in text and '\\""' not in text else text)
     lines = [line for line in text.splitlines() if line.strip()]
     scores = {}
@@ -73,7 +86,7 @@ def _lone_quote(separator: str) -> re.Pattern[bytes]:
 
 def _disorder(content: bytes, separator: str) -> tuple[int, int]:
     """How many records are malformed or of an odd width; then, the more of the usual width the better."""
-    reader = csv.reader(_lines(content), delimiter=separator, skipinitialspace=True, strict=True)
+    reader = _reader(_lines(content), separator)
     widths: Counter[int] = Counter()
     malformed = 0
     while True:
@@ -87,7 +100,31 @@ def _disorder(content: bytes, separator: str) -> tuple[int, int]:
 
 def records(content: bytes, separator: str) -> Iterator[list[str]]:
     """Every record, blank lines included. Spaces before a field are dropped."""
+    if len(content) < _SMALL_BYTES:
+        with suppress(csv.Error):
+            return iter(list(_reader(_lines(content), separator)))
     return _parse(_lines(content), separator)
+
+
+def as_frame(content: bytes, separator: str, width: int) -> pl.DataFrame | None:
+    """The same records, but fast; None unless the text is so regular that all readers agree on it."""
+    if not separator.isascii() or separator == ONE_COLUMN or declaration(content):
+        return None
+    mark = f"\\x{ord(separator):02x}"
+    field = rf'(?:"(?:[^"]|"")*"|[^ "\r\n{mark}][^"\r\n{mark}]*)?'
+    record = rf"{field}(?:{mark}{field})+"
+    regular = rf"\A(?:{record}\r?\n)*(?:{record})?[\r\n]*\z"
+    if content.startswith(BOM_UTF8) or not pl.Series([content]).cast(pl.String).str.contains(regular).item():
+        return None
+    schema = dict.fromkeys(map(str, range(width)), pl.String)
+    try:
+        return pl.read_csv(content, has_header=False, separator=separator, schema=schema).fill_null("")
+    except pl.exceptions.PolarsError:  # a row is wider than the first ones
+        return None
+
+
+def _reader(lines: Iterable[str], separator: str) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
 
 
 def unquoted(field: str) -> str:
@@ -121,9 +158,7 @@ def written_records(content: bytes, separator: str) -> Iterator[tuple[list[str],
 def _parse(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     """Forgive a stray quote within a line, but never let one swallow the lines after it."""
     line = ""
-    reader = csv.reader(
-        ((line := each) for each in lines), delimiter=separator, skipinitialspace=True, strict=True
-    )
+    reader = _reader(((line := each) for each in lines), separator)
     while True:
         start = reader.line_num + 1
         try:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from annotator.errors import AnnotatorError
 
 BINARY = "holds binary data, not a table"
-_SAMPLE_BYTES, _SAMPLE_LINES = 200_000, 2000
+_SAMPLE_LINES = 500
 
 
 class Text(NamedTuple):
@@ -29,7 +29,7 @@ def as_utf8(data: bytes, encoding: str | None) -> Text:
         if not encoding and 2 * sum(map(_is_utf8, telling)) >= len(telling):
             line = next(at for at, line in enumerate(io.BytesIO(data), 1) if not _is_utf8(line))
             raise AnnotatorError(f"is UTF-8 but for a byte on line {line}; retype the letter there")
-        sample = data if len(data) <= _SAMPLE_BYTES else b"".join(telling)
+        sample = b"".join(telling)  # only lines beyond ASCII tell code pages apart
     if not (name := encoding or _detect(sample)):
         raise AnnotatorError(BINARY)
     try:
@@ -56,4 +56,4 @@ def _is_utf8(data: bytes) -> bool:
 def _detect(sample: bytes) -> str | None:
     import chardet
 
-    return chardet.detect(sample, max_bytes=_SAMPLE_BYTES, prefer_superset=True)["encoding"]
+    return chardet.detect(sample, prefer_superset=True)["encoding"]

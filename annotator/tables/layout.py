@@ -1,15 +1,15 @@
 """Records to a table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, dropwhile, islice, zip_longest
+from itertools import chain, dropwhile, islice, repeat, zip_longest
 
 import numpy as np
 import polars as pl
 
 from annotator.errors import AnnotatorError
 from annotator.tables.header_search import Head, Header, Record, find_header, header_at
-from annotator.tables.limits import check_shape
+from annotator.tables.limits import check_cell, check_shape
 from annotator.tables.reading import Reading
 from annotator.tables.table import Table
 
@@ -34,10 +34,29 @@ def from_records(name: str, records: Iterable[Record], reading: Reading) -> Tabl
     head = list(islice(numbered, _HEAD))
     header, notes = _header(head, reading)
     body: Iterator[tuple[int, Record]] = chain(head[header.start + header.height :], numbered)
-    if header.height and len(head[header.start][1]) > 1:
-        body = _without_repeats(body, [record for _, record in head[header.start :][: header.height]])
+    if repeats := _repeats([record for _, record in head[header.start :][: header.height]]):
+        body = (each for each in body if each[1] not in repeats)
     table = assemble(name, header.names, head[header.start][0] if header.height else None, body)
     return replace(table, notes=notes, header_in_doubt=header.in_doubt)
+
+
+def with_all_rows(top: Table, top_records: Sequence[Record], frame: pl.DataFrame, reading: Reading) -> Table:
+    """The table that `from_records` would give for the frame's rows, from the one it gave for the first."""
+    check_shape(*frame.shape)
+    check_cell(frame.select(pl.max_horizontal(pl.all().str.len_chars().max())).item())
+    rest = frame.with_row_index("row").slice(len(top_records))
+    if not reading.semtab:
+        texts = pl.exclude("row")
+        rest = rest.filter(pl.any_horizontal(texts.str.contains(r"\S")))
+        for record in _repeats(
+            top_records[top.header_row : top.rows[0]] if top.header_row is not None else []
+        ):
+            padded = chain(record, repeat(""))
+            same = (pl.col(name) == cell for name, cell in zip(frame.columns, padded, strict=False))
+            rest = rest.filter(~pl.all_horizontal(same))
+    columns = ((top.column(at), rest[name]) for at, name in enumerate(frame.columns))
+    cells = pl.concat(chain.from_iterable(columns), rechunk=True)
+    return replace(top, cells=cells, rows=np.concatenate([top.rows, rest["row"].to_numpy()]))
 
 
 def _header(head: Head, reading: Reading) -> tuple[Header, tuple[str, ...]]:
@@ -58,16 +77,14 @@ def _header(head: Head, reading: Reading) -> tuple[Header, tuple[str, ...]]:
     return header, (f"row {row} {_HEADER_GUESS}",) if header.start or header.in_doubt else ()
 
 
-def _without_repeats(
-    body: Iterator[tuple[int, Record]], header: list[Record]
-) -> Iterator[tuple[int, Record]]:
+def _repeats(header: Sequence[Record]) -> list[Record]:
     """Printed pages repeat their header, and joined exports its byte-order mark too."""
-    repeats = [
+    return [
         [first, *record[1:]]
         for record in header
+        if len(record) > 1
         for first in (record[0], f"\ufeff{record[0]}", f'\ufeff"{record[0]}"')
     ]
-    return (each for each in body if each[1] not in repeats)
 
 
 def assemble(name: str, header: Record, header_row: int | None, body: Iterator[tuple[int, Record]]) -> Table:

@@ -4,12 +4,14 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import re
 import zipfile
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from itertools import islice
+from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -20,7 +22,7 @@ from annotator.tables import delimited, limits, workbooks
 from annotator.tables.encoding import as_utf8
 from annotator.tables.find import is_table_file, is_url, table_name, unique_names
 from annotator.tables.frames import from_frame, from_json, from_parquet
-from annotator.tables.layout import from_records
+from annotator.tables.layout import from_records, with_all_rows
 from annotator.tables.reading import Reading
 from annotator.tables.table import Origin, Table
 
@@ -34,6 +36,8 @@ _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 _DOCUMENTS = (b"%pdf-", b"<!doctype", b"<html", b"<?xml")
 _JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*"|\[\s*(?:\{\s*"|\[|"|\]\s*$))')
+_JSON_LINES = re.compile(r"\.(?:jsonl|ndjson)(?:\.\w+)?$", re.IGNORECASE)
+_LARGE_BYTES, _TOP_RECORDS = 300_000, 300
 _DAMAGE = (
     OSError,
     EOFError,
@@ -75,9 +79,9 @@ def _load(location: str) -> bytes:
 
         with fsspec.open(location, "rb", expand=False) as remote:
             return _drain(remote)
-    path = Path(location).expanduser()
-    limits.check_bytes(path.stat().st_size)
-    return path.read_bytes()
+    with Path(location).expanduser().open("rb", buffering=0) as file:
+        limits.check_bytes(os.fstat(file.fileno()).st_size)
+        return file.readall()
 
 
 def _drain(stream: Any) -> bytes:
@@ -115,7 +119,7 @@ def _file(data: bytes, filename: str, name: str, reading: Reading) -> list[Table
         raise AnnotatorError("is a PDF, HTML or XML document; save its table as CSV or xlsx")
     if data.startswith(_PARQUET) and b"\0" in data:
         return [from_parquet(data, name)]
-    if _JSON.match(data) or {".jsonl", ".ndjson"} & set(PurePosixPath(filename.lower()).suffixes):
+    if _JSON.match(data) or _JSON_LINES.search(filename):
         table: Table | None = from_json(data, name, reading.encoding) if data.strip() else None
     else:
         table = _delimited(data, name, reading)
@@ -131,9 +135,22 @@ def _delimited(data: bytes, name: str, reading: Reading) -> Table | None:
     content = delimited.with_standard_quotes(text, separator, ditto_marks=not reading.semtab)
     if content is not text:
         notes += ("quotation marks that stand alone or after a backslash are read as text",)
-    table = from_records(name, delimited.records(content, separator), reading)
+    table = _large(content, separator, name, reading) if len(content) > _LARGE_BYTES else None
+    table = table or from_records(name, delimited.records(content, separator), reading)
     origin = Origin(content, name, None, separator, encoding)
     return table and replace(table, origin=origin, notes=notes + table.notes)
+
+
+def _large(content: bytes, separator: str, name: str, reading: Reading) -> Table | None:
+    """None if the text is not regular enough for the quick way."""
+    first = list(islice(delimited.records(content, separator), _TOP_RECORDS + (reading.header_row or 0)))
+    top = from_records(name, first, reading)
+    if not top or top.height < _TOP_RECORDS / 2:
+        return None
+    if top.width * content.count(b"\n") > 2 * len(content):  # mostly padding, which the slow way bounds
+        return None
+    frame = delimited.as_frame(content, separator, top.width)
+    return None if frame is None else with_all_rows(top, first, frame, reading)
 
 
 def _archive(data: bytes, name: str, reading: Reading) -> list[Table]:

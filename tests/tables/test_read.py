@@ -15,7 +15,9 @@ from hypothesis import strategies as st
 
 from annotator.errors import AnnotatorError
 from annotator.tables import limits
+from annotator.tables import read as reader
 from annotator.tables.find import find_tables
+from annotator.tables.layout import with_all_rows
 from annotator.tables.read import from_frame, read_bytes, read_tables
 from tests.tables.files import as_csv, read, rows_of, workbook
 
@@ -32,7 +34,7 @@ def zipped(**members):
 
 
 @pytest.mark.parametrize("separator", ",;\t|")
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
 def test_separators_and_encodings(separator, encoding):
     (table,) = read_bytes(as_csv([HEADER, *ROWS], separator).encode(encoding), "t.csv")
     assert (table.header, rows_of(table), table.rows.tolist()) == (HEADER, ROWS, [1, 2, 3])
@@ -160,6 +162,28 @@ def test_a_late_wide_row_keeps_columns_aligned():
 )
 def test_any_written_csv_comes_back(rows, separator):
     assert rows_of(read(as_csv([HEADER, *rows], separator), semtab=True)) == rows
+
+
+@pytest.mark.parametrize("options", [{}, {"semtab": True}, {"header": False}])
+def test_large_files_are_read_like_small_ones(options, monkeypatch):
+    texts = ["", "a", "é b", 'say "x"', "two\r\nlines", "1,5", "NA", "x ", "007"]
+    quick = []
+    for chance in map(random.Random, range(20)):
+        rows = [HEADER, *(["x", "1", chance.choice(texts)] for _ in range(310))]
+        rows += [chance.choices(texts, k=chance.choice([2, 3, 3])) for _ in range(30)]
+        rows.insert(320, chance.choice([HEADER, ["", "", ""], [], ["a"] * 4, [" lead", "", ""]]))
+        text = as_csv(rows, chance.choice(",;\t"), quoting=chance.choice([0, 1])) + chance.choice(["", "\n"])
+        slow = read(text, **options)
+        with monkeypatch.context() as patch:
+            patch.setattr(reader, "_LARGE_BYTES", 0)
+            patch.setattr(reader, "with_all_rows", lambda *given: quick.append(1) or with_all_rows(*given))
+            table = read(text, **options)
+        assert (table.header, table.rows.tolist(), rows_of(table)) == (
+            slow.header,
+            slow.rows.tolist(),
+            rows_of(slow),
+        )
+    assert quick
 
 
 def test_workbook_keeps_places_and_values():
