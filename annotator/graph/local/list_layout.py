@@ -16,9 +16,8 @@ _NAME = (
 )
 _CODE = (
     "id|identifier|iri|uri|curie|key|code|no|nr|num|number|ref|sku|uuid|guid|accession|notation|codigo|"
-    nummer|"
+    "codice|nummer|"
     "fips|isbn|issn|isin|gtin|ean|upc|lei|duns|npi|orcid|ror|qid|doi|cas|iata|icao|iso ?[23]?|alpha ?[23]"
-)
 )
 _ID_HEADERS = (
     "id|identifier|iri|uri|curie",
