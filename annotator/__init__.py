@@ -4,11 +4,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from annotator.api import Result, annotate, annotate_files
+    from annotator.api import annotate, annotate_files, annotate_frame, open_run
+    from annotator.api.result import Result
     from annotator.errors import AnnotatorError
     from annotator.graph.opening import open_graph
     from annotator.pipeline.features.feature import CandidatePairs, Direction, Feature, Proposals
-    from annotator.runs.finished import open_run
 
 __version__ = "0.1.0"
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "Result",
     "annotate",
     "annotate_files",
+    "annotate_frame",
     "open_graph",
     "open_run",
 ]
@@ -27,7 +28,6 @@ __all__ = [
 _ELSEWHERE = {
     "AnnotatorError": "errors",
     "open_graph": "graph.opening",
-    "open_run": "runs.finished",
     **dict.fromkeys(("CandidatePairs", "Direction", "Feature", "Proposals"), "pipeline.features.feature"),
 }
 

@@ -9,6 +9,7 @@ from annotator.errors import AnnotatorError
 from annotator.pipeline.annotation import Annotation
 
 RIVALS_SHOWN = 5
+_ANSWER = ("entity", "label", "confidence")
 
 
 def explain(annotation: Annotation, row: int, column: int) -> str:
@@ -24,6 +25,13 @@ def _lines(annotation: Annotation, row: int, column: int) -> Iterator[str]:
     yield f"Row {row}, column {_title(annotation, column)}: {cell['text']!r}"
     if cell["entity"]:
         yield f"Linked to {cell['label']} <{cell['entity']}>, with confidence {cell['confidence']:.0%}."
+    elif (items := annotation.listed.filter(here)).height:
+        yield "It lists several entities:"
+        for text, entity, label, confidence in items.select("text", *_ANSWER).iter_rows():
+            yield f"   {text!r} is linked to {label} <{entity}>, with confidence {confidence:.0%}."
+    elif (terms := annotation.broader.filter(here)).height:
+        entity, label, confidence = terms.select(_ANSWER).row(0)
+        yield f"Not linked: {label} <{entity}> is only a broader term, with confidence {confidence:.0%}."
     elif rivals.is_empty():
         yield "Not linked: nothing in the graph fits this cell."
     else:

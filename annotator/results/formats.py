@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from annotator.files import CROSSWALKS
 
 if TYPE_CHECKING:  # the command line lists the forms, and must start at once
+    from annotator.graph.interface import Graph
     from annotator.pipeline.annotation import Annotation
     from annotator.results.facts import Facts
 
@@ -13,12 +14,18 @@ LIKE_INPUT = "table"  # xlsx for a workbook, else csv
 FORMS = (LIKE_INPUT, *SUFFIXES, *CROSSWALKS)
 
 
-def render(form: str, annotation: "Annotation", vocabulary: str, facts: "Facts | None" = None) -> bytes:
-    """The file for one of `SUFFIXES`. Only csv and xlsx show `facts`."""
+def render(
+    form: str,
+    annotation: "Annotation",
+    vocabulary: str,
+    facts: "Facts | None" = None,
+    graph: "Graph | None" = None,
+) -> bytes:
+    """The file for one of `SUFFIXES`. Only csv and xlsx show `facts`, and only rdf consults the graph."""
     if form == "rdf":
         from annotator.results.rdf import to_rdf
 
-        return to_rdf(annotation, vocabulary)
+        return to_rdf(annotation, vocabulary, graph)
     if form == "jsonl":
         from annotator.results.json_lines import to_jsonl
 

@@ -1,4 +1,4 @@
-"""An annotation as JSON Lines: its columns, its relations, then its cells with rivals and evidence."""
+"""An annotation as JSON Lines: columns, relations, cells with rivals, then lists and broader terms."""
 
 import io
 import json
@@ -29,6 +29,8 @@ def _records(annotation: Annotation) -> Iterator[dict[str, Any]]:
         "column": annotation.columns,
         "relation": annotation.relations,
         "cell": cells.with_columns(pl.col("rivals").fill_null([])),
+        "listed": annotation.listed,
+        "broader": annotation.broader,
     }
     for kind, frame in parts.items():
         for row in frame.with_columns(rounded).iter_rows(named=True):

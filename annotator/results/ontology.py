@@ -1,25 +1,35 @@
 """Tables as RDF, under an OWL ontology made from their headers. No graph is involved."""
 
 import re
+import tempfile
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from anyascii import anyascii
-from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, serialize
+from pyoxigraph import NamedNode, RdfFormat, parse, serialize
 
 from annotator.errors import AnnotatorError
 from annotator.files import whole
-from annotator.results.literals import XSD, column_literals, plain_literal
+from annotator.results.literals import (
+    LABEL,
+    RDF,
+    RDFS,
+    TYPE,
+    XSD,
+    column_literals,
+    column_texts,
+    datatype_of,
+    plain_literal,
+)
 from annotator.tables.profile import ColumnKind, Profile, profile
 from annotator.tables.table import Table
 
-_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-_RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 _OWL = "http://www.w3.org/2002/07/owl#"
-_TYPE, _LABEL = NamedNode(_RDF + "type"), NamedNode(_RDFS + "label")
+_WORD = re.compile("[A-Za-z0-9]+")
 _FORMATS = {
     ".ttl": RdfFormat.TURTLE,
     ".nt": RdfFormat.N_TRIPLES,
@@ -38,11 +48,12 @@ def export_tables(tables: Iterable[Table], out: Path, base: str, label_column: s
         ontology = _Ontology(base if base.endswith(("#", "/")) else base + "#")
     except ValueError as error:
         raise AnnotatorError(f"the base {base!r} is no absolute IRI ({error})") from None
-    prefixes = {"": ontology.base, "rdf": _RDF, "rdfs": _RDFS, "owl": _OWL, "xsd": XSD}
-    with whole(out) as scratch:
-        serialize(
-            ontology.triples(tables, label_column), scratch, _FORMATS[out.suffix.lower()], prefixes=prefixes
-        )
+    prefixes = {"": ontology.base, "rdf": RDF, "rdfs": RDFS, "owl": _OWL, "xsd": XSD}
+    format = _FORMATS[out.suffix.lower()]
+    with whole(out) as scratch, tempfile.TemporaryFile(dir=out.parent) as lines:
+        lines.writelines(map(str.encode, ontology.lines(tables, label_column)))
+        lines.seek(0)
+        serialize(parse(lines, RdfFormat.N_TRIPLES), scratch, format, prefixes=prefixes)
 
 
 @dataclass(frozen=True)
@@ -59,13 +70,9 @@ class _Column:
     def words(self) -> str:
         return self.values.headers[self.position] or f"column {self.position}"
 
-    @property
-    def span(self) -> slice:
-        return slice(self.position * self.table.height, (self.position + 1) * self.table.height)
-
-    @property
+    @cached_property
     def texts(self) -> list[str]:
-        return self.values.text[self.span].to_list()
+        return column_texts(self.table, self.values, self.position)
 
 
 def _label_column(columns: list[_Column], wanted: str | None) -> _Column | None:
@@ -84,7 +91,7 @@ def _label_column(columns: list[_Column], wanted: str | None) -> _Column | None:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall("[A-Za-z0-9]+", anyascii(text[:100]))
+    return _WORD.findall(text[:100] if text.isascii() else anyascii(text[:100]))
 
 
 def _camel(text: str) -> str:
@@ -97,17 +104,17 @@ class _Ontology:
     def __init__(self, base: str) -> None:
         NamedNode(base + "a")  # fails here, before anything is written
         self.base = base
-        self._iri = NamedNode(base.removesuffix("#"))
-        self._nodes: dict[Hashable, NamedNode] = {}
+        self._nodes: dict[Hashable, str] = {}
         self._uses: Counter[str] = Counter()
-        self._pending: list[Triple] = []
+        self._pending: list[str] = []
 
-    def triples(self, tables: Iterable[Table], label_column: str | None) -> Iterator[Triple]:
-        yield Triple(self._iri, _TYPE, NamedNode(_OWL + "Ontology"))
+    def lines(self, tables: Iterable[Table], label_column: str | None) -> Iterator[str]:
+        """N-Triples, a few lines at a time."""
+        yield f"<{self.base.removesuffix('#')}> {TYPE} <{_OWL}Ontology> .\n"
         for table in tables:
             yield from self._table(table, label_column)
 
-    def _table(self, table: Table, label_column: str | None) -> Iterator[Triple]:
+    def _table(self, table: Table, label_column: str | None) -> Iterator[str]:
         values = profile([table])
         columns = [_Column(table, values, position) for position in range(table.width)]
         label = _label_column(columns, label_column)
@@ -115,71 +122,68 @@ class _Ontology:
         row_class = self._class(label.words if label and named else table.name)
         rows = self._rows(table, label.texts if label else [""] * table.height, row_class)
         repeats: Counter[str] = Counter()
-        facts = []
+        predicates, facts = [], []
         for column in columns:
-            if column is not label and column.kind is not ColumnKind.EMPTY:
+            if column is not label and any(column.texts):
                 repeats[column.words] += 1
-                facts.append(self._column(column, row_class, repeats[column.words]))
-        yield from self._flush()
-        for row, *objects in zip(rows, *(objects for _, objects in facts), strict=True):
-            yield from (
-                Triple(row, predicate, value)
-                for (predicate, _), value in zip(facts, objects, strict=True)
-                if value is not None
-            )
-            yield from self._flush()
+                predicate, cells = self._column(column, row_class, repeats[column.words])
+                predicates.append(predicate)
+                facts.append(cells)
+        yield self._flush()
+        for row, *objects in zip(rows, *facts, strict=True):
+            stated = [
+                f"{row} {each} {value} .\n" for each, value in zip(predicates, objects, strict=True) if value
+            ]
+            yield "".join(stated) + self._flush()
 
-    def _rows(self, table: Table, labels: list[str], row_class: NamedNode) -> Iterator[NamedNode]:
+    def _rows(self, table: Table, labels: list[str], row_class: str) -> Iterator[str]:
         """Namesakes within a table stay apart, since each row is an instance."""
-        seen: Counter[str] = Counter()
+        seen: set[str] = set()
         for number, label in zip(table.rows.tolist(), labels, strict=True):
-            seen[label] += 1
-            key = (row_class, label) if label and seen[label] == 1 else (row_class, table.name, number)
+            key = (row_class, label) if label and label not in seen else (row_class, table.name, number)
+            seen.add(label)
             yield self._node(key, "_".join(_words(label or f"{table.name} row {number}")), label, row_class)
 
-    def _column(
-        self, column: _Column, domain: NamedNode, repeat: int
-    ) -> tuple[NamedNode, Iterable[NamedNode | Literal | None]]:
+    def _column(self, column: _Column, domain: str, repeat: int) -> tuple[str, Iterable[str | None]]:
         """The column's property, and its value in each row."""
-        objects: Iterable[NamedNode | Literal | None]
+        objects: Iterable[str | None]
         if column.kind is ColumnKind.NAME:
             sort, target = "ObjectProperty", self._class(column.words)
-            objects = (
-                self._node((target, text), "_".join(_words(text)), text, target) if text else None
-                for text in column.texts
-            )
+            objects = (self._individual(text, target) if text else None for text in column.texts)
         else:
-            objects = column_literals(
-                column.table.column(column.position), column.values, column.span, column.kind
-            )
-            datatypes = {literal.datatype for literal in objects if literal is not None}
+            objects = column_literals(column.table, column.values, column.position)
+            datatypes = {datatype_of(literal) for literal in objects if literal}
             sort = "DatatypeProperty"
-            target = datatypes.pop() if len(datatypes) == 1 else NamedNode(_RDFS + "Literal")
+            target = datatypes.pop() if len(datatypes) == 1 else f"<{RDFS}Literal>"
         header = column.table.header[column.position] or column.words
         key = (domain, header.casefold(), repeat, target)
         is_new = key not in self._nodes
-        predicate = self._node(key, "has" + _camel(column.words), header, NamedNode(_OWL + sort))
+        predicate = self._node(key, "has" + _camel(column.words), header, f"<{_OWL}{sort}>")
         if is_new:
-            self._pending.append(Triple(predicate, NamedNode(_RDFS + "domain"), domain))
-            self._pending.append(Triple(predicate, NamedNode(_RDFS + "range"), target))
+            self._pending.append(
+                f"{predicate} <{RDFS}domain> {domain} .\n{predicate} <{RDFS}range> {target} .\n"
+            )
         return predicate, objects
 
-    def _class(self, words: str) -> NamedNode:
-        name = re.sub(r"^(?=\d)", "_", _camel(words))  # in RDF/XML a class is an element's name
-        return self._node(words.casefold(), name, words, NamedNode(_OWL + "Class"))
+    def _individual(self, text: str, sort: str) -> str:
+        return self._nodes.get((sort, text)) or self._node((sort, text), "_".join(_words(text)), text, sort)
 
-    def _node(self, key: Hashable, name: str, label: str, sort: NamedNode) -> NamedNode:
+    def _class(self, words: str) -> str:
+        name = re.sub(r"^(?=\d)", "_", _camel(words))  # in RDF/XML a class is an element's name
+        return self._node(words.casefold(), name, words, f"<{_OWL}Class>")
+
+    def _node(self, key: Hashable, name: str, label: str, sort: str) -> str:
         if key not in self._nodes:
             name = name or "_"
             self._uses[name] += 1
             # No name holds a hyphen, so a numbered one cannot meet another.
-            node = NamedNode(self.base + (name if self._uses[name] == 1 else f"{name}-{self._uses[name]}"))
-            self._nodes[key] = node
-            self._pending.append(Triple(node, _TYPE, sort))
+            number = "" if self._uses[name] == 1 else f"-{self._uses[name]}"
+            self._nodes[key] = node = f"<{self.base}{name}{number}>"
+            self._pending.append(f"{node} {TYPE} {sort} .\n")
             if label:
-                self._pending.append(Triple(node, _LABEL, plain_literal(label)))
+                self._pending.append(f"{node} {LABEL} {plain_literal(label)} .\n")
         return self._nodes[key]
 
-    def _flush(self) -> list[Triple]:
+    def _flush(self) -> str:
         pending, self._pending = self._pending, []
-        return pending
+        return "".join(pending)

@@ -1,9 +1,7 @@
 """One batch from input files to output files: all that a worker does, local or on a cluster."""
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -21,15 +19,15 @@ from annotator.pipeline.task import Constraints, Options, Task
 from annotator.results.decisions import Decisions, as_json
 from annotator.results.facts import find_facts
 from annotator.results.submissions import stack, submissions
-from annotator.runs.checkpoints import Entry, content_digest, digest, write_entries, write_results
+from annotator.runs.checkpoints import Entry, digest, write_entries, write_results
 from annotator.runs.constraints import ColumnConstraints, find_column, targets_within
 from annotator.runs.folder import Folder
 from annotator.runs.outputs import checksum, put
 from annotator.runs.writing import renderers
 from annotator.semtab.formats import Format
-from annotator.tables.find import Source, is_url
+from annotator.tables.find import Source
 from annotator.tables.profile import ColumnKind
-from annotator.tables.read import read_tables
+from annotator.tables.read import load, parse
 from annotator.tables.reading import Reading
 from annotator.tables.table import Table, Targets
 
@@ -63,15 +61,8 @@ class Item:
     reading: Reading
     targets: Mapping[str, Targets] | None = None
 
-    def read(self) -> list[Table]:
-        return read_tables(self.source.location, self.source.name, **vars(self.reading))
-
-    def file_digest(self) -> str | None:
-        """Of its bytes, not its date, so that a copy is the same. None if it is no local file."""
-        if is_url(self.source.location) or not (path := Path(self.source.location)).is_file():
-            return None
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+    def parse(self, content: bytes) -> list[Table]:
+        return parse(content, self.source.location, self.source.name, self.reading)
 
 
 def run_batch(
@@ -115,8 +106,8 @@ def shared_graph(spec: GraphSpec, identity: str | None = None) -> Graph:
 
 def _tasks(setup: Setup, graph: Graph, item: Item, entry: Entry) -> list[Task]:
     try:
-        content, tables = item.file_digest(), item.read()
-        entry.content = content or content_digest(tables)
+        content = load(item.source.location)
+        entry.content, tables = checksum(content), item.parse(content)
     except FAULTS as error:
         entry.problems.append(_problem(item.source.location, error))
         return []
@@ -197,7 +188,7 @@ def _save(
     _count(owners, annotations)
     files: dict[str, tuple[bytes, str]] = {}
     for entry in entries:
-        for table, render in renderers(setup.forms, entry, by_file[entry.name], graph.vocabulary, facts):
+        for table, render in renderers(setup.forms, entry, by_file[entry.name], graph, facts):
             try:
                 for name, content in render().items():
                     entry.files[name] = checksum(content)

@@ -29,7 +29,6 @@ CHUNKS = f"{STATE}/chunks"  # the finished chunks of a large table that is not f
 UNKNOWN = ""  # format 1 kept no checksums
 _FRAMES = ("cells", "columns", "relations", "rivals", "listed", "broader")
 _SURE_IN_FORMAT_1 = 0.8  # it did not say which relations were guessed
-_HASHED_AT_ONCE = 100_000  # cells
 
 
 @dataclass(slots=True)
@@ -38,7 +37,7 @@ class Entry:
 
     name: str
     settings: str  # a hash of all else that bears on its results
-    content: str = ""  # a hash of the file
+    content: str = ""  # a hash of its bytes, not its date, so that a copy is the same and any edit a change
     checkpoint: str = ""  # empty if nothing came of it
     tables: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)  # written for it, with their checksums
@@ -63,16 +62,6 @@ def digest(*parts: Any) -> str:
 
 def _as_json(value: Any) -> str:
     return hashlib.sha256(value.tobytes() if isinstance(value, np.ndarray) else value).hexdigest()
-
-
-def content_digest(tables: Sequence[Table]) -> str:
-    parts: list[Any] = []
-    for table in tables:
-        parts += vars(table.origin).values() if table.origin else ()
-        starts = range(0, len(table.cells), _HASHED_AT_ONCE)
-        cells = [digest(table.cells.slice(start, _HASHED_AT_ONCE).to_list()) for start in starts]
-        parts += [table.name, table.header, table.header_row, table.rows, cells]
-    return digest(*parts)
 
 
 def write_entries(folder: Folder, entries: Sequence[Entry]) -> None:

@@ -23,6 +23,7 @@ from annotator.runs.summary import why_nothing_is_linked
 from annotator.runs.workers import Workers
 from annotator.tables.find import Source, is_url
 from annotator.tables.profile import ColumnKind, profile
+from annotator.tables.read import load
 
 _NOT_RECORDED = ("graph", "out", "decisions", "jobs", "scheduler")
 
@@ -77,7 +78,7 @@ def _crosswalks(run: Run, forms: Sequence[str]) -> dict[str, bytes]:
 def _names(item: Item) -> Iterator[str]:
     """About what a remote graph will be asked for."""
     with suppress(*FAULTS):  # its batch will report it
-        for table in item.read():
+        for table in item.parse(load(item.source.location)):
             values = profile([table])
             for column, kind in enumerate(values.kinds):
                 if kind is ColumnKind.NAME:

@@ -8,10 +8,11 @@ import annotator
 from annotator.files import STATE
 from annotator.pipeline.task import Options
 from annotator.runs.batch import FAULTS, Item
-from annotator.runs.checkpoints import Entry, content_digest, digest, is_whole, read_entries
+from annotator.runs.checkpoints import Entry, digest, is_whole, read_entries
 from annotator.runs.folder import Folder
-from annotator.runs.outputs import is_at_hand
+from annotator.runs.outputs import checksum, is_at_hand
 from annotator.tables.find import is_url
+from annotator.tables.read import load
 
 
 def engine_digest() -> str:
@@ -63,7 +64,7 @@ def _is_current(folder: Folder, entry: Entry, item: Item | None) -> bool:
     ):  # a pipe is read but once
         return False
     try:
-        if (item.file_digest() or content_digest(item.read())) != entry.content:
+        if checksum(load(item.source.location)) != entry.content:
             return False
     except FAULTS:  # its batch will report it
         return False

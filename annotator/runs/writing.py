@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from annotator.files import ANNOTATED
+from annotator.graph.interface import Graph
 from annotator.pipeline.annotation import Annotation
 from annotator.results.facts import Facts
 from annotator.results.formats import LIKE_INPUT, SUFFIXES, render
-from annotator.results.sheets import guarded_csv
+from annotator.results.sheets import guarded_csv, to_workbook
 from annotator.runs.checkpoints import Entry, digest
 
 _NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f/\\:*?"<>|]')
@@ -16,23 +17,36 @@ _LONGEST_STEM = 230  # bytes
 
 
 def renderers(
-    forms: Sequence[str], entry: Entry, annotations: Sequence[Annotation], vocabulary: str, facts: Facts
+    forms: Sequence[str], entry: Entry, annotations: Sequence[Annotation], graph: Graph, facts: Facts
 ) -> Iterator[tuple[str, Callable[[], dict[str, bytes]]]]:
-    """For each form of each table, the table's name and what makes its files, so that each can fail alone."""
+    """For each output, the name of its table or workbook and what makes its files, so that it can fail alone."""
 
-    def files(form: str, annotation: Annotation) -> dict[str, bytes]:
-        name = f"{ANNOTATED}/{_stem(entry.name, annotation.table.name)}{SUFFIXES[form]}"
+    def path(name: str, form: str) -> str:
+        return f"{ANNOTATED}/{_stem(entry.name, name)}{SUFFIXES[form]}"
+
+    def of_table(form: str, annotation: Annotation) -> dict[str, bytes]:
+        name = path(annotation.table.name, form)
         if form != "csv":
-            return {name: render(form, annotation, vocabulary, facts)}
+            return {name: render(form, annotation, graph.vocabulary, facts, graph)}
         content, guarded = guarded_csv(annotation, facts)
         entry.guarded += guarded
         return {name: content}
 
+    def of_workbook(name: str, sheets: Sequence[Annotation]) -> dict[str, bytes]:
+        return {path(name, "xlsx"): to_workbook(sheets, facts)}
+
+    workbooks: dict[str, list[Annotation]] = {}
     for annotation in annotations:
         origin = annotation.table.origin
-        own = "xlsx" if origin and origin.sheet is not None else "csv"
+        workbook = origin.file if origin and origin.sheet is not None else None
+        own = "xlsx" if workbook else "csv"
         for form in sorted({own if form == LIKE_INPUT else form for form in forms}):
-            yield annotation.table.name, partial(files, form, annotation)
+            if workbook and form == "xlsx":
+                workbooks.setdefault(workbook, []).append(annotation)
+            else:
+                yield annotation.table.name, partial(of_table, form, annotation)
+    for name, sheets in workbooks.items():
+        yield name, partial(of_workbook, name, sheets)
 
 
 def _stem(source: str, table: str) -> str:

@@ -73,6 +73,19 @@ def test_other_forms(annotate, tables, out):
     assert isinstance(toulouse, rdflib.BNode) and graph.value(toulouse, terms.country) == things.France
 
 
+def test_a_workbook_comes_back_as_one_workbook(annotate, tmp_path, out):
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("b"), hidden := book.create_sheet("hidden")):
+        for row in (["Country"], ["France"], ["Spain"]):
+            sheet.append(row)
+    hidden.sheet_state = "hidden"
+    book.save(tmp_path / "a.xlsx")
+    assert "hidden" in annotate(tmp_path / "a.xlsx").summary
+    (written,) = (out / "annotated").iterdir()
+    assert [sheet["B2"].value for sheet in openpyxl.load_workbook(written)] == [ID + "France"] * 2 + [None]
+    assert annotate(tmp_path / "a.xlsx", "--hidden-sheets").summary.startswith("3 tables")
+
+
 def test_a_bad_table_spoils_no_other(annotate, tables, out):
     annotate(tables)
     clean = rows(out / "cea.csv")
@@ -184,7 +197,7 @@ def test_tables_with_nothing_to_link(annotate, tmp_path, out):
         run = annotate(tmp_path / f"{name}.csv", "--write", "csv,xlsx,jsonl,rdf", "--add", "capital")
         assert (run.status, rows(out / "cea.csv")) == (0, [])
         assert len(run.lines) == 1 and "nothing is linked, as no column holds names" in run.lines[0]
-    assert rows(out / "annotated" / "numbers.csv")[:2] == [["column 0", "column 1"], ["1", "2.5"]]
+    assert rows(out / "annotated" / "numbers.csv")[:2] == [["1", "2.5"], ["7", "3.5"]]
 
 
 @pytest.mark.parametrize(
@@ -284,7 +297,7 @@ def test_the_user_can_say_how_a_file_is_read(annotate, sample, sample_graph, tmp
     (names := tmp_path / "names.csv").write_bytes("Warsaw\nUlm\nIğdır\n".encode("cp857"))
     assert annotate(names).status == 0
     assert annotate(names, "--no-header", "--encoding", "cp857").status == 0
-    assert [row[0] for row in rows(out / "annotated/names.csv")[1:]] == ["Warsaw", "Ulm", "Iğdır"]
+    assert [row[0] for row in rows(out / "annotated/names.csv")] == ["Warsaw", "Ulm", "Iğdır"]
     assert rows(out / "cea.csv")[0] == ["names", "0", "0", ID + "Warsaw"]
     cells = annotator.annotate(names, sample_graph, encoding="cp857", header=False).cells
     assert cells["text"].tolist() == ["Warsaw", "Ulm", "Iğdır"]

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import polars as pl
@@ -38,6 +39,49 @@ def test_a_data_frame(sample, sample_graph):
     assert repr(result.explain(row=2, column="Title")).startswith("Row 2, column 0 (Title): 'Solaris'\n")
 
 
+def test_the_users_own_frame_comes_back_with_its_index_and_types(sample, sample_graph):
+    frame = pd.read_csv(sample / "tables/cities.csv", thousands=",").set_axis(list("abcdefghia"))
+    before = frame.copy()
+    linked = annotator.annotate_frame(frame, sample_graph, add="population")
+    assert frame.equals(before) and linked[list(frame.columns)].equals(frame)
+    assert list(linked.columns[:5]) == [
+        "City",
+        "City IRI",
+        "City label",
+        "City confidence",
+        "City population",
+    ]
+    assert linked.loc["b", "City IRI"] == ID + "Paris_Texas" and linked.loc["b", "City population"] > 20_000
+    assert linked.iloc[-1][["City IRI", "City confidence"]].isna().all()
+    result = annotator.annotate(frame, sample_graph)
+    frame.sort_values("City", inplace=True)
+    assert result.to_frame()[list(frame.columns)].equals(before)
+
+
+@pytest.mark.parametrize("make", [list, tuple, np.array, pd.Series, pd.Index, pl.Series])
+def test_names_alone(make, sample_graph):
+    linked = annotator.annotate_frame(make(["France", "Qwzx", "Japan"]), sample_graph)
+    assert linked["name IRI"].fillna("").tolist() == [ID + "France", "", ID + "Japan"]
+
+
+def test_only_links_have_a_confidence_and_all_frames_are_pandas(tables, sample_index, out):
+    annotator.annotate_files(tables / "cities.csv", sample_index, out)
+    stored = annotator.open_run(out).annotation("cities")
+    for result in (annotator.annotate(tables / "cities.csv", sample_index), stored):
+        cells = result.cells
+        assert cells[cells.confidence > 0].entity.notna().all() and cells.no_match_confidence.count() == 1
+        names = ("listed", "broader", "columns", "relations", "rivals")
+        assert {type(getattr(result, name)) for name in names} == {pd.DataFrame}
+        assert result.to_frame().loc[2, "City IRI"] == ID + "Paris_Texas"
+
+
+def test_a_notebook_shows_text_as_text(tables, sample_index, out):
+    frame = pd.DataFrame({"<i>Land": ["France", "Japan", "<script>"]})
+    page = annotator.annotate(frame, sample_index)._repr_html_()
+    assert ID + "Japan" in page and "&lt;script&gt;" in page and "<script>" not in page and "<i>" not in page
+    assert "<td>films</td>" in annotator.annotate_files(tables, sample_index, out)._repr_html_()
+
+
 def test_column_constraints(sample, sample_graph):
     path = sample / "tables" / "cities.csv"
     result = annotator.annotate(
@@ -49,12 +93,11 @@ def test_column_constraints(sample, sample_graph):
         annotator.annotate(path, sample_graph, types={"Town": "city"})
 
 
-def test_writing_equals_the_commands(tables, sample_index, tmp_path, out, monkeypatch):
+def test_writing_equals_the_commands(tables, sample_index, tmp_path, out):
     run = annotator.annotate_files(
         tables, sample_index, out, write=["csv", "xlsx", "jsonl", "rdf"], add=["region"]
     )
     assert not run.problems
-    monkeypatch.setattr(sheets, "_CHUNK_CELLS", 10)
     result = annotator.annotate(tables / "cities.csv", sample_index)
     for name in ("cities.csv", "cities.xlsx", "cities.jsonl", "cities.ttl"):
         result.write(tmp_path / name, add="region")

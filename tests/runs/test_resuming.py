@@ -102,7 +102,7 @@ def test_a_finished_run_opens_without_its_inputs(annotate, tables, out, sample_g
     shutil.rmtree(tables)
     run = annotator.open_run(out)
     assert [annotation.table.name for annotation in run] == run.tables == ALL
-    stored = run.annotation("films")
+    stored = run.annotation("films").annotation
     assert all(
         getattr(stored, part).equals(getattr(fresh, part)) for part in ("cells", "columns", "relations")
     )

@@ -120,7 +120,7 @@ def test_one_large_file_is_shared_out_and_resumes(annotate, sample, sample_graph
     assert annotate(table, "--jobs", "2", "--out", tmp_path / "two").status == 0 and len(done) < 12
     assert contents(tmp_path / "two") == contents(out)
     alone = annotator.annotate(table, sample_graph).annotation
-    assert annotator.open_run(out).annotation("large").cells.equals(alone.cells)
+    assert annotator.open_run(out).annotation("large").annotation.cells.equals(alone.cells)
 
 
 def test_a_cluster_survives_the_loss_of_a_worker(many, out):

@@ -14,6 +14,7 @@ from annotator.graph.spec import GraphSpec
 from annotator.pipeline.task import Constraints
 from annotator.runs.checkpoints import FORMAT
 from annotator.runs.decisions import open_decisions
+from annotator.runs.finished import open_run
 from annotator.tables.read import read_tables
 from tests.runs.folders import ID, ONTOLOGY, contents
 
@@ -38,7 +39,7 @@ def test_decisions_open(tmp_path):
 
 def test_a_run_opens(tmp_path):
     shutil.unpack_archive(STORED / "run.zip", tmp_path)
-    run = annotator.open_run(tmp_path)
+    run = open_run(tmp_path)
     assert run.annotation("towns").cells["label"].to_list() == ["Ulm", "Pisa", "Germany", None]
     assert run.decisions("towns") == DECIDED
 
@@ -48,7 +49,7 @@ def test_a_run_is_redone_without_loss(tmp_path):
     (out / "cea.csv").write_text("edited by hand")
     graph = GraphSpec(STORED / "graph.ttl", cache=tmp_path / "cache")
     run = annotator.annotate_files(STORED / "towns.csv", graph, out)
-    assert not run.problems and run.decisions("towns") == DECIDED
+    assert not run.problems and open_run(out).decisions("towns") == DECIDED
     assert len(run.warnings) == 1 and "moved to" in run.warnings[0]
     assert (out / "earlier-results/cea.csv").read_text() == "edited by hand"
     assert f"{ID}Ulm" in (out / "cea.csv").read_text()

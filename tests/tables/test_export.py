@@ -1,3 +1,4 @@
+import pyoxigraph
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -39,13 +40,46 @@ def test_rows_are_instances_and_names_are_objects(tmp_path):
         ("1953", "1953", XSD.gYear),
         ("1953-05-29 11:30:00", "1953-05-29T11:30:00", XSD.dateTime),
         ("yes", "true", XSD.boolean),
-        *((cell, cell, None) for cell in ["007", "01/02/2003", "1571-1630", "1.234"]),
+        *(
+            (cell, cell, None)
+            for cell in ["007", "01/02/2003", "1571-1630", "1.234", "<0.05", "5 km", "c. 1953"]
+        ),
     ],
 )
 def test_literals(tmp_path, cell, value, datatype):
     graph = export(tmp_path, f"Peak;Fact\nAlp;{cell}\n")
     assert graph.value(EX.Alp, EX.hasFact) == Literal(value, datatype=datatype)
     assert graph.value(EX.hasFact, RDFS.range) == (datatype or XSD.string)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1.20", "1E5", "<0.05", "n/a"], ['"1.20"', '"1E5"', '"<0.05"']),
+        (["1.20", "3", "n/a"], ["1.20", "3"]),
+        (["1,50", "12.000,25"], ["1.50", "12000.25"]),
+        (["1E5", "2.5"], ["1E5", "2.5"]),
+        (["<LOD>", "0.5", "0.25"], ['"<LOD>"', '"0.5"', '"0.25"']),
+        (
+            ["before May 1953", "2 June 1953", "3 June 1953"],
+            ['"before May 1953"', "1953-06-02", "1953-06-03"],
+        ),
+    ],
+)
+def test_values_stay_as_written_unless_the_whole_column_is_numeric(tmp_path, cells, expected):
+    rows = [[f"Site {'abcd'[at]}", cell] for at, cell in enumerate(cells)]
+    export_tables([from_rows("t", ["Site", "Lead"], rows)], tmp_path / "t.nt", str(EX))
+    values = [
+        each.object for each in pyoxigraph.parse(path=tmp_path / "t.nt") if "hasLead" in str(each.predicate)
+    ]
+    assert [
+        str(each) if each.datatype.value == str(XSD.string) else each.value for each in values
+    ] == expected
+
+
+def test_names_stay_as_written(tmp_path):
+    graph = export(tmp_path, "Field,Kind\nItems,List<String>\nSizes,List<Integer>\n")
+    assert graph.value(graph.value(EX.Items, EX.hasKind), RDFS.label) == Literal("List<String>")
 
 
 def test_namesakes_stay_apart(tmp_path):

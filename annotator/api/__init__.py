@@ -1,0 +1,194 @@
+"""Annotating from Python."""
+
+import dataclasses
+import html
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from annotator.api.result import Result, RunResult
+from annotator.errors import AnnotatorError
+from annotator.files import whole
+from annotator.graph.interface import Graph
+from annotator.graph.opening import open_graph
+from annotator.graph.spec import GraphSpec
+from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.features.feature import CandidateGenerator, Feature
+from annotator.pipeline.run import annotate_tasks
+from annotator.pipeline.task import Constraints, Options, Task
+from annotator.results.data_frames import cells_to_pandas, to_pandas, with_links
+from annotator.results.explanation import RIVALS_SHOWN, explain
+from annotator.results.facts import Facts, check_properties, find_facts
+from annotator.results.formats import SUFFIXES, render
+from annotator.runs import finished
+from annotator.runs.constraints import (
+    Column,
+    ColumnConstraints,
+    engine_options,
+    find_class,
+    require_column,
+    targets_within,
+)
+from annotator.runs.decisions import open_decisions
+from annotator.runs.job import Job
+from annotator.runs.runner import run_job
+from annotator.semtab.conventions import find_conventions
+from annotator.semtab.formats import Format
+from annotator.semtab.targets import read_targets
+from annotator.tables.read import from_frame, read_tables
+from annotator.tables.reading import Reading
+from annotator.tables.table import Table, Targets
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TableLike: TypeAlias = "pd.DataFrame | pl.DataFrame | pd.Series | pl.Series | Sequence[Any] | str | Path"
+GraphLike: TypeAlias = "Graph | pd.DataFrame | pl.DataFrame | str | Path | Sequence[Any]"
+
+_NAMES_HEADER = "name"  # of a list, or a Series that has none
+
+
+def annotate(
+    table: TableLike,
+    graph: GraphLike,
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    header: bool = True,
+    header_row: int | None = None,
+    separator: str | None = None,
+    hidden_sheets: bool = False,
+    min_confidence: float | None = None,
+    types: Mapping[Column, str] | None = None,
+    link: Sequence[Column] | Column = (),
+    require: Sequence[Column] | Column = (),
+    cells: Mapping[tuple[int, Column], str | None] | None = None,
+    decisions: str | Path | None = None,
+    targets: str | Path | None = None,
+    format: str | None = None,
+    model: str | Path | None = None,
+    encoder: str | Path | None = None,
+    features: Sequence[Feature] = (),
+    generators: Sequence[CandidateGenerator] = (),
+) -> "Result":
+    """Annotate one table: a DataFrame, a Series or list of names, or a file.
+
+    Rows and columns count from 0, and a DataFrame's header is row 0. A column is given by its header or
+    number. `types` sets columns' classes, by IRI or label; `link` names the only columns to link, and
+    `require` those with which an entity must agree; `cells` settles the entity at (row, column), or that
+    there is none. The other keywords are the options of `annotator annotate`.
+
+    >>> annotate(["Paris", "Rome"], "data/sample/graph.ttl").cells
+    """
+    options = engine_options(min_confidence, model=model, encoder=encoder)
+    options = dataclasses.replace(options, features=tuple(features), generators=tuple(generators))
+    if isinstance(table, str | Path):
+        source: Any = Path(table).expanduser()
+        reading = Reading(targets is not None, encoding, header, header_row, separator, hidden_sheets)
+        read = _one_table(table, sheet, reading)
+    else:
+        source = _as_frame(table)
+        read = from_frame(source)
+        if read.width == 1 and not hasattr(table, "columns"):  # names alone are given to be linked
+            link = 0
+    opened: Graph = graph if hasattr(graph, "index_for") else open_graph(graph)  # type: ignore[assignment,arg-type]
+    by_options = ColumnConstraints(
+        {require_column(read, column): find_class(opened, name) for column, name in (types or {}).items()},
+        _columns(read, link),
+        _columns(read, require),
+    )
+    decided = by_options.within_linked(read, _fitted(decisions, read, opened) if decisions else Constraints())
+    settled = {(row, require_column(read, column)): iri for (row, column), iri in (cells or {}).items()}
+    decided = dataclasses.replace(decided, cells={**decided.cells, **settled})
+    asked = None
+    if targets:
+        files = {read.name: table} if isinstance(table, str | Path) else {}
+        conventions = find_conventions(Path(targets), files, opened.vocabulary, format)
+        asked = _targets(read, Path(targets), conventions.format)
+    return Result(Task(read, asked, by_options.apply(read, decided)), opened, options, source)
+
+
+def annotate_frame(
+    table: TableLike, graph: GraphLike, *, add: Sequence[str] | str = (), **options: Any
+) -> "pd.DataFrame":
+    """A copy of your frame, with links and the properties in `add` beside each linked column.
+
+    The options are those of `annotate`.
+
+    >>> annotate_frame(cities, "countries.csv", link="Country", add="currency")
+    """
+    return annotate(table, graph, **options).to_frame(add)
+
+
+def annotate_files(
+    sources: str | Path | Sequence[str | Path], graph: GraphSpec | str | Path, out: str | Path, **options: Any
+) -> "RunResult":
+    """What `annotator annotate` does, on all cores. The options are the other fields of `Job`."""
+    options |= {name: Path(options[name]) for name in ("targets", "decisions") if options.get(name)}
+    lists = ("write", "add", "link", "require")
+    options |= {name: [one] for name in lists if isinstance(one := options.get(name), str | int)}
+    if not isinstance(graph, GraphSpec | str | Path):
+        raise TypeError("annotate_files takes the graph's path or name, since each worker opens it")
+    spec = graph if isinstance(graph, GraphSpec) else GraphSpec(graph)
+    return RunResult(
+        run_job(Job([sources] if isinstance(sources, str | Path) else sources, spec, out, **options))
+    )
+
+
+def open_run(out: str | Path) -> "RunResult":
+    """The finished run in an output folder. It needs neither the input files nor the graph."""
+    return RunResult(finished.open_run(out))
+
+
+def _as_frame(table: Any) -> "pd.DataFrame | pl.DataFrame":
+    if isinstance(table, pl.DataFrame):
+        return table
+    if isinstance(table, pl.Series):
+        return table.to_frame(table.name or _NAMES_HEADER)
+    import pandas as pd
+
+    if isinstance(table, pd.DataFrame):
+        return table
+    if isinstance(table, bytes | Mapping) or not hasattr(table, "__getitem__"):
+        raise TypeError(f"a table is a DataFrame, a Series, a list or a path, not {type(table).__name__}")
+    frame = pd.DataFrame(table)
+    return frame.set_axis([_NAMES_HEADER], axis=1) if list(frame.columns) == [0] else frame
+
+
+def _fitted(path: str | Path, table: Table, graph: Graph) -> Constraints:
+    decisions = open_decisions(path)
+    fitted = decisions.fit(table, graph)
+    for line in decisions.unfit(fitted.outcomes):
+        warnings.warn(line, stacklevel=3)
+    return fitted.constraints
+
+
+def _columns(table: Table, given: Sequence[Column] | Column) -> list[int]:
+    several = [given] if isinstance(given, int | str | np.integer) else given
+    return [require_column(table, column) for column in several]
+
+
+def _one_table(source: str | Path, sheet: str | None, reading: Reading) -> Table:
+    if Path(source).is_dir():
+        raise AnnotatorError(f"{source}: is a folder, and one table is needed here; see annotate_files")
+    tables = read_tables(source, **vars(reading))
+    if len(tables) == 1:
+        return tables[0]
+    for table in tables:
+        if table.name.casefold().endswith(f"#{sheet}".casefold()):
+            return table
+    sheets = ", ".join(table.name.rpartition("#")[2] for table in tables)
+    raise AnnotatorError(f"{source}: holds several tables; choose the sheet among {sheets}")
+
+
+def _targets(table: Table, folder: Path, format: Format) -> Targets:
+    if (targets := read_targets(folder, format).get(table.name)) is None:
+        raise AnnotatorError(f"{folder}: has no target in the table {table.name!r}")
+    if problem := targets_within(table, targets)[1]:
+        raise AnnotatorError(f"{table.name}: {problem}")
+    return targets

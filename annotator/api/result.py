@@ -1,0 +1,198 @@
+"""What the Python API returns. All its frames are pandas'."""
+
+import copy
+import dataclasses
+import html
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from annotator.errors import AnnotatorError
+from annotator.files import whole
+from annotator.graph.interface import Graph
+from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.run import annotate_tasks
+from annotator.pipeline.task import Options, Task
+from annotator.results.data_frames import cells_to_pandas, to_pandas, with_links
+from annotator.results.explanation import RIVALS_SHOWN, explain
+from annotator.results.facts import Facts, check_properties, find_facts
+from annotator.results.formats import SUFFIXES, render
+from annotator.runs.constraints import Column, require_column
+from annotator.runs.finished import Run
+from annotator.runs.reporting import table_summaries
+from annotator.runs.wording import counted
+from annotator.tables.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ROWS_SHOWN = 20
+
+
+class Explanation(str):
+    """Text that a notebook or a prompt shows as it is, without quotes and escapes."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+class TableResult:
+    """What was found in one table."""
+
+    def __init__(self, annotation: Annotation) -> None:
+        self.annotation = annotation
+
+    @property
+    def table(self) -> Table:
+        return self.annotation.table
+
+    @property
+    def notes(self) -> list[str]:
+        """What was guessed or left out in reading the file."""
+        return list(self.table.notes)
+
+    @cached_property
+    def cells(self) -> "pd.DataFrame":
+        """Row, column, text, entity, label and confidence of each cell in a linked column."""
+        return cells_to_pandas(self.annotation.cells)
+
+    @cached_property
+    def listed(self) -> "pd.DataFrame":
+        """The links of cells that list several entities, one for each item."""
+        return to_pandas(self.annotation.listed)
+
+    @cached_property
+    def broader(self) -> "pd.DataFrame":
+        """The unlinked cells for which the graph has only a broader term, with that term."""
+        return to_pandas(self.annotation.broader)
+
+    @cached_property
+    def columns(self) -> "pd.DataFrame":
+        """Header, kind, type and confidence of each column."""
+        return to_pandas(self.annotation.columns)
+
+    @cached_property
+    def relations(self) -> "pd.DataFrame":
+        """Subject column, object column, property and confidence of each related pair."""
+        return to_pandas(self.annotation.relations)
+
+    @cached_property
+    def rivals(self) -> "pd.DataFrame":
+        """The best candidates of each cell, with the evidence for each."""
+        return to_pandas(self._with_rivals().rivals)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The table, with IRI, label and confidence beside each linked column."""
+        return with_links(self.annotation, {})
+
+    def _with_rivals(self) -> Annotation:
+        return self.annotation
+
+    def _counts(self) -> str:
+        found = self.annotation
+        linked = found.cells["entity"].count() + found.listed.n_unique(["row", "column"])
+        return (
+            f"{linked:,} of {found.cells.height:,} cells linked; "
+            f"types: {found.columns['type'].count()}; relations: {found.relations.height}"
+        )
+
+    def __repr__(self) -> str:
+        return f"<Result {self.table.name!r}: {self._counts()}>"
+
+    def _repr_html_(self) -> str:
+        titles = [name or f"column {at}" for at, name in enumerate(self.table.header)]
+        types = self.annotation.columns.drop_nulls("type").select("column", "label")
+        relations = self.annotation.relations.select("subject", "label", "object")
+        lines = [
+            *self.notes,
+            *(f"{titles[column]}: {label}" for column, label in types.iter_rows()),
+            *(f"{titles[start]} → {label} → {titles[end]}" for start, label, end in relations.iter_rows()),
+        ]
+        return _as_html(f"{self.table.name}: {self._counts()}", lines, self.to_frame())
+
+
+class Result(TableResult):
+    """What was found in one table, with the graph at hand to explain it and to add to it."""
+
+    def __init__(
+        self, task: Task, graph: Graph, options: Options, source: "Path | pd.DataFrame | pl.DataFrame"
+    ) -> None:
+        super().__init__(annotate_tasks([task], graph, options)[0])
+        self._task, self._graph, self._options = task, graph, options
+        # The user may sort or change a frame in place before asking for it back.
+        self._source = source if isinstance(source, Path) else copy.copy(source)
+
+    def explain(self, row: int, column: Column) -> str:
+        """Why the cell got its answer: its rivals, and the evidence for each."""
+        return Explanation(explain(self._explained, row, require_column(self.table, column)))
+
+    def to_frame(self, add: Sequence[str] | str = ()) -> "pd.DataFrame":
+        """Your own frame, with links and the properties in `add` beside each linked column."""
+        own = to_pandas(self._source) if isinstance(self._source, pl.DataFrame) else self._source
+        return with_links(self.annotation, self._facts(add), None if isinstance(own, Path) else own)
+
+    def write(self, path: str | Path, add: Sequence[str] | str = ()) -> None:
+        """Write the table as .csv, .xlsx, .jsonl or .ttl. The first two show the properties in `add`."""
+        path, forms = Path(path).expanduser(), {suffix: form for form, suffix in SUFFIXES.items()}
+        if (form := forms.get(path.suffix.lower())) is None:
+            raise AnnotatorError(f"{path}: the name must end in one of {', '.join(forms)}")
+        source = self._source
+        if isinstance(source, Path) and source.exists() and path.exists() and path.samefile(source):
+            raise AnnotatorError(f"{path}: is the input; choose another name")
+        annotation = self._explained if form == "jsonl" else self.annotation
+        content = render(form, annotation, self._graph.vocabulary, self._facts(add), self._graph)
+        with whole(path) as scratch:
+            scratch.write_bytes(content)
+
+    def _facts(self, add: Sequence[str] | str) -> Facts:
+        add = [add] if isinstance(add, str) else add
+        check_properties(self._graph, add)
+        return find_facts([self.annotation], self._graph, add)
+
+    def _with_rivals(self) -> Annotation:
+        return self._explained
+
+    @cached_property
+    def _explained(self) -> Annotation:
+        """Evidence in words costs more than the answers do, so it is gathered when first asked for."""
+        options = dataclasses.replace(self._options, rivals=RIVALS_SHOWN)
+        return annotate_tasks([self._task], self._graph, options)[0]
+
+
+class RunResult:
+    """The tables of a finished run."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.tables = run.tables
+        self.problems, self.warnings, self.notes = run.problems, run.warnings, run.notes
+        self.changes = run.changes
+
+    @cached_property
+    def summary(self) -> "pd.DataFrame":
+        """For each table, how many cells it has, and how many of them are linked or doubtful."""
+        return to_pandas(table_summaries(self._run).drop("histogram", "risk"))
+
+    def annotation(self, table: str) -> TableResult:
+        return TableResult(self._run.annotation(table))
+
+    def __iter__(self) -> Iterator[TableResult]:
+        return map(self.annotation, self.tables)
+
+    def _counts(self) -> str:
+        return f"{counted(len(self.tables), 'table')}, {counted(len(self.problems), 'problem')}"
+
+    def __repr__(self) -> str:
+        return f"<RunResult {self._run.folder.location!r}: {self._counts()}>"
+
+    def _repr_html_(self) -> str:
+        return _as_html(self._counts(), [*self.problems, *self.warnings][:_ROWS_SHOWN], self.summary)
+
+
+def _as_html(title: str, lines: Sequence[str], frame: "pd.DataFrame") -> str:
+    items = "".join(f"<li>{html.escape(line)}</li>" for line in lines)
+    table = frame.to_html(max_rows=_ROWS_SHOWN, na_rep="", notebook=True)
+    return f"<p><b>{html.escape(title)}</b></p><ul>{items}</ul>{table}"
