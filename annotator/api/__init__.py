@@ -1,10 +1,8 @@
 """Annotating from Python."""
 
 import dataclasses
-import html
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -13,18 +11,11 @@ import polars as pl
 
 from annotator.api.result import Result, RunResult
 from annotator.errors import AnnotatorError
-from annotator.files import whole
 from annotator.graph.interface import Graph
-from annotator.graph.opening import open_graph
+from annotator.graph.opening import as_spec, open_graph
 from annotator.graph.spec import GraphSpec
-from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.features.feature import CandidateGenerator, Feature
-from annotator.pipeline.run import annotate_tasks
-from annotator.pipeline.task import Constraints, Options, Task
-from annotator.results.data_frames import cells_to_pandas, to_pandas, with_links
-from annotator.results.explanation import RIVALS_SHOWN, explain
-from annotator.results.facts import Facts, check_properties, find_facts
-from annotator.results.formats import SUFFIXES, render
+from annotator.pipeline.task import Constraints, Task
 from annotator.runs import finished
 from annotator.runs.constraints import (
     Column,
@@ -47,8 +38,10 @@ from annotator.tables.table import Table, Targets
 if TYPE_CHECKING:
     import pandas as pd
 
+    from annotator.graph.opening import GraphSources
+
 TableLike: TypeAlias = "pd.DataFrame | pl.DataFrame | pd.Series | pl.Series | Sequence[Any] | str | Path"
-GraphLike: TypeAlias = "Graph | pd.DataFrame | pl.DataFrame | str | Path | Sequence[Any]"
+GraphLike: TypeAlias = "Graph | GraphSources"
 
 _NAMES_HEADER = "name"  # of a list, or a Series that has none
 
@@ -126,18 +119,17 @@ def annotate_frame(
 
 
 def annotate_files(
-    sources: str | Path | Sequence[str | Path], graph: GraphSpec | str | Path, out: str | Path, **options: Any
+    sources: str | Path | Sequence[str | Path],
+    graph: "GraphSpec | GraphSources",
+    out: str | Path,
+    **options: Any,
 ) -> "RunResult":
     """What `annotator annotate` does, on all cores. The options are the other fields of `Job`."""
     options |= {name: Path(options[name]) for name in ("targets", "decisions") if options.get(name)}
     lists = ("write", "add", "link", "require")
     options |= {name: [one] for name in lists if isinstance(one := options.get(name), str | int)}
-    if not isinstance(graph, GraphSpec | str | Path):
-        raise TypeError("annotate_files takes the graph's path or name, since each worker opens it")
-    spec = graph if isinstance(graph, GraphSpec) else GraphSpec(graph)
-    return RunResult(
-        run_job(Job([sources] if isinstance(sources, str | Path) else sources, spec, out, **options))
-    )
+    several = [sources] if isinstance(sources, str | Path) else sources
+    return RunResult(run_job(Job(several, as_spec(graph), out, **options)))
 
 
 def open_run(out: str | Path) -> "RunResult":

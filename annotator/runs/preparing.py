@@ -1,6 +1,5 @@
 """From a job to what its batches are sent. All that can be refused beforehand is refused here."""
 
-import dataclasses
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,7 +9,6 @@ from typing import TypeVar
 from annotator.errors import AnnotatorError
 from annotator.files import ANNOTATED, CROSSWALKS, OUTPUTS, STATE
 from annotator.graph.interface import Graph
-from annotator.graph.spec import GraphSpec
 from annotator.pipeline.ranking.model_file import load_model
 from annotator.results.explanation import RIVALS_SHOWN
 from annotator.results.facts import check_properties
@@ -50,7 +48,7 @@ def set_up(job: Job, sources: Sequence[Source]) -> tuple[Setup, Graph]:
         load_model(options.model)
     folder = open_folder(job.out)
     _protect_inputs(job, sources, folder)
-    spec = _portable(job.graph) if job.scheduler else job.graph
+    spec = job.graph.absolute() if job.scheduler else job.graph
     graph = shared_graph(spec)
     check_properties(graph, job.add)
     column_constraints = ColumnConstraints(
@@ -74,12 +72,6 @@ def set_up(job: Job, sources: Sequence[Source]) -> tuple[Setup, Graph]:
     return setup, graph
 
 
-def _portable(spec: GraphSpec) -> GraphSpec:
-    """A cluster's workers have another working folder."""
-    name = spec.name if spec.is_remote else Path(spec.name).expanduser().absolute()
-    return dataclasses.replace(spec, name=name, cache=spec.cache and spec.cache.absolute())
-
-
 def _protect_inputs(job: Job, sources: Sequence[Source], folder: Folder) -> None:
     def real(location: str | Path) -> str:
         location = absolute(location)
@@ -92,7 +84,7 @@ def _protect_inputs(job: Job, sources: Sequence[Source], folder: Folder) -> None
         return
     taken = {out, *(os.path.join(out, f"{task}.csv") for task in KEYS)}  # noqa: PTH118
     inside = os.path.join(real(f"{out}/{ANNOTATED}"), "")  # noqa: PTH118
-    inputs = [*job.sources, job.targets, job.decisions, None if job.graph.is_remote else job.graph.name]
+    inputs = [*job.sources, job.targets, job.decisions, *([] if job.graph.is_remote else job.graph.names)]
     if job.targets:
         inputs.append(job.targets / "targets")
     if present & OUTPUTS:

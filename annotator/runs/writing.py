@@ -19,7 +19,7 @@ _LONGEST_STEM = 230  # bytes
 def renderers(
     forms: Sequence[str], entry: Entry, annotations: Sequence[Annotation], graph: Graph, facts: Facts
 ) -> Iterator[tuple[str, Callable[[], dict[str, bytes]]]]:
-    """For each output, the name of its table or workbook and what makes its files, so that it can fail alone."""
+    """For each output, its table or workbook and what makes its files, so that it can fail alone."""
 
     def path(name: str, form: str) -> str:
         return f"{ANNOTATED}/{_stem(entry.name, name)}{SUFFIXES[form]}"

@@ -54,8 +54,18 @@ def test_the_users_own_frame_comes_back_with_its_index_and_types(sample, sample_
     assert linked.loc["b", "City IRI"] == ID + "Paris_Texas" and linked.loc["b", "City population"] > 20_000
     assert linked.iloc[-1][["City IRI", "City confidence"]].isna().all()
     result = annotator.annotate(frame, sample_graph)
-    frame.sort_values("City", inplace=True)
+    frame.iloc[0, 0] = "changed later"
     assert result.to_frame()[list(frame.columns)].equals(before)
+
+
+def test_a_frame_is_a_master_list(tmp_path, out, monkeypatch):
+    monkeypatch.setenv("ANNOTATOR_CACHE", str(tmp_path))
+    sites = pd.DataFrame({"id": ["007", "S 2", "S3"], "name": ["Alder Creek", "Birch Pond", "Cedar Lake"]})
+    linked = annotator.annotate_frame(["Cedar Lake", "Alder Creek"], sites)
+    assert linked["name IRI"].tolist() == ["S3", "007"]
+    (tmp_path / "t.csv").write_text("Site\nBirch Pond\nCedar Lake\n")
+    run = annotator.annotate_files(tmp_path / "t.csv", sites, out)
+    assert run.annotation("t").cells["entity"].tolist() == ["S 2", "S3"]
 
 
 @pytest.mark.parametrize("make", [list, tuple, np.array, pd.Series, pd.Index, pl.Series])
