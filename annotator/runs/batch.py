@@ -1,7 +1,7 @@
 """One batch from input files to output files: all that a worker does, local or on a cluster."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -96,7 +96,7 @@ _OPEN: dict[tuple[GraphSpec, str], Graph] = {}
 def shared_graph(spec: GraphSpec, identity: str | None = None) -> Graph:
     """Open the graph; or, given its identity, reuse it for as long as a worker is sent the same one."""
     if identity is None or (graph := _OPEN.get((spec, identity))) is None:
-        graph = open_spec(spec, quiet=identity is not None)
+        graph = open_spec(replace(spec, recheck=identity is None), quiet=identity is not None)
         if identity not in (None, graph.identity):
             raise AnnotatorError(f"{spec.name}: a worker finds another graph there than the run began with")
         _OPEN.clear()

@@ -82,7 +82,7 @@ def test_a_workbook_comes_back_as_one_workbook(annotate, tmp_path, out):
     book.save(tmp_path / "a.xlsx")
     assert "hidden" in annotate(tmp_path / "a.xlsx").summary
     (written,) = (out / "annotated").iterdir()
-    assert [sheet["B2"].value for sheet in openpyxl.load_workbook(written)] == [ID + "France"] * 2 + [None]
+    assert [sheet["B2"].value for sheet in openpyxl.load_workbook(written)] == [ID + "France"] * 2
     assert annotate(tmp_path / "a.xlsx", "--hidden-sheets").summary.startswith("3 tables")
 
 
