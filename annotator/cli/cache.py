@@ -16,7 +16,7 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from annotator.graph.remote.cache import Answers, folders, root
+    from annotator.graph.remote.cache import ReplyCache, folders, root
 
     found = folders(arguments.cache)
     if not found:
@@ -27,6 +27,6 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"Removed the replies stored in {root(arguments.cache)}")
     else:
         print(root(arguments.cache))
-        for kept in sorted(filter(None, (Answers(folder).summary() for folder in found))):
+        for kept in sorted(filter(None, (ReplyCache(folder).summary() for folder in found))):
             since = date.fromtimestamp(kept.since)
             print(f"{kept.entries:>10,} entries {kept.size / 1e6:8.1f} MB  since {since}  {kept.service}")

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 from annotator.graph.opening import open_spec
 from annotator.graph.remote import variants
-from annotator.graph.remote.service import Service
+from annotator.graph.remote.lookup import DBpediaLookup
+from annotator.graph.remote.service import WebService
 from annotator.graph.remote.sparql import string
 from annotator.graph.remote.wikidata import WikibaseApi
 from annotator.graph.wikibase import ENTITY
@@ -50,10 +51,10 @@ def test_a_warm_cache_sends_nothing_and_changes_nothing(services, searched, tmp_
     sent = services.sent()
     again = open_spec(pickle.loads(pickle.dumps(services.spec(name))))
     assert (again.index_for(TABLE).identity, again.identity) == (cold.identity, graph.identity)
-    assert services.sent() == sent
+    assert services.sent() == sent + 2 * (name == "endpoint")  # which is asked whether it has changed
 
 
-def _harvest(spec):
+def _subgraph_identity(spec):
     return open_spec(spec).index_for(TABLE).identity
 
 
@@ -61,7 +62,7 @@ def test_workers_share_one_cache_and_one_pace(services):
     arrivals = []
     services.wikidata_api.fault = lambda reply: arrivals.append(time.monotonic())
     with multiprocessing.get_context("spawn").Pool(2) as workers:
-        assert len(set(workers.map(_harvest, [services.spec("wikidata", rate=600)] * 2, 1))) == 1
+        assert len(set(workers.map(_subgraph_identity, [services.spec("wikidata", rate=600)] * 2, 1))) == 1
     assert len(set(questions(services))) == services.sent()
     assert arrivals[-1] - arrivals[0] >= 0.1 * (len(arrivals) - 1) * 0.8
 
@@ -104,7 +105,7 @@ def test_a_password_is_sent_but_not_stored(services, tmp_path):
         "abracadabra",
         "Basic " + base64.b64encode(b"me:sesame").decode(),
     )
-    assert Service(url, services.spec(url)).answers.summary().service == services.dbpedia_sparql.url
+    assert WebService(url, services.spec(url)).answers.summary().service == services.dbpedia_sparql.url
 
 
 def test_a_crowded_name_is_found_beside_a_hub(services, monkeypatch):
@@ -151,7 +152,7 @@ def test_recorded_replies_are_understood(services):
         return json.loads((RECORDED / f"{name}.json").read_bytes()) if name else {"query": {"general": {}}}
 
     with serving(answer) as server:
-        api = WikibaseApi(Service(server.url, services.spec("wikidata")), ("en", "mul"))
+        api = WikibaseApi(WebService(server.url, services.spec("wikidata")), ("en", "mul"))
         hits = api.by_prefix(["abc", "nothing"])
         assert (hits["abc"][0], hits["nothing"]) == ((ENTITY + "Q169889", "ABC"), [])
         assert api.by_words(["universe"]) == {"universe": [(ENTITY + "Q1", "")]}
@@ -174,6 +175,21 @@ def test_a_long_run_is_announced_once_and_only_for_new_names(services, caplog):
     assert "annotator index" in message and services.sent() == sent
 
 
+def test_the_forecast_counts_the_wait_for_names_that_dbpedia_lacks(services, caplog):
+    graph = open_spec(services.spec("dbpedia"))
+    graph.backend.services[0].interval, graph.backend.fallback.interval = 0.1, 6
+    graph.forecast(map(str, range(100)))
+    [message] = caplog.messages
+    assert "at least 0:00:10" in message and "6 s more" in message and "up to 0:10:00" in message
+    assert "--contact" in message
+
+
+def test_a_self_hosted_lookup_sends_id_for_resource(services):
+    services.lookup.fault = lambda reply: (200, {}, reply[2].replace(b'"resource":', b'"id":'))
+    hits = DBpediaLookup(WebService(services.lookup.url, services.spec("dbpedia"))).search(["varnland"])
+    assert hits["varnland"][0] == [World("dbpedia").iri("Varnland"), "Varnland"]
+
+
 def test_dbpedia_categories_and_ontology_terms_are_no_candidates(services, files, tmp_path):
     category, town = "http://dbpedia.org/resource/Category:Quillhaven", World("dbpedia").iri("Town")
     more = f'<{category}> <{LABEL}> "Quillhaven"@en . <{town}> a <http://www.w3.org/2002/07/owl#Class> .'
@@ -188,5 +204,5 @@ def test_dbpedia_categories_and_ontology_terms_are_no_candidates(services, files
 
 def test_a_very_common_word_does_not_spoil_its_batch(services, monkeypatch):
     monkeypatch.setattr("annotator.graph.remote.store._MOST_CONTAINING", 50)
-    found = open_spec(services.spec("endpoint")).source.store.containing(["millf", "varnl"])
+    found = open_spec(services.spec("endpoint")).backend.store.containing(["millf", "varnl"])
     assert found == {"millf": [], "varnl": [[World("dbpedia").iri("Varnland"), "Varnland"]]}

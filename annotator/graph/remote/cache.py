@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import sqlite3
 import time
 import uuid
@@ -18,7 +19,7 @@ from annotator.files import default_cache
 FORMAT = 1  # part of each folder's name; raise it when the meaning of a stored answer changes
 
 
-class Summary(NamedTuple):
+class CacheUsage(NamedTuple):
     service: str
     entries: int
     size: int
@@ -37,11 +38,12 @@ def root(cache: Path | None) -> Path:
     return Path(cache or default_cache()).expanduser() / "remote"
 
 
-class Answers:
+class ReplyCache:
     """What one service has said, by the kind of question and the thing asked about."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._kinds: set[str] = set()
         with self._guarded():
             # No eviction, since a second run must send nothing.
             self._disk = diskcache.Cache(folder, disk=diskcache.JSONDisk, eviction_policy="none")
@@ -62,7 +64,10 @@ class Answers:
 
     @property
     def about(self) -> dict[str, Any]:
-        """The `service`, `since` when it has been asked, and an `edition` that is new after clearing."""
+        """The `service`, `since` when it has been asked, and an `edition` that is new after clearing.
+
+        An endpoint also has the `fingerprint` of its graph, and `down` if it failed to give that.
+        """
         with self._guarded():
             return dict(self._disk.get("about", {}, retry=True))
 
@@ -72,10 +77,31 @@ class Answers:
                 "about", {"service": service, "since": time.time(), "edition": uuid.uuid4().hex}, retry=True
             )
 
-    def summary(self) -> Summary | None:
+    def is_empty(self) -> bool:
+        with self._guarded():
+            return len(self._disk) <= 1
+
+    def clear(self) -> None:
+        """Forget all answers, and begin a new edition."""
+        with self._guarded():
+            service = self.about["service"]
+            self._disk.clear(retry=True)
+        self.begin(service)
+
+    def read_alike(self, kinds: re.Pattern[str], keys: Iterable[str]) -> dict[str, Any]:
+        """For each key, the fullest answer of any of these kinds."""
+        with self._guarded():
+            self._kinds = self._kinds or {json.loads(key)[0] for key in self._disk if key != "about"}
+        keys = list(keys)
+        found = [
+            pair for kind in filter(kinds.fullmatch, self._kinds) for pair in self.read(kind, keys).items()
+        ]
+        return dict(sorted(found, key=lambda pair: (len(json.dumps(pair[1])), json.dumps(pair[1]))))
+
+    def summary(self) -> CacheUsage | None:
         with self._guarded():
             about, size = self.about, self._disk.volume()
-            return Summary(about["service"], len(self._disk) - 1, size, about["since"]) if about else None
+            return CacheUsage(about["service"], len(self._disk) - 1, size, about["since"]) if about else None
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

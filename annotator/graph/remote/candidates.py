@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from annotator.graph.interface import Sought
 from annotator.graph.remote.resemblance import FOUND, MISSPELT, Match, Resemblance, best, keep_best
-from annotator.graph.remote.sources import Search, Source
+from annotator.graph.remote.sources import Backend, SearchStep
 from annotator.graph.remote.store import Hit
 from annotator.graph.remote.subgraph import Subgraph
 
-_BY_NAME = 10  # candidates for a mention; a name with so many bearers is crowded
+_BY_NAME = 10  # candidates for a mention; a name that so many share is crowded
 _BY_LINK = 4  # further candidates for a mention from each neighbour
 _ANCHORS = 3  # of a cell's candidates, those whose incoming links are followed
 _MOST_INCOMING = 2000
@@ -18,21 +18,21 @@ _FIRST_PORTION = 200
 _ROUNDS = 2  # an entity found through a link may lead to another
 
 
-def harvest_for(source: Source, sought: Sought) -> Subgraph:
-    gathering = _Gathering(source, sought)
-    for search in source.searches:
-        gathering.search(search)
-    gathering.choose_by_name()
+def fetch_subgraph(backend: Backend, sought: Sought) -> Subgraph:
+    finding = _CandidateSearch(backend, sought)
+    for search in backend.searches:
+        finding.search(search)
+    finding.choose_by_name()
     for _ in range(_ROUNDS):
-        gathering.follow_outgoing()
-        gathering.follow_incoming()
-    return gathering.harvest
+        finding.follow_outgoing()
+        finding.follow_incoming()
+    return finding.subgraph
 
 
-class _Gathering:
-    def __init__(self, source: Source, sought: Sought) -> None:
-        self.harvest = Subgraph(source)
-        self._store, self._spellings = source.store, sought.spellings
+class _CandidateSearch:
+    def __init__(self, backend: Backend, sought: Sought) -> None:
+        self.subgraph = Subgraph(backend)
+        self._store, self._spellings = backend.store, sought.spellings
         self._mentions = [mention for mention, spellings in enumerate(sought.spellings) if spellings]
         self._beside: dict[int, set[int]] = defaultdict(set)
         for row in sought.rows:
@@ -45,7 +45,7 @@ class _Gathering:
         self._shared: set[tuple[str, str]] = set()
         self._followed: set[tuple[str, int, str]] = set()
 
-    def search(self, search: Search) -> None:
+    def search(self, search: SearchStep) -> None:
         """In ever larger portions, since what one portion finds may settle names in the next."""
         start = 0
         while portion := self._mentions[start : 2 * start + _FIRST_PORTION]:
@@ -55,7 +55,7 @@ class _Gathering:
             )
             self._share_finds(portion)
 
-    def _search_for(self, search: Search, mentions: list[int]) -> None:
+    def _search_for(self, search: SearchStep, mentions: list[int]) -> None:
         texts = {
             mention: [
                 text
@@ -65,9 +65,9 @@ class _Gathering:
             for mention in mentions
         }
         found = search.find([text for tried in texts.values() for text in tried])
-        self.harvest.outline(iri for hits in found.values() for iri, name in hits if not name)
+        self.subgraph.outline(iri for hits in found.values() for iri, name in hits if not name)
         named = {
-            text: [known for hit in hits for known in ([hit] if hit[1] else self.harvest.names([hit[0]]))]
+            text: [known for hit in hits for known in ([hit] if hit[1] else self.subgraph.names([hit[0]]))]
             for text, hits in found.items()
         }
         self._resemblance.learn(name for hits in named.values() for _, name in hits)
@@ -97,25 +97,25 @@ class _Gathering:
 
     def follow_outgoing(self) -> None:
         askers = self._askers("outgoing", self._mentions, self._chosen)
-        self.harvest.outline(target for iri in askers for target in self.harvest.objects(iri))
-        self._choose_among({iri: self.harvest.names(self.harvest.objects(iri)) for iri in askers}, askers)
+        self.subgraph.outline(target for iri in askers for target in self.subgraph.objects(iri))
+        self._choose_among({iri: self.subgraph.names(self.subgraph.objects(iri)) for iri in askers}, askers)
 
     def follow_incoming(self) -> None:
         """For the names that search did not find, or found too often."""
-        unsure = [mention for mention in self._mentions if not 0 < len(self._bearers(mention)) < _BY_NAME]
+        unsure = [mention for mention in self._mentions if not 0 < len(self._namesakes(mention)) < _BY_NAME]
         askers = self._askers(
             "incoming", unsure, {mention: self._anchors(mention) for mention in self._mentions}
         )
-        links = self.harvest.popularity
+        links = self.subgraph.popularity
         self._choose_among(
             self._store.linking_to(iri for iri in askers if 0 < links.get(iri, 0) <= _MOST_INCOMING), askers
         )
-        # Too much links to a hub to list it all, but the endpoint can pick out the bearers of a name.
+        # Too much links to a hub to list it all, but the endpoint can pick out those of one name.
         pairs = {
-            (mention, (self._matches[mention][bearers[0]].name, iri))
+            (mention, (self._matches[mention][namesakes[0]].name, iri))
             for iri, mentions in askers.items()
             for mention in mentions
-            if links.get(iri, 0) > _MOST_INCOMING and (bearers := self._bearers(mention))
+            if links.get(iri, 0) > _MOST_INCOMING and (namesakes := self._namesakes(mention))
         }
         found = self._store.named_beside(sorted(pair for _, pair in pairs))
         offers = [
@@ -126,12 +126,12 @@ class _Gathering:
     def _closest(self, mention: int) -> float:
         return max((match.score for match in self._matches[mention].values()), default=0)
 
-    def _bearers(self, mention: int) -> list[str]:
+    def _namesakes(self, mention: int) -> list[str]:
         return [iri for iri, match in self._matches[mention].items() if match.score >= FOUND]
 
     def _anchors(self, mention: int) -> list[str]:
         scores = self._chosen[mention]
-        return sorted(scores, key=lambda iri: (-scores[iri], -self.harvest.popularity.get(iri, 0), iri))[
+        return sorted(scores, key=lambda iri: (-scores[iri], -self.subgraph.popularity.get(iri, 0), iri))[
             :_ANCHORS
         ]
 
@@ -169,9 +169,9 @@ class _Gathering:
             for iri in best(matches, limit, _MARGIN)
             if matches[iri].score >= floor.get(mention, 0)
         ]
-        self.harvest.describe(iri for _, iri, _ in taken)
+        self.subgraph.describe(iri for _, iri, _ in taken)
         for mention, iri, match in taken:
-            self.harvest.add_alias(iri, match.name)
-            for entity in self.harvest.meant_by(iri):
+            self.subgraph.add_alias(iri, match.name)
+            for entity in self.subgraph.meant_by(iri):
                 self._chosen[mention][entity] = max(match.score, self._chosen[mention].get(entity, 0))
-        self.harvest.count_links(entity for scores in self._chosen.values() for entity in scores)
+        self.subgraph.count_links(entity for scores in self._chosen.values() for entity in scores)

@@ -8,13 +8,13 @@ from typing import Any, TypeAlias
 
 from annotator.errors import ServiceError
 from annotator.graph.remote.lookup import DBpediaLookup
-from annotator.graph.remote.service import Service
-from annotator.graph.remote.sources import open_source
-from annotator.graph.remote.store import Store
+from annotator.graph.remote.service import WebService
+from annotator.graph.remote.sources import open_backend
+from annotator.graph.remote.store import TripleStore
 from annotator.graph.remote.wikidata import WikibaseApi
 from annotator.graph.spec import LIVE_GRAPHS, GraphSpec
 
-Probe: TypeAlias = tuple[Service, str, Callable[[], Mapping[Any, Any]]]
+Probe: TypeAlias = tuple[WebService, str, Callable[[], Mapping[Any, Any]]]
 
 _WELL_KNOWN = "Berlin"
 
@@ -32,7 +32,7 @@ def check_services(spec: GraphSpec) -> Iterator[tuple[bool, str]]:
 
 
 def _endpoint_probes(spec: GraphSpec) -> Iterator[Probe]:
-    store = open_source(spec).store
+    store = open_backend(spec).store
     name = _WELL_KNOWN if spec.name in LIVE_GRAPHS else _some_name(store)
     yield store.endpoint, f"what is named {name!r}", lambda: store.named([name])
     iris = [iri for iri, _ in store.named([name])[name]][:20]
@@ -44,7 +44,7 @@ def _endpoint_probes(spec: GraphSpec) -> Iterator[Probe]:
     yield store.endpoint, "what links to it", lambda: {"": store.linking_to(fewest)}
 
 
-def _some_name(store: Store) -> str:
+def _some_name(store: TripleStore) -> str:
     names = store.column(f"SELECT (STR(?o) AS ?x) {{ {store.any_name} }} LIMIT 1")
     if not names:
         raise ServiceError(
@@ -55,13 +55,13 @@ def _some_name(store: Store) -> str:
 
 def _lookup_probes(spec: GraphSpec) -> Iterator[Probe]:
     if spec.name == "dbpedia":
-        lookup = DBpediaLookup(Service(spec.lookup_url, spec))
+        lookup = DBpediaLookup(WebService(spec.lookup_url, spec))
         yield lookup.service, f"search for {_WELL_KNOWN!r}", lambda: lookup.search([_WELL_KNOWN])
 
 
 def _api_probes(spec: GraphSpec) -> Iterator[Probe]:
     if spec.name in LIVE_GRAPHS:
-        api = WikibaseApi(Service(spec.wikidata_api_url, spec), ("en", "mul"))
+        api = WikibaseApi(WebService(spec.wikidata_api_url, spec), ("en", "mul"))
         yield api.service, f"prefix search for {_WELL_KNOWN!r}", lambda: api.by_prefix([_WELL_KNOWN])
         items = [iri for iri, _ in api.by_prefix([_WELL_KNOWN])[_WELL_KNOWN]][:5]
         if spec.name == "dbpedia":

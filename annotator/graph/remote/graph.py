@@ -1,4 +1,4 @@
-"""A graph that answers for each table with an index of its harvest."""
+"""A graph that answers for each table with an index of the part that bears on it."""
 
 import hashlib
 import logging
@@ -9,16 +9,18 @@ from functools import cached_property
 
 from annotator.graph.index import Index
 from annotator.graph.interface import Sought
-from annotator.graph.remote.candidates import harvest_for
-from annotator.graph.remote.sources import open_source
+from annotator.graph.remote.candidates import fetch_subgraph
+from annotator.graph.remote.freshness import check_freshness
+from annotator.graph.remote.service import WebService
+from annotator.graph.remote.sources import open_backend
 from annotator.graph.remote.sparql import commonest, is_iri, nodes
 from annotator.graph.remote.subgraph import Subgraph
-from annotator.graph.spec import GraphSpec
+from annotator.graph.spec import LIVE_GRAPHS, GraphSpec
 
 SMALL = 100_000  # triples; an endpoint with no more is read whole, which beats any search
 _SAMPLED_CLASSES = 200
 _POOL = 10  # rows are drawn from this many times as many instances
-_SEEN = "harvested"
+_SEEN = "harvested"  # the names that have been searched for; stored caches use this word
 _LONG = 60  # seconds
 
 _log = logging.getLogger(__name__)
@@ -28,82 +30,101 @@ class RemoteGraph:
     whole = None
 
     def __init__(self, spec: GraphSpec) -> None:
-        self.source = open_source(spec)
+        self.backend = open_backend(spec)
         self._spec, self._warned = spec, False
-        editions = [service.answers.about["edition"] for service in self.source.services]
-        self.identity = hashlib.sha256(repr((self.source.store.languages, editions)).encode()).hexdigest()[
+        if spec.recheck:
+            check_freshness(self.backend)
+        editions = [service.answers.about["edition"] for service in self.backend.services]
+        self.identity = hashlib.sha256(repr((self.backend.store.languages, editions)).encode()).hexdigest()[
             :32
         ]
 
     @cached_property
     def vocabulary(self) -> str:
-        if self.source.vocabulary:
-            return self.source.vocabulary
+        if self.backend.vocabulary:
+            return self.backend.vocabulary
         if self._copy is not None:
             return self._copy.vocabulary
-        harvest = Subgraph(self.source)
-        harvest.outline(self.source.store.column(f"SELECT ?x {{ {self._typed('?x', '?class')} }} LIMIT 300"))
-        return harvest.index().vocabulary
+        subgraph = Subgraph(self.backend)
+        subgraph.outline(
+            self.backend.store.column(f"SELECT ?x {{ {self._typed('?x', '?class')} }} LIMIT 300")
+        )
+        return subgraph.index().vocabulary
 
     def index_for(self, sought: Sought) -> Index:
         if self._copy is not None:
             return self._copy
         names = [spellings[0] for spellings in sought.spellings if spellings]
         self.forecast(names)
-        harvest = harvest_for(self.source, sought)
-        harvest.describe(sought.iris)
-        harvest.count_links(sought.iris)
-        harvest.declare(sought.properties)
-        index = harvest.index()
-        self.source.services[0].answers.write(_SEEN, dict.fromkeys(names, True))
+        subgraph = fetch_subgraph(self.backend, sought)
+        subgraph.describe(sought.iris)
+        subgraph.count_links(sought.iris)
+        subgraph.declare(sought.properties)
+        index = subgraph.index()
+        self.backend.services[0].answers.write(_SEEN, dict.fromkeys(names, True))
         return index
 
     def forecast(self, names: Iterable[str]) -> None:
-        """Say, once, if the rate limit makes a long wait of these names. Sends none of them."""
-        service = self.source.services[0]
-        if self._warned or not service.interval or self._copy is not None:
+        """Say, once, if the rate limits make a long wait of these names. Sends none of them."""
+        service, fallback = self.backend.services[0], self.backend.fallback
+        if self._warned or not any(each.interval for each in self.backend.services) or self._copy is not None:
             return
         distinct = set(names)
         new = len(distinct) - len(service.answers.read(_SEEN, distinct))
-        seconds = new / self.source.names_per_request * service.interval
-        if seconds >= _LONG:
-            self._warned = True
-            lacks_contact = self._spec.name == "wikidata" and not (self._spec.contact or self._spec.rate)
-            _log.warning(
-                f"{new:,} new names take at least {timedelta(seconds=round(seconds))} at "
-                f"{60 / service.interval:g} requests a minute to {service.name}. "
-                + "Wikidata allows 20 times as many with --contact YOUR_EMAIL. " * lacks_contact
-                + "A local index has no such limit: `annotator index DUMP --out INDEX`, then `--graph INDEX`."
+        least = new / self.backend.names_per_request * service.interval
+        more = new * fallback.interval if fallback else 0
+        if least + more < _LONG:
+            return
+        self._warned = True
+        lines = [f"{new:,} new names take at least {_duration(least)}{_pace(service)}."]
+        if fallback and more:
+            lines.append(
+                f"Each that is not found there takes {fallback.interval:g} s more{_pace(fallback)}, "
+                f"up to {_duration(more)} in all."
             )
+        if self._spec.name in LIVE_GRAPHS and not (self._spec.contact or self._spec.rate):
+            lines.append("Wikidata allows 20 times as many with --contact YOUR_EMAIL.")
+        lines.append(
+            "A local index has no such limit: `annotator index DUMP --out INDEX`, then `--graph INDEX`."
+        )
+        _log.warning(" ".join(lines))
 
     def index_around(self, iris: Iterable[str]) -> Index:
         if self._copy is not None:
             return self._copy
-        harvest, iris = Subgraph(self.source), list(iris)
-        harvest.describe(iris)
-        harvest.count_links(iris)
-        return harvest.index()
+        subgraph, iris = Subgraph(self.backend), list(iris)
+        subgraph.describe(iris)
+        subgraph.count_links(iris)
+        return subgraph.index()
 
     def sample_index(self, rows_per_class: int, seed: int) -> Index:
         """Instances of the commonest classes, with their facts and their objects' names and classes."""
         if self._copy is not None:
             return self._copy
-        store, draw, harvest = self.source.store, random.Random(seed), Subgraph(self.source)
+        store, draw, subgraph = self.backend.store, random.Random(seed), Subgraph(self.backend)
         typed = f"SELECT ?x {{ {self._typed('?instance', '?x')} }} LIMIT 1000000"
         limit = rows_per_class * _POOL
         for iri in filter(is_iri, store.column(commonest(f"{{ {typed} }}", _SAMPLED_CLASSES))):
             pool = store.column(f"SELECT ?x {{ {self._typed('?x', nodes([iri]))} }} LIMIT {limit}")
-            harvest.describe(draw.sample(pool, min(rows_per_class, len(pool))))
-        return harvest.index()
+            subgraph.describe(draw.sample(pool, min(rows_per_class, len(pool))))
+        return subgraph.index()
 
     @cached_property
     def _copy(self) -> Index | None:
-        store = self.source.store
-        if self.source.vocabulary or store.column(f"SELECT ?x {{ ?x ?p ?o }} LIMIT 1 OFFSET {SMALL}"):
+        store = self.backend.store
+        if self.backend.vocabulary or store.column(f"SELECT ?x {{ ?x ?p ?o }} LIMIT 1 OFFSET {SMALL}"):
             return None
-        harvest = Subgraph(self.source)
-        harvest.describe(store.column("?x ?p ?o FILTER(isIRI(?x))"))
-        return harvest.index()
+        subgraph = Subgraph(self.backend)
+        subgraph.describe(store.column("?x ?p ?o FILTER(isIRI(?x))"))
+        return subgraph.index()
 
     def _typed(self, instance: str, kind: str) -> str:
-        return f"VALUES ?typing {{ {nodes(self.source.store.words.type)} }} {instance} ?typing {kind}"
+        return f"VALUES ?typing {{ {nodes(self.backend.store.words.type)} }} {instance} ?typing {kind}"
+
+
+def _duration(seconds: float) -> timedelta:
+    return timedelta(seconds=round(seconds))
+
+
+def _pace(service: WebService) -> str:
+    return f" at {60 / service.interval:g} requests a minute to {service.name}" if service.interval else ""

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from annotator.graph.remote.service import Service
+from annotator.graph.remote.service import WebService
 from annotator.graph.remote.store import Hit
 
 
 @dataclass(frozen=True)
 class DBpediaLookup:
-    service: Service
+    service: WebService
 
     def search(self, texts: Iterable[str]) -> dict[str, list[Hit]]:
         """Texts are `variants.plain` words: the service decodes them twice, and fails on a stray `%`."""
@@ -25,8 +25,9 @@ class DBpediaLookup:
 
 
 def _hits(reply: Any) -> list[Hit]:
+    """The public host sends an entity's IRI as `resource`, and a self-hosted one as `id`."""
     return [
-        [document["resource"][0], re.sub(r"</?B>", "", name)]
+        [(document.get("resource") or document["id"])[0], re.sub(r"</?B>", "", name)]
         for document in reply["docs"]
         for name in document.get("label", [""]) + document.get("redirectlabel", [])
     ]

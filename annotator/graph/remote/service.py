@@ -4,18 +4,19 @@ import email.utils
 import http.client
 import json
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 from urllib.parse import quote, urlsplit
 
 import requests
 from filelock import FileLock
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_chain, wait_fixed
 
 from annotator import __version__
 from annotator.errors import AnnotatorError, ServiceError
 from annotator.files import whole
-from annotator.graph.remote.cache import Answers, folder_for
+from annotator.graph.remote.cache import ReplyCache, folder_for
 from annotator.graph.spec import GraphSpec
 
 TIMEOUT = 130  # seconds of silence; public endpoints give up on a query after 60 or 120
@@ -27,29 +28,29 @@ _Reply = TypeVar("_Reply")
 
 
 @dataclass
-class Fault(Exception):
+class FailedRequest(Exception):
     """One request failed, and may succeed if repeated."""
 
     cause: str
     wait: float = 0
 
 
-class Refusal(Fault):
+class RefusedRequest(FailedRequest):
     """Repeating the request would not help."""
 
 
-class TooMuch(Fault):
+class PartialReply(FailedRequest):
     """The service gave up halfway. Asking for less may help."""
 
 
-class Service:
+class WebService:
     def __init__(self, url: str, spec: GraphSpec) -> None:
         self.url, self.name = url, _without_secrets(url)
         contact = quote(spec.contact or "", safe="@:/+=?&~#%, ")
         self.agent = f"annotator/{__version__}" + (f" ({contact})" if contact else "")
         self.interval = _interval(url, spec)
         folder = folder_for(spec.cache, url)
-        self.answers = Answers(folder)
+        self.answers = ReplyCache(folder)
         self.answers.begin(self.name)
         # Beside the answers, so that clearing those does not cut short a wait that the service asked for.
         self._turn, self._next_request = FileLock(folder.with_suffix(".lock")), folder.with_suffix(".next")
@@ -68,33 +69,51 @@ class Service:
                 known |= self._learn(kind, [key for key in part if key not in known], ask)
         return {key: known[key] for key in keys}
 
+    def fresh(self, ask: Callable[[], _Reply], patient: bool) -> _Reply:
+        """An answer that is not stored. A `PartialReply` is for the caller to handle."""
+        with self._turn:
+            return self._retried(ask, divisible=True, pauses=PAUSES if patient else PAUSES[:2])
+
     def _learn(self, kind: str, keys: list[str], ask: Ask) -> dict[str, Any]:
         if not keys:
             return {}
         try:
-            answers = self._persist(lambda: ask(keys), divisible=len(keys) > 1)
-        except TooMuch:
+            answers = self._retried(lambda: ask(keys), len(keys) > 1, PAUSES)
+        except PartialReply:
             half = len(keys) // 2
             return self._learn(kind, keys[:half], ask) | self._learn(kind, keys[half:], ask)
         self.answers.write(kind, answers)
         return dict(answers)
 
-    def _persist(self, ask: Callable[[], _Reply], divisible: bool) -> _Reply:
-        pauses = iter(PAUSES)
-        while True:
-            try:
-                return ask()
-            except Fault as fault:
-                if divisible and isinstance(fault, TooMuch):
-                    raise
-                pause = None if isinstance(fault, Refusal) else next(pauses, None)
-                self._hold(max(fault.wait, pause or 0, self.interval))
-                if pause is None:
-                    raise ServiceError(f"{self.name}: {fault.cause}") from fault
+    def _retried(self, ask: Callable[[], _Reply], divisible: bool, pauses: Sequence[float]) -> _Reply:
+        def worth_repeating(error: BaseException) -> bool:
+            return isinstance(error, FailedRequest) and not isinstance(error, given_up)
+
+        given_up = (RefusedRequest, PartialReply) if divisible else RefusedRequest
+        retrying = Retrying(
+            retry=retry_if_exception(worth_repeating),
+            stop=stop_after_attempt(len(pauses) + 1),
+            wait=wait_chain(*map(wait_fixed, pauses)),
+            sleep=self._hold,  # so that all workers wait
+            reraise=True,
+        )
+        try:
+            return retrying(self._heeding_retry_after, ask)
+        except FailedRequest as failure:
+            if divisible and isinstance(failure, PartialReply):
+                raise
+            raise ServiceError(f"{self.name}: {failure.cause}") from failure
+
+    def _heeding_retry_after(self, ask: Callable[[], _Reply]) -> _Reply:
+        try:
+            return ask()
+        except FailedRequest as failure:
+            self._hold(failure.wait)
+            raise
 
     def send(self, request: Callable[[], _Reply]) -> _Reply:
         """Make one request, when its time has come. For use inside an `ask`."""
-        wait = float(self._next_request.read_text()) - time.time() if self._next_request.exists() else 0
+        wait = self._wait()
         if wait > max(_LONGEST_WAIT, self.interval):
             raise ServiceError(f"{self.name}: asks for no requests in the next {wait / 60:.0f} minutes")
         time.sleep(max(wait, 0))
@@ -104,13 +123,17 @@ class Service:
         try:
             return request()
         except (http.client.IncompleteRead, requests.exceptions.ChunkedEncodingError) as error:
-            raise TooMuch("the reply was cut off") from error
+            raise PartialReply("the reply was cut off") from error
         except (OSError, http.client.HTTPException) as error:
-            raise Fault(_network_cause(error)) from error
+            raise FailedRequest(_network_cause(error)) from error
+
+    def _wait(self) -> float:
+        return float(self._next_request.read_text()) - time.time() if self._next_request.exists() else 0
 
     def _hold(self, seconds: float) -> None:
-        with whole(self._next_request) as scratch:
-            scratch.write_text(repr(time.time() + seconds))
+        if seconds > self._wait():
+            with whole(self._next_request) as scratch:
+                scratch.write_text(repr(time.time() + seconds))
 
     def get(self, parameters: Mapping[str, str | int], read: Callable[[Any], _Reply]) -> _Reply:
         """What `read` makes of the JSON reply."""
@@ -119,7 +142,7 @@ class Service:
             lambda: self._session.get(self.url, params=parameters, headers=headers, timeout=TIMEOUT)
         )
         if reply.status_code != 200:
-            raise fault_of(reply.status_code, reply.headers.get("Retry-After"))
+            raise failure_of(reply.status_code, reply.headers.get("Retry-After"))
         return parsed(reply.content, read, reply.headers.get("Retry-After"))
 
 
@@ -129,18 +152,20 @@ def parsed(body: bytes, read: Callable[[Any], _Reply], retry_after: str | None =
         reply = json.loads(body, strict=False)
     except ValueError as error:
         if body.lstrip().startswith(b"{"):
-            raise TooMuch("the reply was cut off") from error
-        raise Fault("the reply is not JSON; is this the service's address?") from error
+            raise PartialReply("the reply was cut off") from error
+        raise FailedRequest("the reply is not JSON; is this the service's address?") from error
     try:
         if "error" in reply:
-            raise Fault(f"reports the error {json.dumps(reply['error'])[:160]}", _seconds(retry_after))
+            raise FailedRequest(
+                f"reports the error {json.dumps(reply['error'])[:160]}", _seconds(retry_after)
+            )
         return read(reply)
     except (LookupError, TypeError, AttributeError, ValueError) as error:
-        raise Fault(f"the reply is not of the expected form ({error!r})") from error
+        raise FailedRequest(f"the reply is not of the expected form ({error!r})") from error
 
 
-def fault_of(status: int, retry_after: str | None) -> Fault:
-    kind = Fault if status >= 500 or status in (408, 429) else Refusal
+def failure_of(status: int, retry_after: str | None) -> FailedRequest:
+    kind = FailedRequest if status >= 500 or status in (408, 429) else RefusedRequest
     return kind(f"answers {status} {http.client.responses.get(status, '')}".strip(), _seconds(retry_after))
 
 

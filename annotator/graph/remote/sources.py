@@ -15,12 +15,12 @@ from annotator.errors import ServiceError
 from annotator.graph.remote import variants
 from annotator.graph.remote.lookup import DBpediaLookup
 from annotator.graph.remote.resemblance import FOUND, MISSPELT
-from annotator.graph.remote.service import Service
-from annotator.graph.remote.store import Fact, Hit, Store
+from annotator.graph.remote.service import WebService
+from annotator.graph.remote.store import Fact, Hit, TripleStore
 from annotator.graph.remote.wikidata import WikibaseApi
 from annotator.graph.spec import GraphSpec
 from annotator.graph.vocabulary import PLAIN, Vocabulary, combined, profiles
-from annotator.graph.wikibase import ENTITY
+from annotator.graph.wikibase import ENTITY, with_parents
 
 Find: TypeAlias = Callable[[list[str]], Mapping[str, Sequence[Hit]]]
 
@@ -32,7 +32,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchStep:
     texts: Callable[[Sequence[str]], list[str]]  # what to try for a mention's spellings
     find: Find
     form: Callable[[str], str] = str  # how this service wants a text written
@@ -40,59 +40,60 @@ class Search:
 
 
 @dataclass(frozen=True)
-class Source:
-    store: Store
-    searches: Sequence[Search]
+class Backend:
+    store: TripleStore
+    searches: Sequence[SearchStep]
     facts: Callable[[Iterable[str]], dict[str, list[Fact]]]
-    services: Sequence[Service]  # the first answers the first search
+    services: Sequence[WebService]  # the first answers the first search
     names_per_request: int = 1  # at best
     vocabulary: str | None = None  # None if the data must tell
     index_words: Vocabulary | None = None
+    fallback: WebService | None = None  # is asked for each name that the others do not find
 
 
-def open_source(spec: GraphSpec) -> Source:
+def open_backend(spec: GraphSpec) -> Backend:
     return {"dbpedia": _dbpedia, "wikidata": _wikidata}.get(str(spec.name), _endpoint)(spec)
 
 
-def _endpoint(spec: GraphSpec) -> Source:
-    languages = (*spec.languages, "mul") if spec.languages else ()
-    store = Store(Service(str(spec.name), spec), combined(), languages)
+def _endpoint(spec: GraphSpec) -> Backend:
+    languages = (*with_parents(spec.languages), "mul") if spec.languages else ()
+    store = TripleStore(WebService(str(spec.name), spec), combined(), languages)
     searches = [
-        Search(variants.titles, store.named, unless=math.inf),
-        Search(variants.slips, store.named, unless=MISSPELT),
-        Search(variants.fragments, store.containing),
+        SearchStep(variants.titles, store.named, unless=math.inf),
+        SearchStep(variants.slips, store.named, unless=MISSPELT),
+        SearchStep(variants.fragments, store.containing),
     ]
-    return Source(store, searches, store.facts, [store.endpoint], names_per_request=20)
+    return Backend(store, searches, store.facts, [store.endpoint], names_per_request=20)
 
 
-def _wikidata(spec: GraphSpec) -> Source:
-    languages = (*(spec.languages or ["en"]), "mul")
-    api = WikibaseApi(Service(spec.wikidata_api_url, spec), languages)
-    endpoint = Service(spec.wikidata_sparql_url, spec)
+def _wikidata(spec: GraphSpec) -> Backend:
+    languages = (*with_parents(spec.languages or ["en"]), "mul")
+    api = WikibaseApi(WebService(spec.wikidata_api_url, spec), languages)
+    endpoint = WebService(spec.wikidata_sparql_url, spec)
     direct = api.namespace.removesuffix("entity/") + "prop/direct/"
     words = dataclasses.replace(profiles()["wikidata"], label=(_RDFS + "label",))
     words = dataclasses.replace(words, alias=(_ALIAS, *words.alias))
-    store = Store(endpoint, words, languages, direct)
+    store = TripleStore(endpoint, words, languages, direct)
     facts, index_words = api.facts, None
     if api.namespace != ENTITY:
         index_words = _wikibase_words(store, api.namespace)
         store = dataclasses.replace(store, words=index_words)
         facts = store.facts
     searches = [
-        Search(variants.as_written, api.by_prefix, str.lower, math.inf),
-        Search(variants.readings, api.by_prefix, str.lower),
-        Search(variants.slips, store.named, unless=MISSPELT),
-        Search(variants.unstuttered, api.by_prefix, str.lower, MISSPELT),
-        Search(variants.as_written, api.by_words, variants.plain, MISSPELT),
-        Search(variants.beginnings, api.by_prefix, str.lower, MISSPELT),
-        Search(variants.long_words, api.by_words, variants.plain, MISSPELT),
+        SearchStep(variants.as_written, api.by_prefix, str.lower, math.inf),
+        SearchStep(variants.readings, api.by_prefix, str.lower),
+        SearchStep(variants.slips, store.named, unless=MISSPELT),
+        SearchStep(variants.unstuttered, api.by_prefix, str.lower, MISSPELT),
+        SearchStep(variants.as_written, api.by_words, variants.plain, MISSPELT),
+        SearchStep(variants.beginnings, api.by_prefix, str.lower, MISSPELT),
+        SearchStep(variants.long_words, api.by_words, variants.plain, MISSPELT),
     ]
-    return Source(
+    return Backend(
         store, searches, facts, [api.service, endpoint], vocabulary="wikidata", index_words=index_words
     )
 
 
-def _wikibase_words(store: Store, namespace: str) -> Vocabulary:
+def _wikibase_words(store: TripleStore, namespace: str) -> Vocabulary:
     """Another Wikibase numbers its properties as it likes, but by custom names these two as Wikidata does."""
 
     def called(name: str) -> tuple[str, ...]:
@@ -109,7 +110,7 @@ def _wikibase_words(store: Store, namespace: str) -> Vocabulary:
     )
 
 
-def _dbpedia(spec: GraphSpec) -> Source:
+def _dbpedia(spec: GraphSpec) -> Backend:
     profile, plain = profiles()["dbpedia"], profiles()[PLAIN]
     words = dataclasses.replace(
         plain,
@@ -120,25 +121,26 @@ def _dbpedia(spec: GraphSpec) -> Source:
         disambiguates=profile.disambiguates,
         ignored=profile.ignored,
     )
-    languages = tuple(dict.fromkeys([*spec.languages, "en"]))
-    endpoint = Service(spec.dbpedia_sparql_url, spec)
-    store = Store(endpoint, words, languages, profile.class_namespace, profile.class_namespace)
+    languages = with_parents([*spec.languages, "en"])
+    endpoint = WebService(spec.dbpedia_sparql_url, spec)
+    store = TripleStore(endpoint, words, languages, profile.class_namespace, profile.class_namespace)
     either = _EitherSearch(
-        DBpediaLookup(Service(spec.lookup_url, spec)),
-        WikibaseApi(Service(spec.wikidata_api_url, spec), languages),
+        DBpediaLookup(WebService(spec.lookup_url, spec)),
+        WikibaseApi(WebService(spec.wikidata_api_url, spec), languages),
     )
     searches = [
-        Search(variants.as_written, either.in_lookup, variants.plain, math.inf),
-        Search(variants.titles, lambda texts: _only_articles(store.named(texts)), unless=math.inf),
-        Search(variants.readings, either.in_lookup, variants.plain),
-        Search(variants.as_written, either.in_wikidata, str.lower),
+        SearchStep(variants.as_written, either.in_lookup, variants.plain, math.inf),
+        SearchStep(variants.titles, lambda texts: _only_articles(store.named(texts)), unless=math.inf),
+        SearchStep(variants.readings, either.in_lookup, variants.plain),
+        SearchStep(variants.as_written, either.in_wikidata, str.lower),
     ]
-    return Source(
+    return Backend(
         store,
         searches,
         store.facts,
         [either.lookup.service, endpoint, either.api.service],
         vocabulary="dbpedia",
+        fallback=either.api.service,
     )
 
 
@@ -153,7 +155,7 @@ class _EitherSearch:
 
     def __init__(self, lookup: DBpediaLookup, api: WikibaseApi) -> None:
         self.lookup, self.api = lookup, api
-        self._outages: dict[Service, tuple[float, ServiceError]] = {}
+        self._outages: dict[WebService, tuple[float, ServiceError]] = {}
         for service, find in ((lookup.service, lookup.search), (api.service, api.by_prefix)):
             if service.answers.about.get("missed"):
                 # If it is back, the graph's identity changes, so that tables finished without it are redone.
@@ -175,7 +177,7 @@ class _EitherSearch:
             for text, hits in found.items()
         }
 
-    def _unless_down(self, service: Service, find: Find, texts: list[str]) -> Mapping[str, Sequence[Hit]]:
+    def _unless_down(self, service: WebService, find: Find, texts: list[str]) -> Mapping[str, Sequence[Hit]]:
         self._outages = {down: outage for down, outage in self._outages.items() if time.time() < outage[0]}
         if service not in self._outages:
             try:

@@ -11,7 +11,14 @@ from SPARQLWrapper import JSON, POST, SPARQLWrapper
 from SPARQLWrapper.SPARQLExceptions import EndPointInternalError, SPARQLWrapperException
 
 from annotator.graph.remote import service
-from annotator.graph.remote.service import Fault, Refusal, Service, TooMuch, fault_of, parsed
+from annotator.graph.remote.service import (
+    FailedRequest,
+    PartialReply,
+    RefusedRequest,
+    WebService,
+    failure_of,
+    parsed,
+)
 
 Term: TypeAlias = tuple[str, str | None]  # a value and its tag, as in `triples.SCHEMA`
 Row: TypeAlias = dict[str, Term]
@@ -20,7 +27,7 @@ _IRI = re.compile(r'[A-Za-z][\w+.-]*:[^\x00-\x20<>"{}|^`\\]*')
 _HASHES = 1 << 12
 
 
-class _Capped(TooMuch):
+class _Capped(PartialReply):
     pass
 
 
@@ -46,7 +53,7 @@ def commonest(pattern: str, limit: int) -> str:
     return f"SELECT ?x (COUNT(*) AS ?n) {{ {pattern} }} GROUP BY ?x ORDER BY DESC(?n) ?x LIMIT {limit}"
 
 
-def select_all(endpoint: Service, variables: Sequence[str], pattern: str, extra: str = "") -> list[Row]:
+def select_all(endpoint: WebService, variables: Sequence[str], pattern: str, extra: str = "") -> list[Row]:
     """Every solution. Past the endpoint's row limit, they are fetched by ranges of their hash."""
     digest = f"SUBSTR(MD5(CONCAT({', '.join(f'ENCODE_FOR_URI(STR({name}))' for name in variables)})), 1, 3)"
 
@@ -63,16 +70,16 @@ def select_all(endpoint: Service, variables: Sequence[str], pattern: str, extra:
     return between(0, _HASHES)
 
 
-def select(endpoint: Service, query: str) -> list[Row]:
+def select(endpoint: WebService, query: str) -> list[Row]:
     body, headers = endpoint.send(lambda: _post(endpoint, query))
     if headers.get("X-SQL-State"):  # Virtuoso returns what it has found so far, under status 200
-        raise TooMuch("ran out of time and gave part of an answer")
+        raise PartialReply("ran out of time and gave part of an answer")
     if headers.get("X-SPARQL-MaxRows"):
         raise _Capped("cuts its answers short")
     return parsed(body, lambda reply: [_row(solution) for solution in reply["results"]["bindings"]])
 
 
-def _post(endpoint: Service, query: str) -> tuple[bytes, Any]:
+def _post(endpoint: WebService, query: str) -> tuple[bytes, Any]:
     address = urlsplit(endpoint.url)
     client = SPARQLWrapper(requote_uri(endpoint.name), returnFormat=JSON, agent=endpoint.agent)
     client.setMethod(POST)
@@ -86,20 +93,20 @@ def _post(endpoint: Service, query: str) -> tuple[bytes, Any]:
     try:
         with client.query().response as reply:
             if reply.url != client.endpoint:  # a redirected POST arrives without its query
-                raise Refusal(f"has moved to {reply.url}; use that address")
+                raise RefusedRequest(f"has moved to {reply.url}; use that address")
             return reply.read(), reply.headers
     except (HTTPError, SPARQLWrapperException) as error:
         raise _fault(error) from error
 
 
-def _fault(error: Exception) -> Fault:
+def _fault(error: Exception) -> FailedRequest:
     if isinstance(error, EndPointInternalError):
         if re.search(r"TimeoutException|timed out|S1T00|estimated execution time", str(error)):
-            return TooMuch("ran out of time")
+            return PartialReply("ran out of time")
         if "SR353" in str(error):
-            return Refusal("refuses to sort so many rows")
+            return RefusedRequest("refuses to sort so many rows")
     refused: Any = error if isinstance(error, HTTPError) else error.__context__
-    return fault_of(refused.code, refused.headers.get("Retry-After"))
+    return failure_of(refused.code, refused.headers.get("Retry-After"))
 
 
 def _row(solution: dict[str, Any]) -> Row:

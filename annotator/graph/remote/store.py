@@ -1,4 +1,4 @@
-"""The questions that a harvest puts to an endpoint, in plain SPARQL 1.1. Each answer is about one thing."""
+"""The questions that are put to an endpoint, in plain SPARQL 1.1. Each answer is about one thing."""
 
 import hashlib
 import re
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from annotator.graph.remote.service import Ask, Service, TooMuch
+from annotator.graph.remote.service import Ask, PartialReply, WebService
 from annotator.graph.remote.sparql import Row, commonest, is_iri, nodes, select, select_all, string
 from annotator.graph.vocabulary import Vocabulary
 
@@ -17,11 +17,12 @@ Hit: TypeAlias = Sequence[str]  # an IRI, and one of its names or ""
 _MOST_LINKS = 5000  # counting stops here: an endpoint may take minutes to count the links to a country
 _MOST_SCANNED = 2_000_000  # names
 _MOST_CONTAINING = 9000
+_DIGEST = "[0-9a-f]{12}"
 
 
 @dataclass(frozen=True)
-class Store:
-    endpoint: Service
+class TripleStore:
+    endpoint: WebService
     words: Vocabulary
     languages: tuple[str, ...]
     property_namespace: str = ""  # facts under other predicates are left out
@@ -65,14 +66,14 @@ class Store:
         return self._remembered("linking", filter(is_iri, iris), ask, 25)
 
     def named(self, texts: Iterable[str]) -> dict[str, list[Hit]]:
-        """What bears exactly each name."""
-        return self._bearers(texts, "")
+        """What has exactly each name."""
+        return self._namesakes(texts, "")
 
     def named_beside(self, pairs: Sequence[tuple[str, str]]) -> dict[tuple[str, str], list[Hit]]:
-        """For each pair of a name and an IRI, the bearers of the name that link to the IRI."""
+        """For each pair of a name and an IRI, the entities of that name that link to the IRI."""
         # One query for each IRI: given pairs as `VALUES`, Virtuoso reads the whole graph.
         found = {
-            iri: self._bearers([name for name, other in pairs if other == iri], f"?s ?p <{iri}> .")
+            iri: self._namesakes([name for name, other in pairs if other == iri], f"?s ?p <{iri}> .")
             for iri in filter(is_iri, dict.fromkeys(iri for _, iri in pairs))
         }
         return {(name, iri): hits for iri, named in found.items() for name, hits in named.items()}
@@ -90,7 +91,7 @@ class Store:
             hits: list[Hit] = [*sorted(map(_hit, select_all(self.endpoint, ["?s", "?o"], limited)))]
             if len(hits) >= _MOST_CONTAINING:
                 if len(keys) > 1:
-                    raise TooMuch("has too many such names")
+                    raise PartialReply("has too many such names")
                 hits = []
             return {key: [hit for hit in hits if key in hit[1].lower()] for key in keys}
 
@@ -107,7 +108,14 @@ class Store:
         return list(self.endpoint.remembered("column", [pattern], ask)[pattern])
 
     def _remembered(self, kind: str, keys: Iterable[str], ask: Ask, batch: int) -> dict[str, Any]:
-        return self.endpoint.remembered(f"{kind} {self._settings}", keys, ask, batch)
+        keys, about = list(keys), self.endpoint.answers.about
+        earlier: dict[str, Any] = {}
+        if about.get("down") and "fingerprint" not in about:
+            # The first release worded its questions otherwise, and its answers are all there is.
+            family = _DIGEST if re.fullmatch(_DIGEST, kind) else re.escape(kind)
+            earlier = self.endpoint.answers.read_alike(re.compile(f"{family} {_DIGEST}"), keys)
+        missing = [key for key in keys if key not in earlier]
+        return earlier | self.endpoint.remembered(f"{kind} {self._settings}", missing, ask, batch)
 
     def _triples(self, iris: Iterable[str], pattern: str, batch: int) -> dict[str, list[Fact]]:
         def ask(keys: list[str]) -> dict[str, list[Fact]]:
@@ -122,7 +130,7 @@ class Store:
 
         return self._remembered(_digest(pattern), filter(is_iri, iris), ask, batch)
 
-    def _bearers(self, texts: Iterable[str], link: str) -> dict[str, list[Hit]]:
+    def _namesakes(self, texts: Iterable[str], link: str) -> dict[str, list[Hit]]:
         def ask(keys: list[str]) -> dict[str, list[Hit]]:
             values = " ".join(string(text) + tag for text in keys for tag in tags)
             where = f"VALUES ?o {{ {values} }} {self._naming_pattern} {link} FILTER(isIRI(?s))"
@@ -150,7 +158,15 @@ class Store:
     @property
     def _outlining(self) -> tuple[str, ...]:
         roles = ("label", "alias", "type", "subclass", "subproperty", "domain", "range", "redirect")
-        return sum((getattr(self.words, role) for role in roles), ())
+        more = (
+            "related",
+            "deprecated",
+            "replaced_by",
+            "equivalent_class",
+            "domain_includes",
+            "range_includes",
+        )
+        return sum((getattr(self.words, role) for role in roles + more), ())
 
     @property
     def _no_facts(self) -> tuple[str, ...]:
@@ -164,7 +180,8 @@ class Store:
 
     @property
     def _naming_pattern(self) -> str:
-        return f"VALUES ?naming {{ {nodes(self.words.label + self.words.alias)} }} ?s ?naming ?o ."
+        naming = self.words.label + self.words.alias + self.words.related
+        return f"VALUES ?naming {{ {nodes(naming)} }} ?s ?naming ?o ."
 
     @property
     def any_name(self) -> str:

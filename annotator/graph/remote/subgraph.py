@@ -1,4 +1,4 @@
-"""Triples gathered from a source, and the index that they make."""
+"""Triples gathered from a backend, and the index that they make."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -6,7 +6,7 @@ import polars as pl
 
 from annotator.graph.index import Index
 from annotator.graph.indexing import index_in_memory
-from annotator.graph.remote.sources import Source
+from annotator.graph.remote.sources import Backend
 from annotator.graph.remote.sparql import is_iri
 from annotator.graph.remote.store import Fact, Hit
 from annotator.graph.triples import SCHEMA
@@ -17,9 +17,9 @@ _HIERARCHY_DEPTH = 8
 
 
 class Subgraph:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._words = source.index_words or combined()
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._words = backend.index_words or combined()
         self._facts: dict[str, list[Fact]] = {}
         self._outlines: dict[str, list[Fact]] = {}
         self._aliases: set[tuple[str, str]] = set()
@@ -29,15 +29,15 @@ class Subgraph:
     def describe(self, iris: Iterable[str]) -> None:
         """Fetch all about these entities, and about those that they merely point on to."""
         while new := sorted({iri for iri in iris if iri not in self._facts}):
-            self._facts |= {iri: [] for iri in new} | self._source.facts(new)
+            self._facts |= {iri: [] for iri in new} | self._backend.facts(new)
             iris = [target for iri in new for target in self._onward(iri)]
 
     def outline(self, iris: Iterable[str]) -> None:
         new = sorted({iri for iri in iris if iri not in self._facts and iri not in self._outlines})
-        self._outlines |= self._source.store.outlines(new)
+        self._outlines |= self._backend.store.outlines(new)
 
     def count_links(self, iris: Iterable[str]) -> None:
-        self.popularity |= self._source.store.popularity(sorted(set(iris) - set(self.popularity)))
+        self.popularity |= self._backend.store.popularity(sorted(set(iris) - set(self.popularity)))
 
     def add_alias(self, iri: str, name: str) -> None:
         """Keep a name that a search service knows and the graph may not."""
@@ -46,7 +46,7 @@ class Subgraph:
     def declare(self, properties: Iterable[str]) -> None:
         """Keep these properties, if the graph uses them, even though no fact gathered here does."""
         for iri in filter(is_iri, properties):
-            if self._source.store.column(f"SELECT ?x {{ ?x <{iri}> ?o }} LIMIT 1"):
+            if self._backend.store.column(f"SELECT ?x {{ ?x <{iri}> ?o }} LIMIT 1"):
                 self._properties.add(iri)
 
     def meant_by(self, iri: str) -> list[str]:
@@ -57,7 +57,7 @@ class Subgraph:
         return [value for _, value, tag in self._facts.get(iri, ()) if tag is None]
 
     def names(self, iris: Iterable[str]) -> list[Hit]:
-        naming = {*self._words.label, *self._words.alias}
+        naming = {*self._words.label, *self._words.alias, *self._words.related}
         return [(iri, name) for iri in iris for predicate, name, _ in self._about(iri) if predicate in naming]
 
     def index(self) -> Index:
@@ -66,9 +66,9 @@ class Subgraph:
         triples = pl.DataFrame(list(self._triples()), SCHEMA, orient="row").sort(SCHEMA.names())
         return index_in_memory(
             [triples],
-            languages=self._source.store.languages,
+            languages=self._backend.store.languages,
             popularity=self.popularity,
-            vocabulary=self._source.index_words,
+            vocabulary=self._backend.index_words,
         )
 
     def _triples(self) -> Iterator[Sequence[str | None]]:
@@ -95,7 +95,7 @@ class Subgraph:
     def _onward(self, iri: str) -> list[str]:
         merged = self._values([iri], self._words.redirect_within_namespace)
         return [
-            *self._values([iri], self._words.redirect),
+            *self._values([iri], self._words.redirect + self._words.replaced_by),
             *(target for target in merged if target.rpartition("/Q")[0] == iri.rpartition("/Q")[0] != ""),
             *self._values([iri], self._words.disambiguates)[:_MOST_LISTED],
         ]

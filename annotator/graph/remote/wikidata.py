@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from annotator.graph.remote.service import Service, TooMuch
+from annotator.graph.remote.service import PartialReply, WebService
 from annotator.graph.remote.store import Fact, Hit
 from annotator.graph.wikibase import ENTITY, entity_triples
 
@@ -15,7 +15,7 @@ _ITEM = re.compile(r"Q[1-9]\d{0,8}")  # one malformed id would fail a whole batc
 
 @dataclass(frozen=True)
 class WikibaseApi:
-    service: Service
+    service: WebService
     languages: tuple[str, ...]
 
     @cached_property
@@ -118,7 +118,7 @@ class WikibaseApi:
     def _get(self, parameters: Mapping[str, Any], read: Callable[[Any], Any]) -> Any:
         def checked(reply: Any) -> Any:
             if re.search(r"truncated|timed out|partial", str(reply.get("warnings", ""))):
-                raise TooMuch("gave part of an answer")
+                raise PartialReply("gave part of an answer")
             return read(reply)
 
         return self.service.get({"format": "json", **parameters}, checked)
