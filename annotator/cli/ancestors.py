@@ -25,7 +25,9 @@ def run(arguments: argparse.Namespace) -> None:
     if (columns := read_gold(arguments.gold).cta) is None:
         raise AnnotatorError(f"{arguments.gold}: no gold file with CTA in its name")
     if (index := open_spec(graph_spec(arguments)).whole) is None:
-        raise AnnotatorError(f"{arguments.graph}: this needs all the classes; give an index or an RDF file")
+        raise AnnotatorError(
+            f"{arguments.graph[0]}: this needs all the classes; give an index or an RDF file"
+        )
     classes = columns["answers"].explode().drop_nulls().unique()
     classes = classes.filter(classes != NIL)
     out = arguments.out or find_task_files(arguments.gold, "gt")["cta"].parent

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annotator.cli import Commands
-from annotator.cli._graph_options import add_cache_option
+from annotator.cli._graph_options import add_cache_option, add_naming_options, naming
 from annotator.errors import AnnotatorError
 from annotator.semtab.formats import Format
 from annotator.semtab.rules import RULES
@@ -35,9 +35,10 @@ def register(commands: Commands) -> None:
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="of the bootstrap intervals")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
     errors = parser.add_argument_group("sorting CEA errors into kinds")
-    errors.add_argument("--graph", type=Path, help="the index folder or RDF file that was annotated with")
+    errors.add_argument("--graph", type=Path, action="append", help="the local graph that was annotated with")
     errors.add_argument("--tables", type=Path, metavar="DIR", help="default: tables/ beside the gold")
     errors.add_argument("--errors", type=Path, metavar="FILE", help="list the errors as CSV")
+    add_naming_options(parser)
     add_cache_option(parser)
     parser.set_defaults(run=run)
 
@@ -90,7 +91,7 @@ def _sort_errors(
         )
     if arguments.errors:
         check_listing_path(arguments.errors)
-    graph = open_graph(arguments.graph, cache=arguments.cache)
+    graph = open_graph(arguments.graph, cache=arguments.cache, **naming(arguments))
     errors = find_errors(submission, gold, tables, graph, arguments.lenient)
     if arguments.errors:
         with whole(arguments.errors) as scratch:

@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
         classes = [its for its in classes if wanted in (its["class"].casefold(), its["label"].casefold())]
     if not classes:
         named = f" named {arguments.wanted!r}" if wanted else ""
-        raise AnnotatorError(f"{arguments.graph}: no class{named} has instances")
+        raise AnnotatorError(f"{arguments.graph[0]}: no class{named} has instances")
     if graph.whole is None:
         print("annotator: for a large remote graph, the counts are those of a sample", file=sys.stderr)
     if arguments.json:

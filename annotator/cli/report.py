@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from annotator.cli import Commands
-from annotator.cli._graph_options import add_cache_option
+from annotator.cli._graph_options import add_cache_option, add_naming_options, naming
 from annotator.errors import AnnotatorError
 
 
@@ -15,7 +15,10 @@ def register(commands: Commands) -> None:
     parser.add_argument("out", type=Path, metavar="OUT", help="the folder of a finished run")
     parser.add_argument("--gold", type=Path, required=True, metavar="DIR", help="gold folder, or its parent")
     parser.add_argument("--lenient", action="store_true", help="as for evaluate")
-    parser.add_argument("--graph", type=Path, help="also say why cells are wrong, as evaluate does")
+    parser.add_argument(
+        "--graph", type=Path, action="append", help="also say why cells are wrong, as evaluate does"
+    )
+    add_naming_options(parser)
     add_cache_option(parser)
     parser.set_defaults(run=run)
 
@@ -34,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
 
         if gold.tables is None:
             raise AnnotatorError(f"{arguments.gold}: --graph needs a tables folder beside the gold")
-        graph = open_graph(arguments.graph, cache=arguments.cache)
+        graph = open_graph(arguments.graph, cache=arguments.cache, **naming(arguments))
         submission = read_submission(arguments.out, finished.format)
         causes = find_errors(submission, gold, gold.tables, graph, arguments.lenient)
     comparison = compare_run(finished, arguments.out, gold, arguments.lenient, causes)

@@ -1,10 +1,12 @@
-"""The two questions about classes by which SemTab's organisers judge a column's type."""
+"""The questions about classes by which SemTab's organisers judge a column's type."""
 
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Ints, distinct, locate, pack
+from annotator.arrays import Ints, distinct, join, locate, pack
 from annotator.graph.index import Classes
+
+_LAST_PART = r"[^/#]*$"
 
 
 def narrowest(classes: Classes, typesets: Ints) -> tuple[Ints, Ints]:
@@ -22,14 +24,24 @@ def narrowest(classes: Classes, typesets: Ints) -> tuple[Ints, Ints]:
     return owner[kept], types[kept]
 
 
+def equivalents_of(classes: Classes, types: Ints) -> tuple[Ints, pl.Series]:
+    """Pairs of a place in `types` and the IRI of an equivalent class of the same ontology."""
+    owner, place = join(classes.equivalents.owner, types)
+    own, other = classes.iri.take(types[owner]), classes.equivalents.iri.take(place)
+    same = (own.str.replace(_LAST_PART, "") == other.str.replace(_LAST_PART, "")).to_numpy()
+    return owner[same], other.filter(same)
+
+
 def with_okay(classes: Classes, types: Ints) -> pl.Series:
-    """For each class, the IRIs that earn half credit beside it: its ancestors, nearest first."""
+    """For each class, the IRIs that earn half credit beside it: ancestors, then equivalents of either."""
     owner, place = classes.ancestors.of(types)
     above = classes.ancestors.type[place].astype(np.int64)
-    found = pl.DataFrame(
-        {"owner": owner, "distance": classes.ancestors.distance[place], "iri": classes.iri.take(above)}
-    )
-    found = found.filter(~classes.general[above] & (above != types[owner])).sort("owner", "distance", "iri")
-    lists = found.group_by("owner").agg("iri")
+    order = np.lexsort((classes.ancestors.distance[place], owner))
+    order = order[~classes.general[above[order]]]
+    owner, above = owner[order], above[order]
+    twin, twins = equivalents_of(classes, above)
+    owner, iris = np.append(owner, owner[twin]), pl.concat([classes.iri.take(above), twins])
+    found = pl.DataFrame({"owner": owner, "iri": iris}).filter(iris != classes.iri.take(types[owner]))
+    lists = found.group_by("owner").agg(pl.col("iri").unique(maintain_order=True))
     every = pl.DataFrame({"owner": np.arange(len(types))})
     return every.join(lists, on="owner", how="left", maintain_order="left")["iri"].fill_null([])

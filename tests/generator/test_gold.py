@@ -91,7 +91,9 @@ def check_columns(made, facts):
         if len(leaders) == 1:
             perfect, *okay = made.cta[table, column]
             assert perfect == leaders
-            assert not okay or set(okay[0]) == facts.above({*perfect}) - {*perfect, OWL + "Thing"}
+            wider = facts.above({*perfect}) - {*perfect, OWL + "Thing"}
+            wider |= {ONTOLOGY + "Spot"} if ONTOLOGY + "Place" in wider else set()
+            assert not okay or set(okay[0]) == wider
 
 
 def check_pairs(made, facts):

@@ -17,6 +17,7 @@ _SCHEMA = f"""
 @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
 o:Town rdfs:subClassOf o:Settlement . o:Settlement rdfs:subClassOf o:Place, o:Dwelling .
 o:Dwelling rdfs:subClassOf o:Settlement . o:Region rdfs:subClassOf o:Place .
+o:Place owl:equivalentClass o:Spot, <http://example.org/other/Site> .
 o:Painter rdfs:subClassOf o:Person . o:Poet rdfs:subClassOf o:Person . o:Species rdfs:subClassOf owl:Thing .
 o:birthPlace rdfs:range o:Town ; owl:equivalentProperty o:bornIn .
 o:nativeOf owl:equivalentProperty o:birthPlace . o:region rdfs:range o:Region .

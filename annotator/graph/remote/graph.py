@@ -31,7 +31,7 @@ class RemoteGraph:
 
     def __init__(self, spec: GraphSpec) -> None:
         self.backend = open_backend(spec)
-        self._spec, self._warned = spec, False
+        self.cache, self._spec, self._warned = spec.cache, spec, False
         if spec.recheck:
             check_freshness(self.backend)
         editions = [service.answers.about["edition"] for service in self.backend.services]
