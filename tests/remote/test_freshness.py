@@ -1,6 +1,9 @@
 """Stored replies never outlive the graph that they describe without a word."""
 
+import shutil
 import time
+import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -9,7 +12,9 @@ from annotator.graph.opening import open_spec
 from annotator.graph.remote import freshness
 from annotator.graph.remote.cache import ReplyCache, folder_for
 from tests.remote.stand_ins import LABEL, serving, sparql_endpoint
-from tests.remote.world import sought
+from tests.remote.world import World, portrait, sought
+
+STORED = Path(__file__).parents[1] / "stored/format-1"
 
 
 @pytest.fixture
@@ -70,3 +75,20 @@ def test_old_replies_of_a_live_graph_are_pointed_out(services, tmp_path, caplog)
     ReplyCache(folder_for(tmp_path / "cache", services.wikidata_api.url)).note(since=time.time() - 10**6)
     open_spec(services.spec("wikidata"))
     assert "annotator cache clear" in caplog.text
+
+
+@pytest.mark.parametrize("up", [False, True])
+@pytest.mark.parametrize("name", ["endpoint", "wikidata"])
+def test_replies_stored_in_format_1_still_serve(services, tmp_path, name, up):
+    zipfile.ZipFile(STORED / "replies.zip").extractall(tmp_path / "stored")
+    services.dbpedia_sparql.answer = sparql_endpoint(STORED / "graph.ttl")
+    for folder in (tmp_path / "stored").iterdir():
+        server = getattr(services, folder.name, services.dbpedia_sparql)
+        shutil.copytree(folder, folder_for(tmp_path / "cache", server.url))
+        server.fault = lambda reply: None if up else (503, {}, b"")
+    index = open_spec(services.spec(name)).index_for(
+        sought(["Quillhaven", "Varnland"], ["Tarn & Fell", "Ostmoor"], ["town"], ["region"])
+    )
+    iri = World(name).iri("Quillhaven") if name == "wikidata" else "http://example.org/id/Ulm"
+    assert set(portrait(index, iri)["links"].values()) & {"Varnland", "Germany"}
+    assert not services.wikidata_api.requests

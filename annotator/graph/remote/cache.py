@@ -17,6 +17,7 @@ from annotator.errors import AnnotatorError
 from annotator.files import default_cache
 
 FORMAT = 1  # part of each folder's name; raise it when the meaning of a stored answer changes
+_QUESTIONS = 2  # the version of the SPARQL questions; caches of version 1 do not state it
 
 
 class CacheUsage(NamedTuple):
@@ -66,16 +67,20 @@ class ReplyCache:
     def about(self) -> dict[str, Any]:
         """The `service`, `since` when it has been asked, and an `edition` that is new after clearing.
 
-        An endpoint also has the `fingerprint` of its graph, and `down` if it failed to give that.
+        An endpoint also has the `fingerprint` of its graph.
         """
         with self._guarded():
             return dict(self._disk.get("about", {}, retry=True))
 
     def begin(self, service: str) -> None:
+        about = {
+            "service": service,
+            "since": time.time(),
+            "edition": uuid.uuid4().hex,
+            "questions": _QUESTIONS,
+        }
         with self._guarded():
-            self._disk.add(
-                "about", {"service": service, "since": time.time(), "edition": uuid.uuid4().hex}, retry=True
-            )
+            self._disk.add("about", about, retry=True)
 
     def is_empty(self) -> bool:
         with self._guarded():
@@ -88,15 +93,17 @@ class ReplyCache:
             self._disk.clear(retry=True)
         self.begin(service)
 
-    def read_alike(self, kinds: re.Pattern[str], keys: Iterable[str]) -> dict[str, Any]:
-        """For each key, the fullest answer of any of these kinds."""
+    def read_first_version(self, kinds: re.Pattern[str], keys: list[str]) -> dict[str, Any] | None:
+        """Each key's fullest answer of any of these kinds, if the cache is that old and has all the keys."""
+        if "questions" in self.about:
+            return None
         with self._guarded():
             self._kinds = self._kinds or {json.loads(key)[0] for key in self._disk if key != "about"}
-        keys = list(keys)
-        found = [
-            pair for kind in filter(kinds.fullmatch, self._kinds) for pair in self.read(kind, keys).items()
-        ]
-        return dict(sorted(found, key=lambda pair: (len(json.dumps(pair[1])), json.dumps(pair[1]))))
+        found = [self.read(kind, keys) for kind in sorted(filter(kinds.fullmatch, self._kinds))]
+        answers = {key: [each[key] for each in found if key in each] for key in keys}
+        if not all(answers.values()):
+            return None
+        return {key: max(its, key=lambda answer: len(str(answer))) for key, its in answers.items()}
 
     def summary(self) -> CacheUsage | None:
         with self._guarded():

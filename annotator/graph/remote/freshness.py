@@ -35,14 +35,13 @@ def check_freshness(backend: Backend) -> None:
     except ServiceError as error:
         if not has_replies:
             raise
-        endpoint.answers.note(down=True)
         _warn(f"{error}. Its graph may have changed", about["since"])
         return
     if has_replies and fingerprint != about.get("fingerprint"):
         endpoint.answers.clear()
     elif has_replies and "sum" not in fingerprint:
         _warn(f"{endpoint.name}: too large or slow to check for changed values", about["since"])
-    endpoint.answers.note(fingerprint=fingerprint, down=False)
+    endpoint.answers.note(fingerprint=fingerprint)
 
 
 def _fingerprint(endpoint: WebService, patient: bool) -> dict[str, str]:

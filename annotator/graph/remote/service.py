@@ -3,6 +3,8 @@
 import email.utils
 import http.client
 import json
+import logging
+import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,6 +27,8 @@ _LONGEST_WAIT = 600
 
 Ask: TypeAlias = Callable[[list[str]], Mapping[str, Any]]
 _Reply = TypeVar("_Reply")
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -55,11 +59,34 @@ class WebService:
         # Beside the answers, so that clearing those does not cut short a wait that the service asked for.
         self._turn, self._next_request = FileLock(folder.with_suffix(".lock")), folder.with_suffix(".next")
         self._session = requests.Session()
-        self.sent = 0
+        self._is_down = False
 
-    def remembered(self, kind: str, keys: Iterable[str], ask: Ask, batch: int = 1) -> dict[str, Any]:
-        """The answer for each key. `ask` gives each its own answer, whichever others share the batch."""
+    def remembered(
+        self,
+        kind: str,
+        keys: Iterable[str],
+        ask: Ask,
+        batch: int = 1,
+        formerly: re.Pattern[str] | None = None,
+    ) -> dict[str, Any]:
+        """The answer for each key. `ask` gives each its own answer, whichever others share the batch.
+
+        Version 1 of the questions stored like answers under the kinds that `formerly` matches. They are
+        less complete, so they serve only while the service is down.
+        """
         keys = list(dict.fromkeys(keys))
+        if self._is_down and formerly and (found := self.answers.read_first_version(formerly, keys)):
+            return found
+        try:
+            return self._known_or_asked(kind, keys, ask, batch)
+        except ServiceError as error:
+            if not (formerly and (found := self.answers.read_first_version(formerly, keys))):
+                raise
+            self._is_down = True
+            _log.warning(f"{error}. Using the replies that an earlier release stored.")
+            return found
+
+    def _known_or_asked(self, kind: str, keys: list[str], ask: Ask, batch: int) -> dict[str, Any]:
         known = self.answers.read(kind, keys)
         missing = [key for key in keys if key not in known]
         for start in range(0, len(missing), batch):
@@ -119,7 +146,6 @@ class WebService:
         time.sleep(max(wait, 0))
         if self.interval:
             self._hold(self.interval)
-        self.sent += 1
         try:
             return request()
         except (http.client.IncompleteRead, requests.exceptions.ChunkedEncodingError) as error:

@@ -108,14 +108,10 @@ class TripleStore:
         return list(self.endpoint.remembered("column", [pattern], ask)[pattern])
 
     def _remembered(self, kind: str, keys: Iterable[str], ask: Ask, batch: int) -> dict[str, Any]:
-        keys, about = list(keys), self.endpoint.answers.about
-        earlier: dict[str, Any] = {}
-        if about.get("down") and "fingerprint" not in about:
-            # The first release worded its questions otherwise, and its answers are all there is.
-            family = _DIGEST if re.fullmatch(_DIGEST, kind) else re.escape(kind)
-            earlier = self.endpoint.answers.read_alike(re.compile(f"{family} {_DIGEST}"), keys)
-        missing = [key for key in keys if key not in earlier]
-        return earlier | self.endpoint.remembered(f"{kind} {self._settings}", missing, ask, batch)
+        family = _DIGEST if re.fullmatch(_DIGEST, kind) else re.escape(kind)
+        return self.endpoint.remembered(
+            f"{kind} {self._settings}", keys, ask, batch, formerly=re.compile(f"{family} {_DIGEST}")
+        )
 
     def _triples(self, iris: Iterable[str], pattern: str, batch: int) -> dict[str, list[Fact]]:
         def ask(keys: list[str]) -> dict[str, list[Fact]]:
