@@ -35,6 +35,7 @@ _VARIANT_KINDS = {
     VariantKind.TRIMMED: "A part of the cell",
     VariantKind.INITIAL: "As an abbreviation, the cell",
     VariantKind.ARTICLE: "But for “the”, the cell",
+    VariantKind.REMEMBERED: "Read as in the model's training, the cell",
     VariantKind.GENUS: "As a genus, the cell",
     VariantKind.COMPLETED: "Completed from its surroundings, the cell",
 }

@@ -16,9 +16,12 @@ from annotator.pipeline.cea import link
 from annotator.pipeline.chunks import Annotate, Spread, in_chunks
 from annotator.pipeline.columns.stage import annotate_columns
 from annotator.pipeline.constraints import resolve_constraints
+from annotator.pipeline.first_row import with_first_rows
 from annotator.pipeline.header_row import with_headers
+from annotator.pipeline.lists import with_lists
 from annotator.pipeline.ranking.model import Model, shipped
 from annotator.pipeline.ranking.model_file import load_model
+from annotator.pipeline.remembered import with_remembered, with_remembered_variants
 from annotator.pipeline.report import report
 from annotator.pipeline.task import Options, Task
 
@@ -31,7 +34,9 @@ def annotate_tasks(
     spread: Spread | None = None,
 ) -> list[Annotation]:
     """Annotate tables of any size. A table's result does not depend on the others."""
-    return annotate_as_given(tasks, graph, options, model, spread)
+    annotate = partial(annotate_as_given, graph=graph, options=options, model=model, spread=spread)
+    plainly = replace(options, min_confidence=None, rivals=0)
+    return with_lists(with_first_rows(tasks, partial(annotate, options=plainly), graph), annotate, graph)
 
 
 def annotate_as_given(
@@ -49,12 +54,19 @@ def annotate_as_given(
 def chunk_annotator(graph: Graph, options: Options, model: Model | None = None) -> Annotate:
     model = model or (load_model(options.model, options.features) if options.model else shipped())
     encoder = None if options.encoder == "none" else options.encoder or model.encoder
-    return partial(annotate_batch, graph=graph, options=replace(options, encoder=encoder), model=model)
+    return partial(
+        annotate_batch,
+        graph=graph,
+        options=with_remembered(replace(options, encoder=encoder), model),
+        model=model,
+    )
 
 
 def annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options, model: Model) -> list[Annotation]:
     batch = make_batch(tasks)
-    variants = mention_variants(batch.mentions.text, batch)
+    variants = with_remembered_variants(
+        mention_variants(batch.mentions.text, batch), batch.mentions.text, model
+    )
     index = index_of(batch, variants, graph)
     scored = link(batch, index, variants, resolve_constraints(batch, index), model, options)
     relations = scored.scorer.rows.relations(scored.probability)

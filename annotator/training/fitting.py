@@ -14,6 +14,7 @@ import numpy as np
 
 from annotator.arrays import firsts
 from annotator.graph.interface import Graph
+from annotator.graph.storage import Arrays
 from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.features.feature import Feature
 from annotator.pipeline.ranking.model import Choice, Model, features_of
@@ -39,6 +40,7 @@ class TrainingBatch:
     options: Options = field(default_factory=Options)
     table_weights: Mapping[str, float] = field(default_factory=dict)  # 1 for tables that are not named
     step_weights: Mapping[str, float] = field(default_factory=dict)  # likewise; 0 teaches a step nothing
+    arrays: Arrays = field(default_factory=dict)  # of the model, as learnt without this fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +85,9 @@ class _Fitting:
         self._cores = threading.Semaphore(_THREADS)
 
     def annotate(self, batch: TrainingBatch) -> list[Annotation]:
-        model = _Pausing(**vars(self.base), fitting=self, batch=batch)
+        model = _Pausing(
+            **vars(replace(self.base, arrays={**self.base.arrays, **batch.arrays})), fitting=self, batch=batch
+        )
         try:
             with self._cores:
                 return annotate_as_given(batch.tasks, batch.graph, batch.options, model)

@@ -27,7 +27,7 @@ def test_the_tutorial(sample, tmp_path, monkeypatch, capsys):
     with Path("out/field/annotated/survey.csv").open(encoding="utf-8-sig") as file:
         links = [(row["Species"], row["Species label"]) for row in csv.DictReader(file)]
     assert links == shown("| Species | Species label |")
-    columns = annotator.open_run("out/field").annotation("survey").columns
+    columns = annotator.open_run("out/field").annotation("survey").annotation.columns
     assert columns.drop_nulls("type").select("header", "label").rows() == shown("| Column | Class |")
     assert re.search("^> (.*)", TUTORIAL, re.MULTILINE)[1] in capsys.readouterr().out
     assert {path.suffix for path in Path("out/field-rdf/annotated").iterdir()} == {".xlsx", ".ttl"}

@@ -29,7 +29,7 @@ from annotator.pipeline.records import Records
 from annotator.text.hashing import Letters
 
 # These only order the candidates before the fitted weights see them. Indexed by `VariantKind` and `Form`.
-_VARIANT_COST = np.array([0, 0.03, 0.02, 0.07, 0.16, 0.24, 0.03, 0.02, 0.04, 0.02], np.float32)
+_VARIANT_COST = np.array([0, 0.03, 0.02, 0.07, 0.16, 0.24, 0.03, 0.02, 0.04, 0.02, 0.01], np.float32)
 _FORM_COST = np.array([0, 0.02, 0.04, 0.1, 0.04, 0.1, 0.06, 0.03], np.float32)
 POSTINGS = 400
 _NAMES_PER_PROBE = 60

@@ -24,6 +24,7 @@ class VariantKind(IntEnum):
     COMPLETED = 7  # with a word that the column leaves out, or after the cell before it
     ARTICLE = 8  # with "the" added or taken away
     GENUS = 9  # "Carex sp."
+    REMEMBERED = 10  # the label of the entity for which a model saw the text confirmed
 
 
 _BRACKETS = r"\s*[(\[][^()\[\]]*(?:[)\]]|$)"

@@ -15,6 +15,7 @@ from annotator.pipeline.columns.features import PROPERTY_FEATURES, TYPE_FEATURES
 from annotator.pipeline.features.declared import ENTITY_FEATURES
 from annotator.pipeline.features.feature import Feature, FeatureValues
 from annotator.pipeline.ranking.network import Network
+from annotator.pipeline.remembered import REMEMBERED_FEATURES
 
 WEIGHTS = Path(__file__).with_name("weights")  # a file for each step
 ENTITY_STEPS = ("first", "second", "third")
@@ -23,7 +24,11 @@ STEPS = (*ENTITY_STEPS, "type", "property")
 
 def features_of(step: str, added: Sequence[Feature] = ()) -> list[Feature]:
     """What a step may weigh. A user's own features are about entities."""
-    return list({"type": TYPE_FEATURES, "property": PROPERTY_FEATURES}.get(step, [*ENTITY_FEATURES, *added]))
+    return list(
+        {"type": TYPE_FEATURES, "property": PROPERTY_FEATURES}.get(
+            step, [*ENTITY_FEATURES, *REMEMBERED_FEATURES, *added]
+        )
+    )
 
 
 @dataclass(frozen=True, eq=False)
