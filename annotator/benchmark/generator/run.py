@@ -19,7 +19,7 @@ from annotator.benchmark.generator.writing import write_set
 from annotator.errors import AnnotatorError
 from annotator.graph.index import Index
 from annotator.graph.interface import Graph
-from annotator.results.submissions import default_format
+from annotator.semtab.conventions import default_format
 from annotator.semtab.formats import Format
 
 _BATCH = 250  # tables
