@@ -13,7 +13,8 @@ from annotator.results.facts import Facts
 LIST_SEPARATOR = " | "  # no IRI holds either character
 CONFIDENCE = 2  # its place among the added columns
 _HUNDREDTHS = [f"{number / 100:g}" for number in range(101)]
-_ANSWER = ("row", "entity", "label", "confidence")
+_FIELDS = ("row", "entity", "label", "confidence")
+_Answer = tuple[int, str, str, str]
 
 
 class Added(NamedTuple):
@@ -54,12 +55,12 @@ def _unique(name: str, taken: set[str]) -> str:
     return unique
 
 
-def _of(cells: pl.DataFrame, column: int) -> list[tuple[int, str, str, str]]:
+def _of(cells: pl.DataFrame, column: int) -> list[_Answer]:
     return _answers(cells.filter(column=column)) if cells.height else []
 
 
-def _answers(cells: pl.DataFrame) -> list[tuple[int, str, str, str]]:
-    answers = zip(*(cells.get_column(name).to_list() for name in _ANSWER), strict=True)
+def _answers(cells: pl.DataFrame) -> list[_Answer]:
+    answers = zip(*(cells.get_column(name).to_list() for name in _FIELDS), strict=True)
     return [
         (row, iri, label or "", _HUNDREDTHS[round(sure * 100)]) for row, iri, label, sure in answers if iri
     ]
@@ -67,8 +68,8 @@ def _answers(cells: pl.DataFrame) -> list[tuple[int, str, str, str]]:
 
 def _beside(
     cells: pl.DataFrame,
-    listed: list[tuple[int, str, str, str]],
-    broader: list[tuple[int, str, str, str]],
+    listed: list[_Answer],
+    broader: list[_Answer],
     facts: Facts,
 ) -> Added:
     links = _answers(cells)
@@ -76,7 +77,7 @@ def _beside(
         name: values for name, values in facts.items() if any(link[1] in values for link in links + listed)
     }
 
-    def shown(link: tuple[int, str, str, str]) -> tuple[str, ...]:
+    def shown(link: _Answer) -> tuple[str, ...]:
         return link[1:] + tuple(values.get(link[1], "") for values in known.values()) if known else link[1:]
 
     names = ["IRI", "label", "confidence", *known]

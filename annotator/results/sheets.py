@@ -1,35 +1,24 @@
 """The user's table again, as CSV or xlsx, with the added columns."""
 
-import datetime
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
 
-from annotator.errors import AnnotatorError
 from annotator.pipeline.annotation import Annotation
-from annotator.results.added_columns import CONFIDENCE, LIST_SEPARATOR, Added, added_columns, cells_by_column
+from annotator.results.added_columns import CONFIDENCE, LIST_SEPARATOR, Added, added_columns
 from annotator.results.facts import Facts
 from annotator.tables import delimited, xlsx_editing
-from annotator.tables.number_formats import as_text
+from annotator.tables.new_workbook import check_text, new_workbook
+from annotator.tables.other_workbooks import SheetFormats
 from annotator.tables.table import Origin, Table
 from annotator.tables.workbooks import Workbook, is_xlsx
 from annotator.tables.xlsx import Package
 from annotator.text.formulas import is_formula_text
 
-__all__ = ["cells_by_column", "guarded_csv", "to_csv", "to_workbook", "to_xlsx"]
-
 _CHUNK_CELLS = 100_000  # held as Python objects at once
 _NAMES = -1  # the number of a header row that the source does not have as a row
 # What a spreadsheet shows as it was written. Three decimals may be a group of thousands.
 _PLAIN_NUMBER = re.compile(r"(?=.{1,15}\Z)(?:0|-?[1-9][0-9]*|-?(?:0|[1-9][0-9]*)\.(?![0-9]{3}\Z)[0-9]*[1-9])")
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_576, 16_384, 32_767
-_DATE_FORMATS = {
-    datetime.date: "yyyy-mm-dd",
-    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
-    datetime.time: "hh:mm:ss",
-    datetime.timedelta: "[h]:mm:ss",
-}
 
 
 def to_csv(annotation: Annotation, facts: Facts | None = None) -> bytes:
@@ -143,7 +132,9 @@ def to_workbook(annotations: Sequence[Annotation], facts: Facts | None = None) -
     if table.origin is None or table.origin.sheet is None:
         insert = _inserter(table, added_columns(annotations[0], facts))
         rows = (map(_typed, insert(*each)) for each in _records(table))
-        return _new_workbook({"Sheet1": (rows, [])}, table.name, table.header_row if table.origin else 0)
+        return new_workbook(
+            {"Sheet1": (rows, SheetFormats())}, table.name, table.header_row if table.origin else 0
+        )
     package, titles = _as_package(table.origin)
     for annotation in annotations:
         table, added = annotation.table, added_columns(annotation, facts).values()
@@ -165,7 +156,7 @@ def _typed(text: str) -> str | float:
 
 def _values(added: Added, row: int) -> list[str | float]:
     cells = added.cells.get(row, ("",) * len(added.names))
-    _check(max(map(len, cells)), _SHEET_TEXT, "characters in a cell", added.names[0])
+    check_text(max(cells, key=len), added.names[0])
     single = cells[CONFIDENCE] and LIST_SEPARATOR not in cells[CONFIDENCE]
     return [float(cell) if at == CONFIDENCE and single else cell for at, cell in enumerate(cells)]
 
@@ -180,53 +171,4 @@ def _as_package(origin: Origin) -> tuple[Package, dict[str, str]]:
     book = Workbook(origin.content)
     names = [name for name in book.names if origin.hidden_sheets or name not in book.hidden]
     titles = {name: name if len(name) <= 31 else f"{name[:27]}~{at}" for at, name in enumerate(names)}
-    return Package(_new_workbook({titles[name]: book.values(name) for name in names}, origin.file)), titles
-
-
-def _check(size: int, limit: int, what: str, name: str) -> None:
-    if size > limit:
-        raise AnnotatorError(f"{name}: xlsx holds at most {limit:,} {what}; write csv")
-
-
-def _new_workbook(
-    sheets: Mapping[str, tuple[Iterable[Iterable[Any]], list[Any]]], name: str, header_row: int | None = None
-) -> bytes:
-    """From each sheet's rows of values and its merged ranges."""
-    import xlsxwriter
-
-    streamed = not any(merged for _, merged in sheets.values())
-    with xlsxwriter.Workbook(out := io.BytesIO(), {"constant_memory": streamed}) as book:
-        book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # the same bytes at any time
-        bold = book.add_format({"bold": True})
-        styles = {kind: book.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()}
-        for title, (rows, merged) in sheets.items():
-            sheet = book.add_worksheet(title)
-            if header_row is not None:
-                sheet.freeze_panes(header_row + 1, 0)
-            for first, last in merged:
-                sheet.merge_range(*first, *last, "")
-            for number, row in enumerate(rows):
-                _check(number + 1, _SHEET_ROWS, "rows", name)
-                for position, value in enumerate(row):
-                    _check(position + 1, _SHEET_COLUMNS, "columns", name)
-                    if isinstance(value, str):
-                        _check(len(value), _SHEET_TEXT, "characters in a cell", name)
-                    _write(
-                        sheet,
-                        number,
-                        position,
-                        value,
-                        bold if number == header_row else styles.get(type(value)),
-                    )
-    return out.getvalue()
-
-
-def _write(sheet: Any, row: int, column: int, value: Any, style: Any) -> None:
-    if isinstance(value, float | int | datetime.date | datetime.time | datetime.timedelta):
-        sheet.write(row, column, value, style)
-    elif not isinstance(value, str):
-        sheet.write_formula(row, column, as_text(value), style, as_text(value))
-    elif value.startswith("<r>") and value.endswith("</r>"):  # XlsxWriter would take this for its own markup
-        sheet.write_rich_string(row, column, *((style,) if style else ()), value[0], value[1], value[2:])
-    elif value:
-        sheet.write_string(row, column, value, style)
+    return Package(new_workbook({titles[name]: book.values(name) for name in names}, origin.file)), titles

@@ -32,8 +32,10 @@ def from_frame(frame: "pd.DataFrame | pl.DataFrame", name: str = "table") -> Tab
 
 
 def _from_pandas(column: "pd.Series") -> pl.Series:
-    if column.dtype.kind in "fiu":
-        return pl.from_pandas(column)
+    if column.dtype.kind == "f":
+        return pl.Series(column.to_numpy(getattr(column.dtype, "numpy_dtype", None), na_value=np.nan))
+    if column.dtype.kind in "iu" and isinstance(column.dtype, np.dtype):
+        return pl.Series(column.to_numpy())
     return pl.Series(column.astype("string").to_numpy(object, na_value="").tolist(), dtype=pl.String)
 
 
@@ -119,7 +121,7 @@ def _json_rows(document: Any) -> list[dict[str, Any]]:
 
 
 def _flattened(item: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in item.items():
         nested = isinstance(value, dict) and value
         flat |= _flattened(value, f"{prefix}{key}.") if nested else {prefix + key: value}

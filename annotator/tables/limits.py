@@ -19,10 +19,12 @@ def check_shape(height: int, width: int, given: int | None = None) -> None:
     """`given` is how many of the cells the file holds; the others are padding."""
     if width > MAX_COLUMNS:
         raise AnnotatorError(f"has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
+    if given is not None and height * width > max(_SMALL, _MOST_PADDING * given):
+        raise AnnotatorError(
+            f"has few cells, scattered over {height:,} rows and {width:,} columns; clear the far ones"
+        )
     if height * width > MAX_CELLS:
         raise AnnotatorError(f"has more than {MAX_CELLS:,} cells; split it into several files")
-    if given is not None and height * width > max(_SMALL, _MOST_PADDING * given):
-        raise AnnotatorError(f"has {given:,} cells scattered over {height:,} rows and {width:,} columns")
 
 
 def check_cell(length: int) -> None:

@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 _DECORATION = re.compile(r"\[[^\]]*\]|[_*].")  # colours, conditions and padding
@@ -28,6 +29,7 @@ def as_text(value: Any) -> str:
     return str(value.value)  # an error, such as #DIV/0!
 
 
+@lru_cache(1000)
 def formatter(code: str) -> Callable[[Any], str] | None:
     """For a number format that changes what a value says: a percentage, a year, or a code such as 00000."""
     section = _DECORATION.sub("", code.partition(";")[0])

@@ -6,13 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from annotator.errors import AnnotatorError
 from annotator.tables import xlsx
 from annotator.tables.layout import NoSuchRow, from_records
 from annotator.tables.limits import check_shape
-from annotator.tables.number_formats import as_text
+from annotator.tables.number_formats import as_text, formatter
+from annotator.tables.other_workbooks import SheetFormats, read_formats
 from annotator.tables.reading import Reading
 from annotator.tables.table import Origin, Table
 
@@ -48,6 +50,7 @@ class Workbook:
         self.strays: dict[str, list[str]] = {}
         self._sheets: dict[str, bytes] = {}
         self._formatters = {}
+        self._formats: dict[str, SheetFormats] = defaultdict(SheetFormats)
         if is_xlsx(data):
             package = xlsx.Package(data)
             self._formatters = package.formatters()
@@ -55,14 +58,16 @@ class Workbook:
                 self._sheets[name] = package.parts.get(path, b"")
                 package.parts[path], self.strays[name] = xlsx.without_strays(self._sheets[name])
             data = package.zipped(zipfile.ZIP_STORED) if any(self.strays.values()) else data
+        else:
+            self._formats.update(read_formats(data))
         with _readable():
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [each for each in self._book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         self.names = [each.name for each in sheets]
         self.hidden = [each.name for each in sheets if each.visible != SheetVisibleEnum.Visible]
 
-    def values(self, name: str) -> tuple[list[list[Any]], list[Any]]:
-        """The sheet's rows, from its top left corner, and the corners of its merged ranges."""
+    def values(self, name: str) -> tuple[list[list[Any]], SheetFormats]:
+        """The sheet's rows, from its top left corner."""
         from python_calamine import MergedCellsNotSupported
 
         with _readable():
@@ -70,18 +75,27 @@ class Workbook:
                 sheet = self._book.get_sheet_by_name(name, load_merged_cells=True)
                 merged = sheet.merged_cell_ranges
             except MergedCellsNotSupported:
-                sheet, merged = self._book.get_sheet_by_name(name, load_merged_cells=False), []
+                sheet, merged = (
+                    self._book.get_sheet_by_name(name, load_merged_cells=False),
+                    self._formats[name].merged,
+                )
         if sheet.end:
             check_shape(sheet.end[0] + 1, sheet.end[1] + 1, sheet.height * sheet.width)
-        return sheet.to_python(skip_empty_area=False, preserve_errors=True), merged
+        return sheet.to_python(skip_empty_area=False, preserve_errors=True), replace(
+            self._formats[name], merged=merged
+        )
 
     def records(self, name: str) -> Iterator[list[str]]:
         """Each row as the sheet shows it. A cell that is merged over several rows holds for each of them."""
-        rows, merged = self.values(name)
-        for row, column, style in xlsx.styled_cells(self._sheets.get(name, b""), set(self._formatters)):
+        rows, formats = self.values(name)
+        styled = xlsx.styled_cells(self._sheets.get(name, b""), set(self._formatters))
+        for row, column, show in chain(
+            ((row, column, self._formatters[style]) for row, column, style in styled),
+            ((*place, show) for place, code in formats.codes.items() if (show := formatter(code))),
+        ):
             with suppress(IndexError):  # an empty cell beyond the last value
-                rows[row][column] = self._formatters[style](rows[row][column])
-        for (top, left), (bottom, right) in merged:
+                rows[row][column] = show(rows[row][column])
+        for (top, left), (bottom, right) in formats.merged:
             if rows and left < len(rows[0]):
                 for below in rows[top + 1 : bottom + 1]:
                     if any(cell != "" for cell in below[:left] + below[right + 1 :]):

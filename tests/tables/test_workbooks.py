@@ -1,5 +1,6 @@
 import datetime
 import io
+import re
 import shutil
 import subprocess
 import zipfile
@@ -11,6 +12,7 @@ from openpyxl.worksheet.table import Table as SheetTable
 
 from annotator.results.sheets import to_csv, to_workbook
 from annotator.tables.read import read_bytes
+from annotator.tables.xlsx import Package
 from tests.tables.files import annotated, records, rows_of, saved, workbook
 
 CITIES = [["City", "Country"], ["Berlin", "Germany"], ["Vienna", "Austria"], ["Warsaw", "Poland"]]
@@ -142,10 +144,30 @@ def test_a_sheet_as_csv_opens_in_excel(sample_graph):
 @needs_libreoffice
 @pytest.mark.parametrize("form", ["ods", "xls"])
 def test_other_workbooks_come_back_as_xlsx_with_their_types(form, sample_graph, tmp_path):
-    more = [["Day", "Code"], *([datetime.datetime(2020, 1, day), f"{day}0"] for day in (1, 2, 3))]
-    rows = [city + rest for city, rest in zip(CITIES, more, strict=True)]
-    book_of(rows).save(tmp_path / "t.xlsx")
+    more = [["Day", "Code", "ZIP"], *([datetime.datetime(2020, 1, day), f"{day}0", day] for day in (1, 2, 3))]
+    book = book_of(city + rest for city, rest in zip(CITIES, more, strict=True))
+    book.active.merge_cells("B2:B3")
+    book.active["C2"].number_format, book.active["E2"].number_format = "dd/mm/yyyy", "00000"
+    book.active["E3"].number_format = "0.0%"
+    book.save(tmp_path / "t.xlsx")
     converted([tmp_path / "t.xlsx"], form, tmp_path)
-    sheet = opened(to_workbook(annotated((tmp_path / f"t.{form}").read_bytes(), sample_graph))).active
-    assert [list(row[:4]) for row in sheet.values] == rows
-    assert sheet["F2"].value == "Berlin"
+    (found,) = annotated((tmp_path / f"t.{form}").read_bytes(), sample_graph)
+    assert rows_of(found.table) == rows_of(*read_bytes(saved(book), "t.xlsx"))
+    assert rows_of(found.table)[1] == ["Vienna", "Germany", "2020-01-02", "20", "200%"]
+    sheet = opened(to_workbook([found])).active
+    assert [row[:5] for row in sheet.values] == list(book.active.values)
+    formats = [sheet[place].number_format.replace("\\", "") for place in ("C2", "E2", "E3")]
+    assert (formats, str(sheet.merged_cells), sheet["G2"].value) == (
+        ["dd/mm/yyyy", "00000", "0.0%"],
+        "B2:B3",
+        "Berlin",
+    )
+
+
+def test_other_writers_prefix_their_tags_and_leave_places_out(sample_graph):
+    package = Package(saved(book_of(CITIES)))
+    (path,) = package.sheets().values()
+    bare = re.sub(rb' r="\w+"', b"", package.parts[path]).replace(b"xmlns=", b"xmlns:x=")
+    package.parts[path] = re.sub(rb"<(/?)(?=\w)", rb"<\1x:", bare)
+    sheet = opened(to_workbook(annotated(package.zipped(), sample_graph))).active
+    assert [[row[0], row[1], row[3]] for row in sheet.values][1:] == [[*row, row[0]] for row in CITIES[1:]]
