@@ -45,7 +45,7 @@ def _starts_with_data(top: Annotation, graph: Graph) -> bool:
         own = entities.pop(first, None)
         if 2 * len(entities) >= top.table.height - 1 > 0:
             votes.append(own is not None and _is_like(own, list(entities.values()), index))
-    return any(votes) and 2 * sum(votes) >= len(votes)
+    return 2 * sum(votes) > len(votes)
 
 
 def _is_like(entity: int, others: list[int], index: Index) -> bool:

@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -26,9 +27,9 @@ def as_utf8(data: bytes, encoding: str | None) -> Text:
             marked = data.startswith(codecs.BOM_UTF8)
             return Text(data.removeprefix(codecs.BOM_UTF8), "utf-8-sig" if marked else "utf-8")
         telling = list(islice((line for line in io.BytesIO(data) if not line.isascii()), _SAMPLE_LINES))
-        if not encoding and 2 * sum(map(_is_utf8, telling)) >= len(telling):
-            line = next(at for at, line in enumerate(io.BytesIO(data), 1) if not _is_utf8(line))
-            raise AnnotatorError(f"is UTF-8 but for a byte on line {line}; retype the letter there")
+        valid = sum(map(_is_utf8, telling))
+        if 2 * valid >= len(telling) + bool(encoding):
+            return Text(b"".join(_mended_lines(data, encoding)).removeprefix(codecs.BOM_UTF8), "utf-8-sig")
         sample = b"".join(telling)  # only lines beyond ASCII tell code pages apart
     if not (name := encoding or _detect(sample)):
         raise AnnotatorError(BINARY)
@@ -43,6 +44,17 @@ def as_utf8(data: bytes, encoding: str | None) -> Text:
     example += re.split(r"[\0- ,;|\"]", text[start : start + 15])[0]
     note = f"the encoding is guessed to be {name}; if {example!r} is garbled, give --encoding"
     return Text(text.encode(), name, (note,))
+
+
+def _mended_lines(data: bytes, encoding: str | None) -> Iterator[bytes]:
+    """A few bad bytes in UTF-8 must not garble the other lines, and are too few to guess from."""
+    for number, line in enumerate(io.BytesIO(data), 1):
+        try:
+            yield line if _is_utf8(line) else line.decode(encoding or "utf-8").encode()
+        except UnicodeError:
+            raise AnnotatorError(
+                f"is UTF-8, except on line {number}; retype that line, or give its --encoding"
+            ) from None
 
 
 def _is_utf8(data: bytes) -> bool:

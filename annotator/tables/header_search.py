@@ -1,6 +1,7 @@
 """Which of a file's first rows are titles, which are the header, and where the data starts."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
 from itertools import chain, pairwise, repeat, zip_longest
@@ -30,7 +31,8 @@ _HEADING = re.compile(
     r"(?:(?:\w+[ _])?(?:names?|id|code|type|category|date|description|label|number)|\w+_\w+|name of .*"
     r"|col(?:umn)? ?\d+|title|city|town|country|state|region|place|location|address|year|species|company"
     r"|organi[sz]ation|person|author|term|item|product|notes?|value|status|text|nom|nombre|stadt|ville|land"
-    r"|disease|diagnosis|phenotype|trait|gene|taxon|organism|occupation|customer|supplier|mention|site)",
+    r"|disease|diagnosis|phenotype|trait|gene|taxon|organism|occupation|customer|supplier|mention|site)"
+    r"(?: ?\(.*\))?",
     re.IGNORECASE,
 )
 
@@ -90,10 +92,10 @@ def _after_titles(head: Head) -> tuple[int, Look]:
     if usual == 1 and filled[0] == 1 and sorted(filled)[-2:][0] == 1 and max(filled[:5]) == 1:
         start = _after_list_title(head)
         return start, _look(head[start][1], _below(head, start))
-    usual = max(usual, 2)
+    usual, width = max(usual, 2), Counter(len(row) for _, row in reversed(head)).most_common(1)[0][0]
 
     def is_comment(record: Record) -> bool:
-        return record[0].startswith("#") and len(record) != len(head[-1][1])
+        return record[0].startswith("#") and record[0] != "#" and len(record) != width
 
     def is_sparse(at: int) -> bool:
         record = head[at][1]
@@ -150,7 +152,7 @@ def _shape(cell: str) -> str:
     return (found.lastgroup or "") if (found := _SHAPE.fullmatch(cell.strip())) else "text"
 
 
-def _signs(record: Record, body: Sequence[Record], first_only: bool = False) -> tuple[int, int, int]:
+def _signs(record: Record, body: Sequence[Record]) -> tuple[int, int, int]:
     """How many cells are words above values, periods or ranges above amounts, and like those below."""
     words = periods = alike = 0
     for cell, column in zip(record, zip_longest(*body, fillvalue=""), strict=False):
@@ -162,8 +164,6 @@ def _signs(record: Record, body: Sequence[Record], first_only: bool = False) -> 
             alike += values.count(cell) >= 2 and record not in body
         elif (shape := _shape(cell)) == "text":
             words += 1
-            if first_only:
-                break
         elif shape != "number" and shapes.count(shape) <= 0.5 * len(shapes):
             periods += 1
         else:
@@ -175,10 +175,10 @@ def _look(record: Record, body: Sequence[Record]) -> Look:
     headings = [at for at, cell in enumerate(record) if _HEADING.fullmatch(cell.strip())]
     if any(not any(_HEADING.fullmatch(row[at]) for row in body if at < len(row)) for at in headings):
         return Look.HEADER
-    words, periods, alike = _signs(record, body, first_only=True)
-    if words or periods > alike or _counts_up(record, body):
+    words, periods, alike = _signs(record, body)
+    if words > min(alike, 1) or periods > max(alike, 1) or _counts_up(record, body):
         return Look.HEADER
-    return Look.DATA if alike else Look.EITHER
+    return Look.DATA if alike and not words else Look.EITHER
 
 
 def _counts_up(record: Record, body: Sequence[Record]) -> bool:

@@ -60,8 +60,9 @@ def test_a_guessed_encoding_is_told(names, encoding, above):
 
 def test_one_bad_byte_does_not_garble_the_other_rows():
     data = "city\nKöln\nMálaga\n".encode() + "Nîmes\n".encode("cp1252")
-    with pytest.raises(AnnotatorError, match="UTF-8 but for a byte on line 4"):
+    with pytest.raises(AnnotatorError, match="UTF-8, except on line 4"):
         read_bytes(data, "t.csv")
+    assert rows_of(*read_bytes(data, "t.csv", encoding="cp1252")) == [["Köln"], ["Málaga"], ["Nîmes"]]
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, lambda data: zipped(t=data)])
@@ -103,6 +104,7 @@ def test_compressed(pack):
         ("Peak,Size,\n,up,across\nK2,86,3\nDom,45,4\n", ["Peak", "Size up", "Size across"], 0, [2, 3]),
         (",A,,B,\nk,x,y,x,y\nu,5,2,7,4\nv,4,2,9,1\n", ["k", "A x", "A y", "B x", "B y"], 0, [2, 3]),
         ("\ufeffa,b\nx,1\n\ufeffa,b\ny,2\n", ["a", "b"], 0, [1, 3]),
+        ("#,peak\n1,K2\n2,Dom\n3,Ben\nThe end\n", ["#", "peak"], 0, [1, 2, 3, 4]),
         ("# made, by, hand\n# twice\na,b\nx,1\ny,2\n", ["a", "b"], 2, [3, 4]),
     ],
 )
