@@ -7,15 +7,17 @@ from annotator.training.descent import Recipe
 from annotator.training.fitting import TrainingBatch
 
 RECIPES = {
-    "type": Recipe(units=4, steps=1500, groups_per_step=64, decay=2e-3, starts=3, dropout=0.05),
+    "type": Recipe(units=8, steps=2000, groups_per_step=64, decay=8e-4, starts=3, dropout=0.02),
     "property": Recipe(units=10, steps=1200, groups_per_step=48, decay=1e-3, starts=3, dropout=0.02),
 }
 
 
 def step_weights(name: str, generated: bool) -> Mapping[str, float]:
     """What the columns of the set with this name count for."""
+    if name.startswith("toughtables"):  # its gold is the class that all entities share, not the commonest
+        return {"type": 0}
     # Generated columns are many and easy, and would drown real tables.
-    return {"type": 0.15, "property": 0.06} if generated else {}
+    return {"type": 0.1, "property": 0.06} if generated else {}
 
 
 def own_batches(shared: Path) -> list[TrainingBatch]:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from annotator.arrays import (
+    Bools,
     Floats,
     Ints,
     distinct,
@@ -20,8 +22,11 @@ from annotator.arrays import (
 )
 from annotator.graph.index import QUALIFIER, Index, Usage, ValueKind
 from annotator.pipeline.batch import Batch
+from annotator.pipeline.columns import tuning
 from annotator.pipeline.columns.cta import Types
-from annotator.pipeline.columns.labels import label_features, named_by
+from annotator.pipeline.columns.terms import terms_of
+from annotator.pipeline.columns.text_search import Scores
+from annotator.pipeline.columns.labels import header_words
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.model import Choice, Model
@@ -29,7 +34,6 @@ from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.pipeline.records import Records
 from annotator.tables.profile import ColumnKind
 
-_USUAL_PROPERTIES = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +44,7 @@ class PairProperties(Records):
     object: Ints
     property: Ints
     probability: Floats
+    guessed: Bools  # neither facts, nor the header, nor the user back it
 
 
 def find_properties(
@@ -52,11 +57,18 @@ def find_properties(
     asked = locate(pairs, pack(relations.column, relations.other)) >= 0
     relations = relations[asked & (property != QUALIFIER) & (property < len(known.kind))]
     held, as_subject = _held(scored), _usage(index, known.by_subject, types)
-    keys = _options(scored, relations, pairs, [held, as_subject])
+    headers, terms = header_words(batch), terms_of(known)
+    named = terms.named_by(headers.gather(unpack(pairs)[1]))
+    keys = _options(scored, relations, pairs, named, [held, as_subject])
     pair, property = unpack(keys)
     subject, target = unpack(pairs[pair])
     having = held.of(subject, property)
-    label = label_features(batch.columns.header, target, known.label, property)
+    topics = _topics(index, types, unpack(pairs)[0])
+    label = terms.header_features(headers.gather(unpack(pairs)[1]), pair, property, topics)
+    values = _value_features(batch, index, target, property)
+    for name in label.keys() - {"header.present"}:  # "per capita" is no capital, since it heads numbers
+        label[name] = label[name] * (1 - tuning.CLASH_DISCOUNT * values["values.clash"])
+    naming = label["header.in_label"] * label["header.with_topic"]
     features = {
         **_fact_features(index, relations, pairs, keys, having),
         "usage.held": np.sqrt(having),
@@ -65,50 +77,61 @@ def find_properties(
         "usage.facts": np.log1p(known.facts[property]) / np.log(len(index) + 2),
         "usage.none": known.facts[property] == 0,
         **_schema_features(index, types, pairs, keys),
-        "header.best": maxima(pair, label["header.likeness"], len(pairs))[pair],
+        "header.cosine": named.of(pair, property),
+        "header.naming": naming,
+        "header.best": maxima(pair, naming, len(pairs))[pair],
         **label,
-        **_value_features(batch, index, target, property),
+        **values,
     }
+    features |= _rival_features(pairs, keys, features)
     choice = Choice(batch, pairs[pair], factorize(pair)[1], property, features)
     probability = model.probabilities("property", choice)
+    backed = (features["facts.coverage"] >= tuning.BACKED_BY_FACTS) | (naming >= tuning.BACKED_BY_HEADER)
     for (own, other), chosen in settled.items():
         fixed = (subject == own) & (target == other)
         probability[fixed] = property[fixed] == chosen
+        backed |= fixed
     best = top(pair, probability, 1)
-    return PairProperties(subject[best], target[best], property[best], probability[best])
+    return PairProperties(subject, target, property, probability, ~backed)[best]
 
 
-@dataclass(frozen=True, eq=False)
-class _Shares:
-    """How usual properties are in columns."""
-
-    keys: Ints  # sorted pairs of a column and a property
-    share: Floats
-
-    def of(self, column: Ints, property: Ints) -> Floats:
-        return pick(self.share, locate(self.keys, pack(column, property)))
-
-    def commonest(self) -> tuple[Ints, Ints]:
-        return unpack(self.keys[np.sort(top(unpack(self.keys)[0], self.share, _USUAL_PROPERTIES))])
+def _topics(index: Index, types: Types, columns: Ints) -> pl.Series:
+    """The label of each column's class: in a table of currencies, 'code' means 'currency code'."""
+    best = types[types.best()]
+    return terms_of(index.classes).labels(pick(best.type, locate(best.column, columns), -1))
 
 
-def _options(scored: ScoredCandidates, relations: Relations, pairs: Ints, usual: list[_Shares]) -> Ints:
+def _rival_features(pairs: Ints, keys: Ints, features: FeatureValues) -> FeatureValues:
+    """Two columns seldom hold the same property of one subject."""
+    pair, property = unpack(keys)
+    claims, claim = factorize(pack(unpack(pairs)[0][pair], property))
+    strength = np.maximum(features["facts.root"], features["header.naming"] * features["header.holds_label"])
+    fits = np.maximum(features["schema.in_domain"], ~features["schema.has_domain"])
+    return {
+        "rival.lead": maxima(claim, strength, len(claims))[claim] - strength,
+        "header.in_domain": features["header.in_label"] * fits,
+        "header.used": features["header.in_label"] * features["usage.subject"],
+        "header.in_own_domain": features["header.naming"] * features["schema.in_domain"],
+        "schema.off_domain": 1 - fits,
+    }
+
+
+def _options(scored: ScoredCandidates, relations: Relations, pairs: Ints, named: Scores, usual: list[Scores]) -> Ints:
     """Sorted pairs of a place in `pairs` and a property that facts, the header, habit or the user suggest."""
-    scorer, (subjects, objects) = scored.scorer, unpack(pairs)
+    scorer, subjects = scored.scorer, unpack(pairs)[0]
     forward = relations[~relations.inverse]
     shown = locate(pairs, pack(forward.column, forward.other))
-    named = named_by(scorer.batch.columns.header.gather(objects), scorer.lookup.index.properties)
     settled = [
         (*columns, max(chosen, QUALIFIER)) for columns, chosen in scorer.constraints.properties.items()
     ]
     own, other, chosen = np.array(settled, np.int64).reshape(-1, 3).T
     options = [
         pack(shown, forward.property),
-        pack(*named),
+        named.best(tuning.PROPERTIES_BY_HEADER),
         pack(locate(pairs, pack(own, other)), chosen),
     ]
-    unshown = np.flatnonzero(maxima(shown, forward.coverage, len(pairs)) < 0.6)
-    for column, property in map(_Shares.commonest, usual):
+    unshown = np.flatnonzero(maxima(shown, forward.coverage, len(pairs)) < tuning.SETTLING_COVERAGE)
+    for column, property in (unpack(each.best(tuning.USUAL_PROPERTIES)) for each in usual):
         pair, place = join(column, subjects[unshown])
         options.append(pack(unshown[pair], property[place]))
     keys = distinct(np.concatenate(options))
@@ -150,7 +173,7 @@ def _schema_features(index: Index, types: Types, pairs: Ints, keys: Ints) -> Fea
     return features
 
 
-def _held(scored: ScoredCandidates) -> _Shares:
+def _held(scored: ScoredCandidates) -> Scores:
     """The share of each column's entities that have each property."""
     coherence = scored.scorer.coherence
     votes = coherence.votes(scored.probability)
@@ -158,16 +181,16 @@ def _held(scored: ScoredCandidates) -> _Shares:
     likely = votes[hit] > 0.05
     keys, place = factorize(pack(coherence.column[hit[likely]], property[likely]))
     voters = sums(coherence.column, votes, len(scored.scorer.batch.columns))
-    return _Shares(keys, sums(place, votes[hit[likely]], len(keys)) / (voters[unpack(keys)[0]] + 0.01))
+    return Scores(keys, sums(place, votes[hit[likely]], len(keys)) / (voters[unpack(keys)[0]] + 0.01))
 
 
-def _usage(index: Index, usage: Usage, types: Types) -> _Shares:
+def _usage(index: Index, usage: Usage, types: Types) -> Scores:
     """How usual each property is for each column's classes."""
     likely = types[types.holds > 0.3]
     owner, place = usage.of(likely.type)
     keys, at = factorize(pack(likely.column[owner], usage.property[place]))
     share = usage.count[place] / np.maximum(index.classes.size[likely.type[owner]], 1)
-    return _Shares(keys, maxima(at, share * likely.holds[owner], len(keys)))
+    return Scores(keys, maxima(at, share * likely.holds[owner], len(keys)))
 
 
 def _value_features(batch: Batch, index: Index, column: Ints, property: Ints) -> FeatureValues:
@@ -185,7 +208,15 @@ def _value_features(batch: Batch, index: Index, column: Ints, property: Ints) ->
     is_name, is_date = kind == ColumnKind.NAME, kind == ColumnKind.DATE
     is_number = (kind == ColumnKind.NUMBER) | (kind == ColumnKind.COUNTER)
     only_years = (2 * years > sums(cells.column, cells.date != 0, count))[column]
+    is_text = ~is_date & ~is_number & (numbers[column] == 0) & (kind != ColumnKind.EMPTY)
+    clashes = [
+        (wanted == ValueKind.ENTITY) & (is_number | is_date),
+        (wanted == ValueKind.DATE) & (is_text | (is_number & ~only_years)),
+        (wanted == ValueKind.NUMBER) & (is_text | (is_date & ~only_years)),
+    ]
     return {
+        "values.clash": np.any(clashes, axis=0),
+        "values.odd_size": np.nan_to_num(np.minimum(np.minimum(*gaps), 3) / 2) * is_number,
         "values.entity": is_name & (wanted == ValueKind.ENTITY),
         "values.name_as_text": is_name & (wanted == ValueKind.TEXT),
         "values.text": ~is_name & ~is_date & ~is_number & (wanted == ValueKind.TEXT),

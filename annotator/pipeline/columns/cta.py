@@ -1,8 +1,12 @@
-"""Columns to classes."""
+"""Columns to classes, by their linked entities.
+
+The class that is sought is the commonest of the entities' narrowest classes, as in SemTab's gold.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from annotator.arrays import (
     Bools,
@@ -10,17 +14,25 @@ from annotator.arrays import (
     Ints,
     distinct,
     factorize,
+    firsts,
     locate,
     maxima,
+    members,
+    offsets_of,
     pack,
-    pick,
     sums,
     top,
     unpack,
 )
+from annotator.graph.hierarchy import narrowest
 from annotator.graph.index import Index
-from annotator.pipeline.columns.labels import glossaries, label_features, named_by, words_of
+from annotator.pipeline.columns import tuning
+from annotator.pipeline.columns.class_evidence import implied_classes
+from annotator.pipeline.columns.terms import terms_of
+from annotator.pipeline.columns.text_search import Scores
+from annotator.pipeline.columns.labels import header_words
 from annotator.pipeline.features.feature import FeatureValues
+from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.model import Choice, Model
 from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.pipeline.records import Records
@@ -35,71 +47,86 @@ class Types(Records):
 
     column: Ints
     type: Ints
-    holds: Floats  # the probability that the right class is this one or lies below it
+    probability: Floats  # that this is the right class
+    holds: Floats  # that the right class is this one or lies below it
     credit: Floats  # expected, for this class alone
     worth_listing: Bools  # under the 2019 rules, which also take points off
+
+    @classmethod
+    def of(cls, index: Index, scores: Scores) -> "Types":
+        """From the probabilities of pairs of a column and a class."""
+        return _Options(index, scores.keys).with_probability(scores.value)
 
     def best(self) -> Ints:
         return top(self.column, self.credit, 1)
 
 
-def find_types(scored: ScoredCandidates, subject: Bools, model: Model) -> Types:
+def find_types(scored: ScoredCandidates, relations: Relations, subject: Bools, model: Model) -> Types:
     batch, index = scored.scorer.batch, scored.scorer.lookup.index
-    voters, (spelt, spelt_share) = _Voters(scored), _classes_in_words(scored)
-    options = _Options(index, _possible_classes(scored, voters, spelt[spelt_share > 0.15]))
-    column, lower, upper, steps = options.column, options.lower, options.upper, options.steps
+    votes, headers = scored.scorer.coherence.votes(scored.probability), header_words(batch)
+    voters, implied = _Voters(scored, votes), implied_classes(scored, relations, votes)
+    options = _Options(index, _possible_classes(scored, voters, implied, headers))
+    column = options.column
     features = _share_features(options, voters)
-    features |= label_features(batch.columns.header, column, index.classes.label, options.type)
-    naming = features["header.holds_label"] * (features["share.possible"] > 0.3)
-    worded = pick(spelt_share, locate(spelt, options.keys))
+    features |= terms_of(index.classes).header_features(headers, column, options.type)
+    features |= {name: shares.of(column, options.type) for name, shares in implied.items()}
+    possible = features["share.possible"]
+    naming = features["header.holds_label"] * (possible > 0.3)
+    narrowing = np.maximum(features["implied.range"], features["implied.description"])
+    narrowing *= (possible - features["share"]).clip(0)
     mentions = np.maximum(np.bincount(batch.mentions.column, minlength=len(batch.columns))[column], 1)
+    untyped = (1 - voters.typed[column] / mentions).clip(0)
+    alike = features["like_names.share"]
+    foreign = 3 * (maxima(column, alike, len(batch.columns))[column] - np.maximum(alike, options.above(alike)))
     features |= {
         "header.names_child": options.below(naming),
-        "header.names_parent": maxima(lower, naming[upper], len(column)),
-        "words.share": worded,
-        "words.child": options.below(worded),
+        "header.names_parent": options.above(naming),
+        "implied.narrower": narrowing,
+        "implied.child": options.below(narrowing),
+        "implied.name.child": options.below(features["implied.name"]),
+        "like_names.against": foreign,
+        "like_names.child": options.below(alike),
+        "like_names.unlinked": alike * untyped,
+        "like_names.doubt": 2 * foreign * untyped,
         "column.linked": voters.linked[column] / mentions,
-        "column.size": np.log1p(mentions) / 4,
+        "column.typed": voters.typed[column] / mentions,
+        "column.size": np.log1p(np.minimum(mentions, 100)) / 4,
         "column.is_subject": subject[column],
         "class.empty": index.classes.size[options.type] == 0,
-        "class.is_top": np.bincount(lower, minlength=len(column)) == 0,
+        "class.is_top": np.bincount(options.lower, minlength=len(column)) == 0,
+        "class.fame": voters.fame[column] * untyped * features["share"],
     }
-    probability = model.probabilities(
-        "type", Choice(batch, column, factorize(column)[1], options.type, features)
-    )
+    choice = Choice(batch, column, factorize(column)[1], options.type, features)
     chosen = scored.scorer.constraints.type[column]
-    probability = np.where(chosen >= 0, chosen == options.type, probability).astype(np.float32)
-    under = sums(upper, probability[lower], len(column))
-    credit = probability + sums(upper, probability[lower] * _ANCESTOR_CREDIT**steps, len(column))
-    credit += sums(lower, probability[upper] * _DESCENDANT_CREDIT**steps * (steps <= 3), len(column))
-    holds = np.minimum(probability + under, 1)
-    return Types(column, options.type, holds, credit, probability + _OKAY_CREDIT * under > 1 - holds)
+    return options.with_probability(
+        np.where(chosen >= 0, chosen == options.type, model.probabilities("type", choice)).astype(np.float32)
+    )
 
 
 class _Voters:
-    """The linked entities, pooled by column and set of classes, with every class that each pool holds."""
+    """The linked entities, pooled by column and set of classes."""
 
-    def __init__(self, scored: ScoredCandidates) -> None:
+    def __init__(self, scored: ScoredCandidates, votes: Floats) -> None:
         scorer, hits = scored.scorer, scored.candidates.hits
-        batch, index, count = scorer.batch, scorer.lookup.index, len(scorer.batch.columns)
-        votes = scorer.coherence.votes(scored.probability)
+        index, count = scorer.lookup.index, len(scorer.batch.columns)
         voting = np.flatnonzero(votes > 0.02)
-        keys, pool = factorize(
-            pack(scorer.coherence.column[voting], index.entities.typeset[hits.entity[voting]])
-        )
-        column, typeset = unpack(keys)
-        votes, repeats = votes[voting], batch.mentions.count[hits.mention[voting]]
-        by_text, by_cell, sure = (
-            sums(pool, each, len(keys)) for each in (votes, votes * repeats, votes > 0.9)
-        )
-        self.linked = sums(column, by_text, count)
-        self.typed, self.typed_cells = (
-            sums(column, each * (typeset > 0), count) for each in (by_text, by_cell)
-        )
+        # An entity votes once, however many spellings it has.
+        keys, place = factorize(pack(scorer.coherence.column[voting], hits.entity[voting]))
+        (column, entity), votes = unpack(keys), np.minimum(sums(place, votes[voting], len(keys)), 1)
+        typeset = index.entities.typeset[entity]
+        self.linked, self.typed = sums(column, votes, count), sums(column, votes * (typeset > 0), count)
+        fame = np.log1p(index.entities.popularity[entity]) / np.log(len(index) + 2)
+        self.fame = 3 * sums(column, votes * fame, count) / (self.linked + 0.01)
+
+        keys, pool = factorize(pack(column, typeset))
+        (column, typeset), votes = unpack(keys), sums(pool, votes, len(keys))
         sets = index.classes.of_typeset
         pool, at = sets.of(typeset)
-        self.held, self.distance = pack(column[pool], sets.type[at]), sets.distance[at]
-        self.by_text, self.by_cell, self.sure = by_text[pool], by_cell[pool], sure[pool]
+        self.held = Scores.summed(column[pool], sets.type[at], votes[pool])
+        typesets, which = factorize(typeset)
+        owner, types = narrowest(index.classes, typesets)
+        pool, at = members(offsets_of(owner, len(typesets)), which)
+        self.narrowest = Scores.summed(column[pool], types[at], votes[pool])
 
 
 class _Options:
@@ -121,81 +148,66 @@ class _Options:
         """For each option, the largest value among its subclasses."""
         return maxima(self.upper, values[self.lower], len(self.keys))
 
-    def of_parent(self, values: Floats) -> Floats:
-        return maxima(self.lower, values[self.upper] * (self.steps == 1), len(self.keys))
+    def above(self, values: Floats) -> Floats:
+        return maxima(self.lower, values[self.upper], len(self.keys))
+
+    def with_probability(self, probability: Floats) -> Types:
+        lower, upper, steps, count = self.lower, self.upper, self.steps, len(self.keys)
+        under = sums(upper, probability[lower], count)
+        credit = probability + sums(upper, probability[lower] * _ANCESTOR_CREDIT**steps, count)
+        credit += sums(lower, probability[upper] * _DESCENDANT_CREDIT**steps * (steps <= 3), count)
+        holds = np.minimum(probability + under, 1)
+        worth_listing = probability + _OKAY_CREDIT * under > 1 - holds
+        return Types(self.column, self.type, probability, holds, credit, worth_listing)
 
 
-def _possible_classes(scored: ScoredCandidates, voters: _Voters, spelt: Ints) -> Ints:
-    """The commonest classes, those that the header, the names or the user name, and their ancestors."""
+def _possible_classes(
+    scored: ScoredCandidates, voters: _Voters, implied: dict[str, Scores], headers: pl.Series
+) -> Ints:
+    """The commonest classes, those that the graph, the header or the user suggests, and their ancestors."""
     columns, classes = scored.scorer.batch.columns, scored.scorer.lookup.index.classes
     settled = scored.scorer.constraints.type
-    direct = voters.distance == 0
-    common, place = factorize(voters.held[direct])
-    common = common[top(unpack(common)[0], sums(place, voters.by_text[direct], len(common)), 12)]
     searched, fixed = np.flatnonzero(columns.searched), np.flatnonzero(settled >= 0)
-    header, named = named_by(columns.header.gather(searched), classes)
-    largest = top(header, classes.size[named], 6)
-    seeds = [common, spelt, pack(searched[header], named)[largest], pack(fixed, settled[fixed])]
+    header, named = unpack(terms_of(classes).named_by(headers.gather(searched)).best(tuning.CLASSES_BY_HEADER))
+    seeds = [
+        voters.narrowest.best(tuning.COMMONEST_CLASSES),
+        pack(searched[header], named),
+        pack(fixed, settled[fixed]),
+        *(shares.keys[shares.value > tuning.SUGGESTING_SHARE] for shares in implied.values()),
+    ]
     column, seed = unpack(np.concatenate(seeds))
     below, up = classes.ancestors.of(seed)
     column, type_ = column[below], classes.ancestors.type[up]
-    telling = (classes.ancestors.distance[up] <= 5) & ~classes.general[type_] & ~columns.hidden[column]
+    near = classes.ancestors.distance[up] <= tuning.FARTHEST_ANCESTOR
+    telling = near & ~classes.general[type_] & ~columns.hidden[column]
     return distinct(pack(column, type_)[telling | (settled[column] == type_)])
 
 
 def _share_features(options: _Options, voters: _Voters) -> FeatureValues:
-    """How much of its column each class holds, beside its subclasses and its parent."""
-    option, typed = locate(options.keys, voters.held), voters.typed[options.column]
-
-    def tally(weights: Floats) -> Floats:
-        return sums(option + 1, weights, len(options.keys) + 1)[1:]
-
-    share, direct = (
-        tally(each) / (typed + 0.01) for each in (voters.by_text, voters.by_text * (voters.distance == 0))
-    )
-    cells, sure = tally(voters.by_cell) / (voters.typed_cells[options.column] + 0.01), tally(voters.sure)
-    child = options.below(share)
+    """How much of its column each class holds, beside its subclasses and its rivals."""
+    column, typed, count = options.column, voters.typed[options.column], len(voters.typed)
+    votes = voters.narrowest.of(column, options.type)
+    share, own = voters.held.of(column, options.type) / (typed + 0.01), votes / (typed + 0.01)
+    order = top(column, votes, 2)
+    first, second = order[firsts(column[order])], order[~firsts(column[order])]
+    most, next_most = (maxima(column[each], votes[each], count)[column] for each in (first, second))
+    lead = votes - np.where(votes >= most, next_most, most)
+    commonest = (votes >= most) & (votes > 0)
     # Entities that are filed only under a broader class do not speak against a narrower one.
-    possible = np.minimum(share + sums(options.lower, direct[options.upper], len(share)), 1)
-    gain = np.log1p(typed * (share - child).clip(0)) / 2
-    sure_gain = np.log1p((sure - options.below(sure)).clip(0)) / 2
-    features = {
-        "share.cells": cells,
-        "share.direct": direct,
-        "share.direct.lead": direct - maxima(options.column, direct, len(voters.typed))[options.column],
+    possible = np.minimum(share + sums(options.lower, own[options.upper], len(share)), 1)
+    return {
+        "narrowest.share": own,
+        "narrowest.of_best": votes / (most + 0.01),
+        "narrowest.is_commonest": commonest,
+        "narrowest.lead": np.tanh(lead),
+        "narrowest.lead_share": lead / (typed + 0.5),
+        "narrowest.votes": np.log1p(np.minimum(votes, 20)) / 2,
+        "narrowest.child": options.below(commonest * np.minimum(votes, 1)),
+        "narrowest.parent": options.above(commonest * np.minimum(votes, 1)),
+        "share": share,
+        "share.exceptions": np.log1p(typed * (1 - share).clip(0)) / 2,
         "share.possible": possible,
-        "share.of_possible": share / (possible + 0.01),
-        "share.gain": gain,
-        "share.sure_gain": sure_gain,
-        "share.child.cells": options.below(cells),
+        "share.child": options.below(share),
         "share.child.possible": options.below(possible * np.minimum(5 * share, 1)),
-        "share.parent": options.of_parent(share),
-        "share.parent.gain": options.of_parent(gain),
-        "share.parent.sure_gain": options.of_parent(sure_gain),
-        "share.typed": typed / (voters.linked[options.column] + 0.01),
         "share.voters": np.log1p(np.minimum(typed, 50)) / 3,
-        "share.distance": tally(voters.by_text * voters.distance) / (share * typed + 0.01) / 3,
     }
-    for name, part in (("share", share), ("share.child", child)):
-        exceptions = typed * (1 - part).clip(0)
-        features |= {
-            name: part,
-            f"{name}.exceptions": np.log1p(exceptions) / 2,
-            f"{name}.all": exceptions < 0.5,
-        }
-        features |= {f"{name}.nearly_all": part > 0.9, f"{name}.most": part > 0.5}
-    return features
-
-
-def _classes_in_words(scored: ScoredCandidates) -> tuple[Ints, Floats]:
-    """Sorted pairs of a column and a class, and the share of its names or qualifiers that spell the class."""
-    scorer, hits = scored.scorer, scored.candidates.hits
-    mentions, index = scorer.batch.mentions, scorer.lookup.index
-    mention, words = words_of(scorer.lookup.variants.key.head(len(mentions)))
-    likely = np.flatnonzero(scorer.coherence.votes(scored.probability) > 0.4)
-    hit, place = index.entities.qualifier.of(hits.entity[likely])
-    mention = np.concatenate([mention, hits.mention[likely[hit]]])
-    words = np.concatenate([words, index.entities.qualifier.word[place]])
-    mention, type_ = glossaries(index.classes)[0].find(mention, words)
-    keys, place = factorize(pack(mentions.column[mention], type_))
-    return keys, (np.bincount(place) / (np.bincount(mentions.column)[unpack(keys)[0]] + 1)).astype(np.float32)

@@ -1,34 +1,67 @@
-"""Headers against the labels of classes and properties. Headers come as `singular` makes them."""
+"""Headers and labels, compared word by word."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import polars as pl
-from rapidfuzz import fuzz
+from rapidfuzz.distance import LCSseq, Prefix
 from rapidfuzz.process import cpdist
 
-from annotator.arrays import (
-    Floats,
-    Ints,
-    distinct,
-    factorize,
-    join,
-    locate,
-    members,
-    offsets_of,
-    pack,
-    sorting,
-    sums,
-    unpack,
-)
-from annotator.graph.index import Classes, Properties
-from annotator.graph.storage import Strings
-from annotator.pipeline.features.feature import FeatureValues
-from annotator.text.hashing import Letters, short
-from annotator.text.keys import singular
+from annotator.arrays import Floats, Ints, factorize, maxima, members, offsets_of, pack, sums, unpack
+from annotator.pipeline.batch import Batch
+from annotator.text.hashing import Letters, mix, short
+from annotator.text.keys import name_keys
 
-_MOST_LABELS = 20_000
+_FILLERS = r"\b(?:of|the|in|by|has|is|and|an|for|to|or|on|at|that|this|which|with|was|are|be|it|its)\b"
+# Short forms that no likeness of letters would reveal.
+_SPELT_OUT = {
+    "no": "number",
+    "nr": "number",
+    "nb": "number",
+    "dob": "birth date",
+    "zip": "postal code",
+    "postcode": "postal code",
+    "phone": "telephone",
+    "pct": "percentage",
+    "percent": "percentage",
+    "id": "identifier",
+    "website": "url",
+}
+
+
+def plain_words(texts: pl.Series) -> pl.Series:
+    """Lower-case words in the singular, without fillers: 'number sale 2' for 'noOfSales2'."""
+    split = (
+        pl.first()
+        .str.replace_all(r"\(s\)|\[\d+\]|https?://\S+", "")
+        .str.replace_all(r"(\p{Ll})(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll}{2})", "$1$3 $2$4")
+        .str.replace_all(r"(\pL)(\d)|(\d)(\pL)", "$1$3 $2$4")
+        .str.replace_many(["%", "#"], [" percentage ", " number "])
+    )
+    reduced = (
+        (" " + pl.first().str.replace_all(_FILLERS, "").str.replace_all(" +", "  ") + " ")
+        .str.replace_all(r"(\w{3})ies ", "${1}y ")
+        .str.replace_all(r"(\w\w[^s ])s ", "$1 ")
+        .str.replace_many([f" {word} " for word in _SPELT_OUT], [f" {full} " for full in _SPELT_OUT.values()])
+        .str.replace_all(" +", " ")
+        .str.strip_chars()
+    )
+    keys = name_keys(texts.fill_null("").to_frame().select(split).to_series())
+    return keys.to_frame().select(reduced).to_series()
+
+
+def header_words(batch: Batch) -> pl.Series:
+    """Each column's header as `plain_words`; empty for a placeholder such as 'col3'."""
+    written = [name for task in batch.tasks for name in task.table.header]
+    named = (batch.columns.header != "").arg_true()
+    blank = pl.Series([""] * len(batch.columns), dtype=pl.String)
+    return blank.scatter(named, plain_words(pl.Series(written).gather(named))) if len(named) else blank
+
+
+def initials(keys: pl.Series) -> pl.Series:
+    """'gdp' for 'gross domestic product'; empty for fewer than three words."""
+    letters = keys.str.replace_all(r"(\w)\w*\W*", "$1")
+    return letters.set(letters.str.len_chars() < 3, "")
 
 
 def words_of(keys: pl.Series) -> tuple[Ints, Ints]:
@@ -37,72 +70,90 @@ def words_of(keys: pl.Series) -> tuple[Ints, Ints]:
     return owner, short(hashes)
 
 
-@dataclass(frozen=True, eq=False)
-class Glossary:
-    """Sorted hashes, each with the class or property that it belongs to."""
+def letter_runs(keys: pl.Series, length: int) -> tuple[Ints, Ints]:
+    """For every run of this many bytes, the number of its key and its hash."""
+    letters = Letters.of(keys)
+    owner = np.repeat(np.arange(len(keys)), letters.lengths)
+    start = np.flatnonzero(np.arange(len(owner)) + length <= letters.offsets[1:][owner])
+    return owner[start], short(mix(letters.spans(start, start + length), length))
 
-    hashes: Ints
-    terms: Ints
+
+@dataclass(frozen=True, eq=False)
+class Phrases:
+    """Keys as lists of words."""
+
+    keys: pl.Series
+    offsets: Ints
+    word: Ints  # a place in `spelling`
+    spelling: np.ndarray  # the distinct words
 
     @classmethod
-    def of(cls, hashes: Ints, terms: Ints) -> "Glossary":
-        order = sorting(hashes)
-        return cls(hashes[order], terms[order])
-
-    def find(self, owner: Ints, words: Ints) -> tuple[Ints, Ints]:
-        """The distinct pairs of a word's owner and a term under that word, sorted."""
-        sought, place = join(self.hashes, words)
-        return unpack(distinct(pack(owner[sought], self.terms[place])))
-
-
-@lru_cache(maxsize=4)
-def glossaries(terms: Classes | Properties) -> tuple[Glossary, Glossary]:
-    """The most used terms by their whole labels, and by each word of them."""
-    use = terms.size if isinstance(terms, Classes) else terms.facts
-    common = np.argsort(-use, kind="stable")[:_MOST_LABELS]
-    keys = singular(terms.label.take(common))
-    owner, words = words_of(keys + " " + _initials(keys))
-    return Glossary.of(short(Letters.of(keys).hashes()), common), Glossary.of(words, common[owner])
-
-
-def named_by(headers: pl.Series, terms: Classes | Properties) -> tuple[Ints, Ints]:
-    """Pairs of a header and a term whose label shares a word with it."""
-    header, words = words_of(headers)
-    return glossaries(terms)[1].find(header, words) if len(words) else (header, header)
-
-
-def _initials(keys: pl.Series) -> pl.Series:
-    """'gdp' for 'gross domestic product'; empty for fewer than three words."""
-    initials = keys.str.replace_all(r"(\w)\w*\W*", "$1")
-    return initials.set(initials.str.len_chars() < 3, "")
-
-
-def label_features(headers: pl.Series, header: Ints, labels: Strings, label: Ints) -> FeatureValues:
-    """How alike each pair of a header and a label is."""
-    present = (headers != "").to_numpy()[header]
-    measures = np.zeros((3, len(header)), np.float32)
-    if present.any():
-        label, place = factorize(label[present])
-        measures[:, present] = _likeness(headers, header[present], singular(labels.take(label)), place)
-    names = ("header.in_label", "header.holds_label", "header.likeness")
-    return {"header.present": present, **dict(zip(names, measures, strict=True))}
-
-
-def _likeness(headers: pl.Series, header: Ints, labels: pl.Series, label: Ints) -> list[Floats]:
-    def words(keys: pl.Series, which: Ints) -> Ints:
+    def of(cls, keys: pl.Series) -> "Phrases":
         owner, hashes = words_of(keys)
-        pair, at = members(offsets_of(owner, len(keys)), which)
-        return pack(pair, hashes[at])
+        distinct, word = factorize(hashes)
+        spelling = np.empty(len(distinct), object)
+        spelling[word] = " ".join(keys).split()
+        return cls(keys, offsets_of(owner, len(keys)), word, spelling)
 
-    def shared(own: Ints, other: Ints) -> Floats:
-        pair = unpack(own)[0]
-        found = sums(pair, locate(np.sort(other), own) >= 0, len(header))
-        return found / np.maximum(np.bincount(pair, minlength=len(header)), 1)
 
-    written, known, initials = words(headers, header), words(labels, label), words(_initials(labels), label)
-    ratio = cpdist(headers.gather(header).to_list(), labels.gather(label).to_list(), scorer=fuzz.ratio)
-    return [
-        shared(written, known),
-        np.maximum(shared(known, written), shared(initials, written)),
-        np.maximum(ratio / 50 - 1, 0),
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """Every word on one side of some pairs of phrases, and how well the other side has it."""
+
+    pair: Ints
+    word: Ints
+    likeness: Floats
+    pairs: int
+
+    def share(self, weights: Floats | None = None) -> Floats:
+        """For each pair, the mean likeness; `weights` is by word."""
+        weight = np.ones(len(self.word)) if weights is None else weights[self.word]
+        total = sums(self.pair, weight, self.pairs)
+        return sums(self.pair, weight * self.likeness, self.pairs) / np.maximum(total, 1e-6)
+
+    def last(self) -> Floats:
+        """The likeness of each pair's last word, which in English is the head."""
+        return maxima(self.pair, self.likeness * (np.diff(self.pair, append=-1) != 0), self.pairs)
+
+    def exact(self) -> "Matches":
+        return Matches(self.pair, self.word, np.floor(self.likeness), self.pairs)
+
+    def either(self, other: "Matches") -> "Matches":
+        return Matches(self.pair, self.word, np.maximum(self.likeness, other.likeness), self.pairs)
+
+
+def align(left: Phrases, one: Ints, right: Phrases, other: Ints) -> tuple[Matches, Matches]:
+    """Compare the phrases `one` of `left` with the phrases `other` of `right`."""
+    (left_pair, left_at), (right_pair, right_at) = members(left.offsets, one), members(right.offsets, other)
+    left_word, right_word = left.word[left_at], right.word[right_at]
+    mine, theirs = members(offsets_of(right_pair, len(one)), left_pair)
+    compared, place = factorize(pack(left_word[mine], right_word[theirs]))
+    first, second = unpack(compared)
+    likeness = _likeness(left.spelling[first].tolist(), right.spelling[second].tolist())[place]
+    return (
+        Matches(left_pair, left_word, maxima(mine, likeness, len(left_word)), len(one)),
+        Matches(right_pair, right_word, maxima(theirs, likeness, len(right_word)), len(one)),
+    )
+
+
+def _likeness(first: list[str], second: list[str]) -> Floats:
+    """From 1 for the same word, through inflections and abbreviations, to 0."""
+    if not first:
+        return np.zeros(0, np.float32)
+    one, other = pl.Series(first), pl.Series(second)
+    lengths = np.stack([one.str.len_bytes().to_numpy(), other.str.len_bytes().to_numpy()]).astype(np.int64)
+    shorter, longer = lengths.min(axis=0), lengths.max(axis=0)
+    start, common = (cpdist(first, second, scorer=each.similarity) for each in (Prefix, LCSseq))
+    holds = one.str.contains(other, literal=True) | other.str.contains(one, literal=True)
+    begun = one.str.contains(other.str.head(3), literal=True).to_numpy() & (shorter > 3) & (common > 2)
+    rules = [
+        (start == longer, 1),
+        (one.str.contains(r"^\d").to_numpy(), 0),
+        ((start == shorter) & (shorter > 2), 0.85),
+        ((start > 3) & (start >= shorter - 2), 0.8),
+        (common >= 0.85 * longer, 0.8),
+        (holds.to_numpy() & (shorter > 2), 0.7),  # "year" in "imdbyear"
+        ((common == shorter) & (start > 0) & (shorter > 1), 0.6),
+        (begun | (start == shorter), 0.45),  # "sup" of "support" in "famsup"
     ]
+    return np.select([holds for holds, _ in rules], [value for _, value in rules]).astype(np.float32)

@@ -3,15 +3,17 @@
 import numpy as np
 import polars as pl
 
-from annotator.arrays import locate, pick, ranked
+from annotator.arrays import join, locate, pick, ranked
+from annotator.graph.index import Index
+from annotator.graph.vocabulary import profiles
 from annotator.pipeline.columns.cpa import PairProperties
 from annotator.pipeline.columns.cta import Types
 from annotator.pipeline.columns.structure import Structure
+from annotator.pipeline.columns.tuning import LEAST_PROPERTY, LEAST_TYPE
 from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.pipeline.task import Options
 
-LEAST_TYPE = 0.1
-LEAST_PROPERTY = 0.3
+__all__ = ["LEAST_PROPERTY", "LEAST_TYPE", "column_frame", "relation_frame"]
 
 
 def column_frame(
@@ -26,13 +28,7 @@ def column_frame(
     best = types[types.best()]
     best = best[best.holds >= options.threshold(LEAST_TYPE)]
     place = locate(best.column, own)
-    listed = types[types.worth_listing]
-    listed = listed[ranked(listed.column, classes.ancestors.counts(listed.type))]
-    lists = (
-        pl.DataFrame({"own": listed.column, "types": classes.iri.take(listed.type)})
-        .group_by("own")
-        .agg("types")
-    )
+    lists = _class_lists(scored.scorer.lookup.index, types[types.worth_listing])
     frame = pl.DataFrame(
         {
             "own": own,
@@ -52,6 +48,19 @@ def column_frame(
     )
 
 
+def _class_lists(index: Index, listed: Types) -> pl.DataFrame:
+    """Each column's classes, narrowest first, and then their equivalents in the graph's own namespace."""
+    classes, namespace = index.classes, profiles()[index.vocabulary].class_namespace
+    listed = listed[ranked(listed.column, classes.ancestors.counts(listed.type))]
+    owner, place = join(classes.equivalents.owner, listed.type if namespace else listed.type[:0])
+    equivalents = pl.DataFrame({"own": listed.column[owner], "types": classes.equivalents.iri.take(place)})
+    every = [
+        pl.DataFrame({"own": listed.column, "types": classes.iri.take(listed.type)}),
+        equivalents.filter(pl.col("types").str.starts_with(namespace)),
+    ]
+    return pl.concat(every).unique(maintain_order=True).group_by("own").agg("types")
+
+
 def relation_frame(scored: ScoredCandidates, properties: PairProperties) -> pl.DataFrame:
     position, known = scored.scorer.batch.columns.position, scored.scorer.lookup.index.properties
     return pl.DataFrame(
@@ -61,5 +70,6 @@ def relation_frame(scored: ScoredCandidates, properties: PairProperties) -> pl.D
             "property": known.iri.take(properties.property),
             "label": known.label.take(properties.property),
             "confidence": properties.probability.astype(np.float64).round(3),
+            "guessed": properties.guessed,
         }
     )

@@ -22,5 +22,5 @@ def annotate_columns(
     scored: ScoredCandidates, relations: Relations, model: Model, options: Options
 ) -> ColumnResults:
     structure = find_structure(scored, relations)
-    types = find_types(scored, structure.subject, model)
+    types = find_types(scored, relations, structure.subject, model)
     return ColumnResults(structure, types, find_properties(scored, relations, types, structure.pairs, model))
