@@ -1,4 +1,4 @@
-"""What the engine found in one table. RowEvidence are numbered as in `Table.rows`; columns from 0."""
+"""What the engine found in one table. Rows are numbered as in `Table.rows`; columns from 0."""
 
 from dataclasses import dataclass, field
 
@@ -26,7 +26,10 @@ COLUMNS = pl.Schema(
     }
 )
 # The column pairs for which a property was found; with targets, only target pairs.
-RELATIONS = pl.Schema({"subject": pl.Int64(), "object": pl.Int64(), "property": pl.String(), **_ANSWER})
+# A relation is `guessed` if nothing backs it but what is usual: no facts, no plain header, and no user.
+RELATIONS = pl.Schema(
+    {"subject": pl.Int64(), "object": pl.Int64(), "property": pl.String(), **_ANSWER, "guessed": pl.Boolean()}
+)
 # The best `Options.rivals` candidates of each cell in CELLS, the winner included, with rank 1 first.
 # `evidence` is a list of plain sentences.
 RIVALS = pl.Schema(

@@ -8,9 +8,9 @@ import polars as pl
 from annotator.arrays import Floats, Ints, distinct, firsts, pack, sorting, spread, top, unpack
 from annotator.graph.index import Classes, Index, Links
 from annotator.pipeline.columns import tuning
+from annotator.pipeline.columns.labels import plain_words, words_of
 from annotator.pipeline.columns.terms import terms_of
 from annotator.pipeline.columns.text_search import Scores
-from annotator.pipeline.columns.labels import plain_words, words_of
 from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.scoring import ScoredCandidates
 
@@ -61,7 +61,7 @@ def _classes_of_like_names(scored: ScoredCandidates) -> Scores:
 
 
 def _typesets_by_name_end(index: Index) -> tuple[Ints, Ints]:
-    """Of the best known entities: sorted pairs of an end (first or last) and its word, with their typesets."""
+    """Of the best known entities: sorted pairs of an end (0 or 1) and its word, with their typesets."""
     if index.classes not in _name_ends:
         typesets = index.entities.typeset[: tuning.NAME_EXAMPLES]
         ends = index.entities.ends[: tuning.NAME_EXAMPLES]
@@ -92,7 +92,8 @@ def _described(index: Index, entity: Ints) -> tuple[Ints, Ints]:
     texts: pl.Series = index.entities.description.take(entity[told]).str.extract(start)
     described, word = words_of(plain_words(texts))
     return terms_of(index.classes).spelt_by(
-        np.concatenate([qualified, told[described]]), np.concatenate([index.entities.qualifier.word[place], word])
+        np.concatenate([qualified, told[described]]),
+        np.concatenate([index.entities.qualifier.word[place], word]),
     )
 
 

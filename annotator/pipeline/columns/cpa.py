@@ -24,16 +24,15 @@ from annotator.graph.index import QUALIFIER, Index, Usage, ValueKind
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.columns import tuning
 from annotator.pipeline.columns.cta import Types
+from annotator.pipeline.columns.labels import header_words
 from annotator.pipeline.columns.terms import terms_of
 from annotator.pipeline.columns.text_search import Scores
-from annotator.pipeline.columns.labels import header_words
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.model import Choice, Model
 from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.pipeline.records import Records
 from annotator.tables.profile import ColumnKind
-
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +115,9 @@ def _rival_features(pairs: Ints, keys: Ints, features: FeatureValues) -> Feature
     }
 
 
-def _options(scored: ScoredCandidates, relations: Relations, pairs: Ints, named: Scores, usual: list[Scores]) -> Ints:
+def _options(
+    scored: ScoredCandidates, relations: Relations, pairs: Ints, named: Scores, usual: list[Scores]
+) -> Ints:
     """Sorted pairs of a place in `pairs` and a property that facts, the header, habit or the user suggest."""
     scorer, subjects = scored.scorer, unpack(pairs)[0]
     forward = relations[~relations.inverse]

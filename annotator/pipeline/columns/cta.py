@@ -28,9 +28,9 @@ from annotator.graph.hierarchy import narrowest
 from annotator.graph.index import Index
 from annotator.pipeline.columns import tuning
 from annotator.pipeline.columns.class_evidence import implied_classes
+from annotator.pipeline.columns.labels import header_words
 from annotator.pipeline.columns.terms import terms_of
 from annotator.pipeline.columns.text_search import Scores
-from annotator.pipeline.columns.labels import header_words
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.model import Choice, Model
@@ -77,7 +77,9 @@ def find_types(scored: ScoredCandidates, relations: Relations, subject: Bools, m
     mentions = np.maximum(np.bincount(batch.mentions.column, minlength=len(batch.columns))[column], 1)
     untyped = (1 - voters.typed[column] / mentions).clip(0)
     alike = features["like_names.share"]
-    foreign = 3 * (maxima(column, alike, len(batch.columns))[column] - np.maximum(alike, options.above(alike)))
+    foreign = 3 * (
+        maxima(column, alike, len(batch.columns))[column] - np.maximum(alike, options.above(alike))
+    )
     features |= {
         "header.names_child": options.below(naming),
         "header.names_parent": options.above(naming),
@@ -168,7 +170,9 @@ def _possible_classes(
     columns, classes = scored.scorer.batch.columns, scored.scorer.lookup.index.classes
     settled = scored.scorer.constraints.type
     searched, fixed = np.flatnonzero(columns.searched), np.flatnonzero(settled >= 0)
-    header, named = unpack(terms_of(classes).named_by(headers.gather(searched)).best(tuning.CLASSES_BY_HEADER))
+    header, named = unpack(
+        terms_of(classes).named_by(headers.gather(searched)).best(tuning.CLASSES_BY_HEADER)
+    )
     seeds = [
         voters.narrowest.best(tuning.COMMONEST_CLASSES),
         pack(searched[header], named),

@@ -40,7 +40,9 @@ TYPE_FEATURES = [
     Feature("implied.narrower", FOR, "Ranges or descriptions imply it where types are broader."),
     Feature("implied.child", AGAINST, "They imply a subclass."),
     Feature("implied.name.child", AGAINST, "The column's texts hold the label of a subclass."),
-    Feature("like_names.share", FOR, "The class's share of entities whose names begin or end like the texts."),
+    Feature(
+        "like_names.share", FOR, "Its share of the entities whose names begin or end like the texts."
+    ),
     Feature("like_names.against", AGAINST, "How far a class of another branch leads among them."),
     Feature("like_names.child", EITHER, "The largest share of a subclass among them."),
     Feature("like_names.unlinked", FOR, "The class's share, as far as the column lacks typed links."),

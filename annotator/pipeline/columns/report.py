@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from annotator.arrays import join, locate, pick, ranked
-from annotator.graph.index import Index
-from annotator.graph.vocabulary import profiles
+from annotator.arrays import locate, pick, ranked
+from annotator.graph.hierarchy import equivalents_of
+from annotator.graph.index import Classes
 from annotator.pipeline.columns.cpa import PairProperties
 from annotator.pipeline.columns.cta import Types
 from annotator.pipeline.columns.structure import Structure
@@ -28,7 +28,7 @@ def column_frame(
     best = types[types.best()]
     best = best[best.holds >= options.threshold(LEAST_TYPE)]
     place = locate(best.column, own)
-    lists = _class_lists(scored.scorer.lookup.index, types[types.worth_listing])
+    lists = _class_lists(classes, types[types.worth_listing])
     frame = pl.DataFrame(
         {
             "own": own,
@@ -48,15 +48,13 @@ def column_frame(
     )
 
 
-def _class_lists(index: Index, listed: Types) -> pl.DataFrame:
-    """Each column's classes, narrowest first, and then their equivalents in the graph's own namespace."""
-    classes, namespace = index.classes, profiles()[index.vocabulary].class_namespace
+def _class_lists(classes: Classes, listed: Types) -> pl.DataFrame:
+    """Each column's classes, narrowest first, and then their equivalents."""
     listed = listed[ranked(listed.column, classes.ancestors.counts(listed.type))]
-    owner, place = join(classes.equivalents.owner, listed.type if namespace else listed.type[:0])
-    equivalents = pl.DataFrame({"own": listed.column[owner], "types": classes.equivalents.iri.take(place)})
+    owner, equivalents = equivalents_of(classes, listed.type)
     every = [
         pl.DataFrame({"own": listed.column, "types": classes.iri.take(listed.type)}),
-        equivalents.filter(pl.col("types").str.starts_with(namespace)),
+        pl.DataFrame({"own": listed.column[owner], "types": equivalents}),
     ]
     return pl.concat(every).unique(maintain_order=True).group_by("own").agg("types")
 

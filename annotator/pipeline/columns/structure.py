@@ -6,6 +6,7 @@ import numpy as np
 
 from annotator.arrays import Bools, Ints, distinct, maxima, pack, sums, top
 from annotator.graph.index import QUALIFIER
+from annotator.pipeline.columns import tuning
 from annotator.pipeline.features.facts import same_property
 from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.scoring import ScoredCandidates
@@ -33,7 +34,12 @@ def find_structure(scored: ScoredCandidates, relations: Relations) -> Structure:
     as_link = maxima(relations.other, relations.coverage * ~relations.literal, count)
     # A column that repeats the graph's text values holds values, even if some are also names.
     is_text = (as_text > 0.4) & (as_text > 1.5 * as_link)
-    entities = columns.searched & ~columns.hidden & (found > 0.15) & ~is_text
+    entities = (
+        columns.searched
+        & ~columns.hidden
+        & ((found > tuning.LINKED_SHARE) | _has_sure_links(scored))
+        & ~is_text
+    )
     pairs = []
     for number, task in enumerate(batch.tasks):
         first = batch.column_of(number, 0)
@@ -70,3 +76,15 @@ def find_structure(scored: ScoredCandidates, relations: Relations) -> Structure:
     asked_pairs = pack(*np.array(pairs, np.int64).reshape(-1, 2).T)
     every = [asked_pairs, pack(subject_of[others], others), pack(shown.column, shown.other)]
     return Structure(entities, subject, distinct(np.concatenate(every)))
+
+
+def _has_sure_links(scored: ScoredCandidates) -> Bools:
+    """Whether a few of a column's texts surely name entities: a reference may hold only a few of the rows."""
+    scorer, mentions = scored.scorer, scored.scorer.batch.mentions
+    sure = scorer.coherence.mention[scorer.coherence.votes(scored.probability) > tuning.SURE_LINK]
+    sure = sure[mentions.text.gather(sure).str.len_chars().to_numpy() >= tuning.SHORTEST_TELLING_NAME]
+    count, texts = (
+        np.bincount(each, minlength=len(scorer.batch.columns))
+        for each in (mentions.column[sure], mentions.column)
+    )
+    return (count >= 2) & (count >= tuning.SURE_SHARE * texts)

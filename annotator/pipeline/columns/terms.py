@@ -8,8 +8,8 @@ import polars as pl
 from annotator.arrays import Floats, Ints, distinct, factorize, join, pack, sorting, unpack
 from annotator.graph.index import QUALIFIER, Classes, Properties
 from annotator.pipeline.columns import tuning
-from annotator.pipeline.columns.text_search import NO_SCORES, Scores, TextSearch
 from annotator.pipeline.columns.labels import Phrases, align, initials, letter_runs, plain_words, words_of
+from annotator.pipeline.columns.text_search import NO_SCORES, Scores, TextSearch
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.text.hashing import Letters, short
 
@@ -70,7 +70,7 @@ class Terms:
     def header_features(
         self, headers: pl.Series, header: Ints, term: Ints, topics: pl.Series | None = None
     ) -> FeatureValues:
-        """How well each header spells a term's label. `topics` say, for each header, what its table is about."""
+        """How well each header spells a term's label. `topics` say what each header's table is about."""
         present = (headers != "").to_numpy()[header]
         measures = np.zeros((6, len(header)), np.float32)
         if present.any():
@@ -93,7 +93,8 @@ class Terms:
         return [
             in_label.either(shortened).share(own),
             np.maximum(in_header.share(theirs), abbreviated.share()),
-            np.maximum(with_topic.share(theirs), abbreviated.share()) * (in_label.either(shortened).share() > 0),
+            np.maximum(with_topic.share(theirs), abbreviated.share())
+            * (in_label.either(shortened).share() > 0),
             (tight[0].gather(header) == tight[1].gather(label)).to_numpy(),
             in_label.last() * in_header.last(),
             abbreviated.share(),
