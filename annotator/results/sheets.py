@@ -31,7 +31,7 @@ def guarded_csv(annotation: Annotation, facts: Facts | None = None) -> tuple[byt
     is_text = origin is not None and origin.sheet is None
     separator = origin.separator if origin and origin.separator != delimited.ONE_COLUMN else ","
     needs_quotes = re.compile(rf'["\r\n{re.escape(separator)}]').search
-    may_run = re.compile(rf'{re.escape(separator)}[\x00- "]*[-+=@]').search
+    may_run = re.compile(rf'[\r\n{re.escape(separator)}][\x00- "]*[-+=@]').search
 
     def written(cell: str) -> str:
         return '"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell
@@ -52,6 +52,10 @@ def guarded_csv(annotation: Annotation, facts: Facts | None = None) -> tuple[byt
     for number, (fields, end) in lines:
         line = separator.join(insert(number, fields))
         if may_run(separator + line):
+            # To a spreadsheet, a quotation mark after a space does not hold the field together.
+            fields = [
+                each.lstrip(" ") if each.lstrip(" ")[:1] == '"' and may_run(each) else each for each in fields
+            ]
             safe = list(map(_guarded, fields))
             guarded += sum(map(str.__ne__, safe, fields))
             line = separator.join(safe)

@@ -53,6 +53,7 @@ class Workbook:
         self._formats: dict[str, SheetFormats] = defaultdict(SheetFormats)
         if is_xlsx(data):
             package = xlsx.Package(data)
+            package.check_texts()
             self._formatters = package.formatters()
             for name, path in package.sheets().items():
                 self._sheets[name] = package.parts.get(path, b"")

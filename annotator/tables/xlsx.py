@@ -13,16 +13,17 @@ from itertools import pairwise
 from typing import Any
 from xml.etree import ElementTree
 
-from annotator.tables.limits import check_shape
+from annotator.tables.limits import MAX_BYTES, check_bytes, check_shape
 from annotator.tables.number_formats import formatter
 
 WORKBOOK = "xl/workbook.xml"
 PREFIX = rb"(?:\w+:)?"
-ROW = re.compile(rb"<(%b)row\b([^>]*?)(?:/>|>(.*?)</\1row>)" % PREFIX, re.DOTALL)
-CELL = re.compile(rb"<(%b)c\b([^>]*?)(?:/>|>(.*?)</\1c>)" % PREFIX, re.DOTALL)
+ROW = re.compile(rb"<(%b)row\b([^<>]*?)(?:/>|>(.*?)(?:</\1row>|\Z))" % PREFIX, re.DOTALL)
+CELL = re.compile(rb"<(%b)c\b([^<>]*?)(?:/>|>(.*?)(?:</\1c>|\Z))" % PREFIX, re.DOTALL)
 _ROW_NUMBER = re.compile(rb"""\br=["'](\d+)""")
 _COLUMN_LETTERS = re.compile(rb"""r=["']([A-Z]+)\d""")
 STYLE = re.compile(rb"""\bs=["'](\d+)""")
+_SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]*>\s*<%bv>(\d+)""" % PREFIX)
 _BUILT_IN = {"9": "0%", "10": "0.00%"}
 _FAR_ROWS, _FAR_COLUMNS, _MOST_STRAYS = 1000, 50, 20
 
@@ -75,6 +76,18 @@ class Package:
                 if show := formatter(codes.get(used) or _BUILT_IN.get(used, "")):
                     found[b"%d" % number] = show
         return found
+
+    def used_texts(self) -> list[int]:
+        """For each cell that holds a shared text, the number of that text."""
+        sheets = (self.parts.get(path, b"") for path in self.sheets().values())
+        return [int(number) for sheet in sheets for number in _SHARED_TEXT.findall(sheet)]
+
+    def check_texts(self) -> None:
+        """A shared text is loaded once for each cell that holds it."""
+        for path in self.of_kind(WORKBOOK, "sharedStrings"):
+            lengths = list(map(len, re.split(rb"<%bsi\b" % PREFIX, self.parts[path])[1:]))
+            if max(lengths, default=0) * sum(map(len, self.parts.values())) / 20 > MAX_BYTES:
+                check_bytes(sum(lengths[number] for number in self.used_texts() if number < len(lengths)))
 
     def zipped(self, compression: int = zipfile.ZIP_DEFLATED) -> bytes:
         with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
@@ -134,8 +147,8 @@ def without_strays(sheet: bytes) -> tuple[bytes, list[str]]:
     """
     numbers = sorted(map(int, _ROW_NUMBER.findall(sheet))) or [0]
     used = columns(sheet)
-    last_row = max(map(int, re.findall(rb"""r=["'][A-Z]+(\d{5,})""", sheet)), default=0)
-    dense = max(numbers[-1], last_row) * (used[-1] + 1) < len(sheet)
+    beyond = re.search(rb"""r=["'][A-Z]+\d{%d}""" % (len(str(numbers[-1])) + 1), sheet)
+    dense = not beyond and numbers[-1] * (used[-1] + 1) < len(sheet)
     if dense and _near(numbers, _FAR_ROWS) == numbers[-1] and _near(used, _FAR_COLUMNS) == used[-1]:
         return sheet, []
     filled = [

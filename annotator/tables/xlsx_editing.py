@@ -4,6 +4,7 @@ No cell moves, so formulas, charts and formats need no mending.
 """
 
 import html
+import itertools
 import re
 from collections.abc import Mapping, Sequence
 from xml.sax.saxutils import escape
@@ -224,10 +225,8 @@ def _remove_part(package: Package, path: str) -> None:
 
 
 def _blank_unused_texts(package: Package) -> None:
-    shared = re.compile(rb"""t=["']s["'][^>]*>\s*<%bv>(\d+)""" % PREFIX)
-    sheets = [package.parts.get(path, b"") for path in package.sheets().values()]
-    used = {int(number) for sheet in sheets for number in shared.findall(sheet)}
-    places = iter(range(1 << 32))
+    used = set(package.used_texts())
+    places = itertools.count()
 
     def if_used(found: re.Match[bytes]) -> bytes:
         return found[0] if next(places) in used else b"<%bsi><%bt/></%bsi>" % (found[1], found[1], found[1])

@@ -68,8 +68,15 @@ def read_dates(texts: pl.Series) -> Dates:
     size = len(texts)
     dates = Dates(np.zeros((2, size), np.int64), np.zeros(size, np.int64), np.zeros(size, np.bool_))
     possible = texts.str.contains(r"^[^0-9]{0,24}[0-9]") & ~texts.str.contains(
-        r"^(?:-.*|[0-9]{1,3}|[0-9]{5,7}|[0-9]*\.(?:[0-9]{1,3}|[0-9]{5,}))$"
+        r"^(?:-.*|[0-9]{1,3}|[0-9]{5,7}|[0-9]{1,3}(?:,[0-9]{3})+|[0-9]*\.(?:[0-9]{1,3}|[0-9]{5,}))$"
     )
+    # Most dates are plain ISO ones, which spares them the slow patterns.
+    plain = texts.str.contains(r"^[12][0-9]{3}-[01][0-9]-[0-3][0-9]$")
+    if len(at := np.flatnonzero(plain.to_numpy())):
+        digits = texts.gather(at).str.replace_all("-", "", literal=True).cast(pl.Int64).to_numpy()
+        dates.value[:, at] = _date(digits // 10_000, digits // 100 % 100, digits % 100)
+        dates.is_date[at] = dates.value[0, at] != 0
+        possible &= ~plain
     # Pandas writes years as floats when some are missing.
     if len(at := np.flatnonzero((possible | texts.str.contains(r"^[12][0-9]{3}\.0$")).to_numpy())):
         dates.value[:, at], dates.other[at], dates.is_date[at] = _read(texts.gather(at))

@@ -1,7 +1,7 @@
 import pytest
 
 from annotator.pipeline.first_row import with_first_rows
-from annotator.pipeline.run import annotate_as_given
+from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Constraints, Options, Task
 from tests.tables.files import read, rows_of
 
@@ -12,8 +12,7 @@ BELOW = "Berlin,Germany\nVienna,Austria\nWarsaw,Poland\n"
 def settled(sample_graph):
     def table_of(text, **constraints):
         task = Task(read(text), None, Constraints(**constraints))
-        annotate = lambda tasks: annotate_as_given(tasks, sample_graph, Options())  # noqa: E731
-        return with_first_rows([task], annotate, sample_graph)[0].table
+        return annotate_tasks([task], sample_graph, Options())[0].table
 
     return table_of
 

@@ -165,6 +165,11 @@ def test_only_what_could_run_is_guarded(sample_graph):
     assert [(cell.value, cell.data_type) for cell in cells] == [(note, "s") for note in formulas + harmless]
 
 
+def test_a_space_before_a_quoted_field_frees_no_formula(sample_graph):
+    (found,) = annotated(b'City,Note\nBerlin, "x,=1+1"\nVienna,y\n', sample_graph)
+    assert records(to_csv(found))[1][4:] == ["x,=1+1"]
+
+
 def test_listed_links_and_broader_terms(sample_graph):
     (found,) = annotated(b"City\nBerlin\nx and y\nnarrow\nVienna\n", sample_graph)
     listed = pl.DataFrame([(2, 0, "x", "e:x", "X", 0.9), (2, 0, "y", "e:y", "=Y", 1.0)], CELLS, orient="row")
