@@ -8,17 +8,25 @@ import polars as pl
 
 from annotator.arrays import Bools, Ints, unpack
 from annotator.benchmark.marking import comparable, with_cases
+from annotator.errors import AnnotatorError
 from annotator.graph.index import Index
 from annotator.graph.storage import Strings
 from annotator.pipeline.ranking.model import Choice
 from annotator.pipeline.task import Task
+from annotator.semtab.formats import KEYS
 from annotator.semtab.gold import Gold, read_gold
 from annotator.semtab.rules import SEMTAB_2019
-from annotator.semtab.targets import read_targets
+from annotator.semtab.targets import as_targets
+from annotator.semtab.task_files import subfolder
 from annotator.tables.find import find_tables
 from annotator.tables.read import read_tables
 
 _KEYS = ["table", "first", "second"]
+_PLACES = {
+    "cea": (pl.col("column"), pl.col("row")),
+    "cta": (pl.col("column"), pl.lit(0, pl.Int64)),
+    "cpa": (pl.col("subject"), pl.col("object")),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +35,15 @@ class Examples:
     tasks: list[Task]
     gold: Gold
     right: dict[str, pl.DataFrame]  # for each task: table, first, second, option (null if the graph has none)
+
+    def only(self, tasks: list[Task], gold: Gold) -> "Examples":
+        """These of its tables, with this part of its gold."""
+        right = dict(self.right)
+        for task, (first, second) in _PLACES.items():
+            if (kept := getattr(gold, task)) is not None:
+                keys = kept.select("table", first=first, second=second)
+                right[task] = right[task].join(keys, on=_KEYS, how="semi")
+        return Examples(self.name, tasks, gold, right)
 
     def label(self, step: str, choice: Choice) -> tuple[Bools, Bools, Ints]:
         """For each option: whether its group has gold, whether it is right, and the number of its table."""
@@ -61,18 +78,25 @@ class Examples:
 
 def read_examples(folder: Path, index: Index) -> Examples:
     gold = read_gold(folder)
-    targets = read_targets(folder, gold.format)
-    sources = [source for source in find_tables([folder / "tables"]) if source.name in targets]
-    tasks = [Task(read_tables(s.location, s.name, semtab=True)[0], targets[s.name]) for s in sources]
-    return with_answers(folder.name, tasks, gold, index)
+    return with_answers(folder.name, gold_tasks(folder, gold), gold, index)
+
+
+def gold_tasks(folder: Path, gold: Gold) -> list[Task]:
+    """The tables that the gold has answers for, with those answers' places as targets."""
+    if (place := (folder.is_dir() and subfolder(folder, "tables")) or gold.tables) is None:
+        raise AnnotatorError(f"{folder}: has no folder tables/ beside its gold")
+    targets = as_targets({task: getattr(gold, task) for task in KEYS})
+    files = {*targets, *(name.rpartition("#")[0] for name in targets)}  # a sheet is named file#sheet
+    sources = [source for source in find_tables([place]) if source.name in files]
+    tables = [table for each in sources for table in read_tables(each.location, each.name, semtab=True)]
+    if not (tasks := [Task(table, targets[table.name]) for table in tables if table.name in targets]):
+        raise AnnotatorError(f"{folder}: its gold names none of the tables in {place.name}/")
+    return tasks
 
 
 def with_answers(name: str, tasks: list[Task], gold: Gold, index: Index) -> Examples:
-    right = {
-        "cea": _numbered(gold.cea, index.entities.iri, pl.col("column"), pl.col("row")),
-        "cta": _numbered(gold.cta, index.classes.iri, pl.col("column"), pl.lit(0)),
-        "cpa": _numbered(gold.cpa, index.properties.iri, pl.col("subject"), pl.col("object")),
-    }
+    known = {"cea": index.entities.iri, "cta": index.classes.iri, "cpa": index.properties.iri}
+    right = {task: _numbered(getattr(gold, task), known[task], *_PLACES[task]) for task in KEYS}
     # A column whose gold class is too general to be an answer teaches nothing.
     general = pl.Series(np.flatnonzero(index.classes.general)).implode()
     right["cta"] = right["cta"].filter(~pl.col("option").is_in(general).fill_null(False))

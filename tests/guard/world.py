@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from random import Random
 
-from tests.engine.world import graph_of
+from tests.engine.world import PREFIXES, graph_of
 
 PARENTS = {
     "Settlement": "Place",
@@ -104,6 +104,9 @@ class World:
         return thing
 
     def graph(self):
+        return graph_of(self.turtle())
+
+    def turtle(self):
         """As in a real graph, a tenth of the facts are missing."""
         random = Random(len(self.things))
         lines = [f':{kind} rdfs:label "{kind.lower()}" .' for kind in sorted({*PARENTS, *PARENTS.values()})]
@@ -115,7 +118,7 @@ class World:
                 f":{name} {_turtle(value)}" for name, value in thing.facts.items() if random.random() < 0.9
             ]
             lines.append(f":{thing.key} {' ; '.join(said)} .")
-        return graph_of("\n".join(lines))
+        return PREFIXES + "\n".join(lines)
 
 
 def _day(random, first_year, years):
