@@ -38,7 +38,10 @@ def in_chunks(tasks: Sequence[Task], annotate: Annotate, spread: Spread | None =
 
 def chunk_count(task: Task) -> int:
     rows = min(max(_CHUNK_CELLS // max(task.table.width, 1), _FEWEST_ROWS), _MOST_ROWS)
-    return max(1, -(-task.table.height // rows))
+    count = max(1, -(-task.table.height // rows))
+    return (
+        count | 1 if count > 2 else count
+    )  # the first runs alone, and an odd one out would leave cores idle
 
 
 def chunk(task: Task, number: int) -> Task:
