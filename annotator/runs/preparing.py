@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from annotator.encoder import load_encoder
 from annotator.errors import AnnotatorError
 from annotator.files import ANNOTATED, CROSSWALKS, OUTPUTS, STATE
 from annotator.graph.interface import Graph
@@ -46,6 +47,8 @@ def set_up(job: Job, sources: Sequence[Source]) -> tuple[Setup, Graph]:
     options = engine_options(job.min_confidence, rivals, job.model, job.encoder)
     if options.model:
         load_model(options.model)
+    if options.encoder and options.encoder != "none":
+        load_encoder(options.encoder)  # downloads it once, not in each worker
     folder = open_folder(job.out)
     _protect_inputs(job, sources, folder)
     spec = job.graph.absolute() if job.scheduler else job.graph

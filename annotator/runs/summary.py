@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from annotator.encoder import DEFAULT_ENCODER
 from annotator.runs.checkpoints import Entry
 from annotator.runs.finished import Run
 from annotator.runs.wording import counted, examples
@@ -49,7 +50,7 @@ def remarks(run: Run) -> Iterator[str]:
     if is_plain and unlinked >= max(_MANY_UNLINKED, _MANY_UNLINKED_SHARE * (linked + unlinked)):
         yield (
             f"{unlinked:,} cells have no link. If the graph may name them in other words, "
-            "try --encoder, which also matches by meaning."
+            f"try --encoder {DEFAULT_ENCODER}, which also matches by meaning."
         )
 
 

@@ -1,4 +1,4 @@
-"""Every command and extra from a built wheel, outside the checkout, with only the packages that it declares."""
+"""Every command and extra from a built wheel, outside the checkout, with only the packages it declares."""
 
 import json
 import os
@@ -68,7 +68,7 @@ def required(distribution, extras, found):
 
 @pytest.fixture
 def installed(site, sample, tmp_path):
-    """The environment in which `python -S` finds the package and what these extras bring, and nothing else."""
+    """An environment in which `python -S` finds only the package and what these extras bring."""
 
     def environment(*extras):
         shutil.copytree(sample, tmp_path / "sample")
@@ -115,7 +115,7 @@ def test_the_core_runs_its_commands_and_names_the_extras_for_the_others(installe
     with serve(semtab2019({3: sample})) as mirror:
         found, errors = statuses(tmp_path, installed() | mirror.environment, *CORE_COMMANDS, *needs)
     assert found == dict.fromkeys(CORE_COMMANDS, 0) | dict.fromkeys(needs, 1), errors
-    assert re.findall(r"the extra '(\w+)'", errors) == list(needs.values())
+    assert re.findall(r"(?:the extra '|annotator\[)(\w+)", errors) == list(needs.values())
     assert ["cities", "0", "2", ID + "Paris_Texas"] in rows(tmp_path / "out/cea.csv")
 
 
@@ -140,7 +140,7 @@ def test_the_server_extra_serves_the_page_and_all_that_it_loads(installed, site,
 @pytest.mark.parametrize(
     ("extra", "modules"),
     [
-        ("encoder", ["annotator.encoder", "annotator.bert", "huggingface_hub"]),
+        ("encoder", ["annotator.bert", "huggingface_hub", "onnxruntime", "tokenizers"]),
         ("cluster", ["distributed", "annotator.runs.scheduling"]),
     ],
 )

@@ -1,6 +1,7 @@
 """The Python API, and the writers behind it."""
 
 import csv
+import inspect
 import io
 import re
 import shutil
@@ -18,6 +19,7 @@ from hypothesis import strategies as st
 import annotator
 from annotator.pipeline import annotation
 from annotator.results import sheets
+from annotator.runs.job import Job
 from annotator.tables.table import from_rows
 from annotator.text.formulas import quote_frame
 from tests.runs.folders import CHECKOUT, ID, ONTOLOGY, rows
@@ -144,11 +146,16 @@ def test_any_text_survives_csv(body):
 def test_the_examples_in_the_docs_run(sample, tmp_path, monkeypatch, capsys):
     shutil.copytree(sample, tmp_path / "data" / "sample")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("annotator.files.default_cache", lambda: tmp_path)
     exec(
         "".join(re.findall("```python(.*?)```", (CHECKOUT / "docs" / "python.md").read_text(), re.DOTALL)), {}
     )
     assert f"Linked to Paris <{ID}Paris_Texas>" in capsys.readouterr().out
+
+
+def test_the_reference_names_all_that_is_public():
+    reference = (CHECKOUT / "docs" / "python.md").read_text()
+    names = {*annotator.__all__, *inspect.signature(annotator.annotate).parameters, *Job.__dataclass_fields__}
+    assert not {name for name in names if not re.search(rf"[`(. ]{name}[`(=,]", reference)}
 
 
 @pytest.mark.parametrize(
