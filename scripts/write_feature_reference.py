@@ -11,9 +11,9 @@ from annotator.pipeline.ranking.model import ENTITY_STEPS, features_of
 PAGE = Path(__file__).parents[1] / "docs" / "features.md"
 _INTRODUCTION = """# Features
 
-Everything that the engine weighs. A feature that counts *for* an option never lowers its score, and one that counts
-*against* never raises it. Those named `remembered.*` exist only in a [trained model](training.md). You can
-[add your own](extending.md).
+Everything that the engine weighs. A feature that counts *for* an option never lowers its score, and one that
+counts *against* never raises it. Those named `remembered.*` exist only in a [trained model](training.md).
+You can [add your own](extending.md).
 
 `python -m scripts.write_feature_reference` writes this page from the declarations in the source.
 """

@@ -86,7 +86,7 @@ def _local(graph: Graph, sets: Sequence[LabelledTables]) -> LocalGraph:
 def _unknown_answers(examples: Examples) -> list[str]:
     """Gold for another graph would teach that nothing is ever right."""
     cells = answers_of(examples.gold).get("cea")
-    if cells is None or not (due := (cells["answers"].list.len() > 0).sum()):
+    if cells is None or not (due := cells["answers"].list.first().count()):
         return []
     unknown = due - examples.right["cea"].drop_nulls("option").n_unique(["table", "first", "second"])
     if unknown > 0.9 * due:

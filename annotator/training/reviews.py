@@ -17,7 +17,7 @@ _PLACE = ["table", "row", "column"]
 def with_undecided_cells(
     batch: TrainingBatch, found: Sequence[Annotation], decided: Examples, share: float
 ) -> TrainingBatch:
-    """Add answers for this share of the undecided cells, drawn by the confidences that they were `found` with.
+    """Add answers for this share of the undecided cells, drawn by the confidences in `found`.
 
     Corrections alone would teach that the likeliest candidate is always wrong. Drawn answers teach nothing
     new, and so hold the weights where no correction moves them. Columns have no such answers, and sit out.

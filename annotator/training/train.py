@@ -46,7 +46,7 @@ def train(
         if feature.compute is None or names.count(feature.name) > 1:
             raise AnnotatorError(f"the feature {feature.name!r} needs a name of its own, and a function")
     options = Options(encoder=encoder, features=tuple(features), generators=tuple(generators))
-    opened: Graph = graph if hasattr(graph, "index_for") else open_graph(graph)  # type: ignore[assignment,arg-type]
+    opened: Graph = graph if hasattr(graph, "index_for") else open_graph(graph)  # type: ignore[assignment]
     return adapt(list(dict.fromkeys(paths)), opened, out, options)
 
 

@@ -89,7 +89,7 @@ def test_gold_in_the_other_order_gives_the_same_model(graph, tmp_path):
 
 
 def test_held_out_scores_never_count_what_was_only_remembered(graph, tmp_path):
-    answers = {text: "mill" for text in ["Quixby", "Zennor", "Jarrow", "Wyvern", "Oxton", "Kelso"]}
+    answers = dict.fromkeys(["Quixby", "Zennor", "Jarrow", "Wyvern", "Oxton", "Kelso"], "mill")
     report = train(gold_folder(tmp_path, answers), graph, tmp_path / "m")
     assert (report.remembered, report.after["cea"]["answers"], report.after["cea"]["recall"]) == (6, 6, 0)
 
