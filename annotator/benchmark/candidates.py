@@ -1,6 +1,7 @@
 """What the engine considered for a benchmark's cells."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +20,11 @@ from annotator.semtab.gold import Gold
 from annotator.semtab.targets import as_targets
 from annotator.tables.find import find_tables
 from annotator.tables.read import read_tables
-from annotator.tables.table import Table
+from annotator.tables.table import Table, Targets
 
 _CELL = KEYS["cea"]
 _OPTIONS = Options(rivals=1_000_000)
+_CONTEXT_ROWS = 100
 _BATCH_CELLS = 20_000
 _SCHEMA = pl.Schema(
     {
@@ -48,9 +50,17 @@ def find_candidates(
     texts, found = [_SCHEMA.to_frame().drop("candidates")], [_SCHEMA.to_frame().drop("text")]
     for batch in _batches(_tables(set(places), tables)):
         texts += [_texts(table, places[table.name].cells) for table in batch]
-        if tasks := [Task(table, targets[table.name]) for table in batch if table.name in in_doubt]:
+        if tasks := [_task(table, targets[table.name]) for table in batch if table.name in in_doubt]:
             found.append(_candidates(annotate_tasks(tasks, graph, _OPTIONS)))
     return pl.concat(texts).join(pl.concat(found), on=_CELL, how="left")
+
+
+def _task(table: Table, targets: Targets) -> Task:
+    """Of a long table, the rows in question and an even sample of the others."""
+    kept = np.isin(table.rows, targets.cells[:, 0])
+    kept[:: max(table.height // _CONTEXT_ROWS, 1)] = True
+    cells = table.cells.filter(np.tile(kept, table.width))
+    return Task(replace(table, cells=cells, rows=table.rows[kept]), targets)
 
 
 def _tables(names: set[str], folder: Path) -> Iterator[Table]:

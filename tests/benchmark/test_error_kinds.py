@@ -102,3 +102,13 @@ def test_a_flawless_submission_has_no_errors(tmp_path, command, capsys):
     write(tmp_path, {f"{part}/cea.csv": f"towns,0,2,{DBR}Lyon\n" for part in ("gt", "out")})
     assert main([*command, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["cea"]["errors"] == {}
+
+
+def test_an_error_deep_in_a_long_table_is_ranked(tmp_path, command, capsys):
+    table = "town\n" + "Lyon\n" * 701 + "Graz\n" + "Lyon\n" * 300
+    gold = f"towns,0,702,{DBR}Graz\ntowns,0,900,{DBR}Lyon\n"
+    write(
+        tmp_path, {"tables/towns.csv": table, "gt/cea.csv": gold, "out/cea.csv": f"towns,0,900,{DBR}Lyon\n"}
+    )
+    assert main([*command, "--json"]) == 0
+    assert list(json.loads(capsys.readouterr().out)["cea"]["errors"]) == [ErrorKind.WITHHELD]
