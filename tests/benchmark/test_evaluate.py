@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotator.benchmark.scoring import Submission, score
+from annotator.benchmark.gold import read_gold
+from annotator.benchmark.scoring import Submission, read_submission, score
 from annotator.cli import main
 from annotator.semtab.gold import Gold
 from tests.benchmark.samples import DBO, DBR, TOWNS, WD, WDT, write
@@ -171,3 +172,8 @@ def test_a_master_lists_ids_are_compared_exactly_and_an_empty_one_means_no_link(
     links = "t,0,1,007\nt,0,2,AB 12\nt,0,3,x2\nt,0,4,AB\nt,0,5,007\nt,0,6,NIL\n"
     scores = evaluate({"gt/answers.csv": gold, "out/cea.csv": links})["cea"]
     assert (scores["precision"], scores["recall"]) == (3 / 5, 3 / 4)
+
+
+def test_scoring_from_python_as_the_manual_shows(tmp_path):
+    gold = read_gold(write(tmp_path, TOWNS | {"out/cea.csv": CELLS}))
+    assert score(read_submission(tmp_path / "out", gold.format), gold, lenient=False)["cea"]["recall"] == 0.5
