@@ -110,22 +110,27 @@ def review(bench: Bench) -> None:
         "table": "huge",
     }
 
-    def get(path: str, **parameters: int) -> Any:
+    def get(path: str, **parameters: Any) -> Any:
         return bench.call("GET", f"/api/review{path}", params={**table, **parameters})
 
     def anywhere() -> int:
         return bench.draw.randrange(1, HUGE - 1000)
 
-    def decide() -> None:
-        bench.call(
-            "POST", "/api/review/decide", params=table, json={"about": "cell", "row": anywhere(), "column": 0}
-        )
+    def decide(**correction: Any) -> None:
+        bench.call("POST", "/api/review/decide", params=table, json=correction)
+        get("")
+
+    def decide_cell(everywhere: bool = False) -> None:
+        decide(about="cell", row=anywhere(), column=0, everywhere=everywhere)
 
     bench.time(f"open {HUGE:,} rows of 2 columns", lambda: get(""), 1)
-    bench.time("fetch 100 rows", lambda: get("/rows", start=anywhere(), count=100), 30)
+    bench.time("fetch 100 rows", lambda: get("/rows", place=[*range(at := anywhere(), at + 100)]), 30)
     bench.time("inspect a cell", lambda: get("/cell", place=anywhere(), column=0), 30)
-    bench.time("save a decision", decide, 1)
-    bench.time("re-rank around it", lambda: get(""), 1)
+    bench.time("decide a cell, and re-rank", decide_cell, 5)
+    bench.time("decide a text, and re-rank", lambda: decide_cell(everywhere=True), 5)
+    bench.time("list the doubtful texts", lambda: get("/list", filter="texts"), 3)
+    bench.time("accept all from 95%, and re-rank", lambda: decide(about="accepting", confidence=0.95), 1)
+    bench.time("decide a cell after that", decide_cell, 3)
     print(f"{bench.megabytes()} MB")
 
 

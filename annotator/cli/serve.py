@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from annotator.cli import Commands
 from annotator.cli._graph_options import add_graph_options, graph_spec
 from annotator.errors import AnnotatorError
-from annotator.graph.opening import open_spec
 
 if TYPE_CHECKING:
     import socket
@@ -28,6 +27,10 @@ def register(commands: Commands) -> None:
         metavar="DIR",
         help="keeps uploads and their decisions; default: your data folder",
     )
+    parser.add_argument("--model", type=Path, help="a model from `annotator train`, for the shipped one")
+    parser.add_argument(
+        "--encoder", metavar="NAME_OR_FOLDER", help="a sentence encoder, to match names by meaning too"
+    )
     access = parser.add_argument_group("access")
     access.add_argument(
         "--host", default="127.0.0.1", metavar="ADDRESS", help="listen here; default: 127.0.0.1"
@@ -38,16 +41,15 @@ def register(commands: Commands) -> None:
     access.add_argument(
         "--allow-origin",
         action="append",
+        default=[],
         metavar="URL",
-        help="let only this website use /reconcile; repeatable",
+        help="a website that may query the graph at /reconcile, besides this machine's; repeatable",
     )
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
     import ipaddress
-
-    import platformdirs
 
     from annotator.runs.workers import use_one_thread
 
@@ -56,18 +58,16 @@ def run(arguments: argparse.Namespace) -> None:
         from annotator.server.app import create_app, serve
     except ModuleNotFoundError as error:
         raise AnnotatorError(f"serve needs {error.name}; install annotator with the extra 'server'") from None
+    from annotator.pipeline.task import Options
+    from annotator.runs.decisions import default_uploads
     from annotator.server.service import Service
     from annotator.server.sources import Sources
 
-    sources = Sources(
-        arguments.uploads or platformdirs.user_data_path("annotator") / "uploads", arguments.runs
-    )
+    sources = Sources(arguments.uploads or default_uploads(), arguments.runs)
     with _listen(arguments.host, arguments.port) as listening:
-        spec = graph_spec(arguments)
-        service = Service(open_spec(spec), _public_name(spec.name, spec.is_remote))
-        app = create_app(
-            service, sources, [arguments.host, *arguments.allow_host], arguments.allow_origin or ["*"]
-        )
+        options = Options(model=arguments.model, encoder=arguments.encoder)
+        service = Service(graph_spec(arguments), options)
+        app = create_app(service, sources, [arguments.host, *arguments.allow_host], arguments.allow_origin)
         address, port = listening.getsockname()[:2]
         if not ipaddress.ip_address(address).is_loopback:
             print(
@@ -91,10 +91,3 @@ def _listen(host: str, port: int) -> "socket.socket":
     # Connections inherit this. Without it, a reply's body waits 40 ms for its header to be acknowledged.
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listening
-
-
-def _public_name(graph: str | Path, is_remote: bool) -> str:
-    """Other websites can read the name, so it holds no folders and no password."""
-    from urllib.parse import urlsplit
-
-    return urlsplit(str(graph)).hostname or str(graph) if is_remote else Path(graph).resolve().name

@@ -16,6 +16,7 @@ from annotator.results.crosswalk import BROADER
 from annotator.results.decisions import Decisions
 from annotator.results.decisions.content import column_names, tidy
 from annotator.results.decisions.kinds import Layout, TextRule
+from annotator.results.literals import PLAIN_IDS
 
 _LITERAL, _NO_MATCH = "rdfs literal", "sssom:NoTermFound"
 _BUILT_IN = {
@@ -26,7 +27,6 @@ _BUILT_IN = {
     "skos": "http://www.w3.org/2004/02/skos/core#",
     "sssom": "https://w3id.org/sssom/",
 }
-_PLAIN_IDS = "urn:annotator:id:"  # SSSOM takes only CURIEs, and a master list's ids have no namespace
 _SAME = [
     "skos:exactMatch",
     "owl:sameAs",
@@ -82,7 +82,7 @@ def _compressed(ids: list[str]) -> tuple[dict[str, str], dict[str, str]]:
     for id in ids:
         parts = _IRI.fullmatch(id)
         namespace, local = (
-            (parts[1] + (parts[2] or ""), parts[3]) if parts else (_PLAIN_IDS, quote(id, safe=""))
+            (parts[1] + (parts[2] or ""), parts[3]) if parts else (PLAIN_IDS, quote(id, safe=""))
         )
         if namespace not in prefixes:
             word = ["ns", *re.findall("[A-Za-z][A-Za-z0-9]*", namespace)][-1]
@@ -134,7 +134,7 @@ def _rules(mappings: pl.DataFrame, metadata: Mapping[str, Any], name: str) -> li
     ):
         prefix, _, local = curie.partition(":")
         entity = prefixes[prefix] + local if prefix in prefixes else curie
-        if entity.startswith(_PLAIN_IDS):
+        if entity.startswith(PLAIN_IDS):
             entity, curie = unquote(local), ""
         answer = (None, "") if curie == _NO_MATCH else (entity, curie)
         rules.append(TextRule(layouts[title], 0 if title else None, text, *answer))

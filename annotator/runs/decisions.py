@@ -137,9 +137,8 @@ def _as_applied(run: Run | None, decided: NumberedDecisions) -> Table | None:
 
 def _uploaded(folder: Path, decided: NumberedDecisions) -> Table | None:
     with suppress(OSError, ValueError, KeyError, AnnotatorError):
-        tables = read_bytes(
-            (folder / UPLOADED).read_bytes(), json.loads((folder / UPLOAD).read_bytes())["name"]
-        )
+        name = json.loads((folder / UPLOAD).read_bytes())["name"]
+        tables = read_bytes((folder / UPLOADED).read_bytes(), name, hidden_sheets=True)
         return next((table for table in tables if table.name == decided.layout.name), None)
     return None
 

@@ -1,5 +1,6 @@
 """The JSON API for programs. It stores nothing."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response, UploadFile
@@ -8,14 +9,15 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from annotator.errors import AnnotatorError
 from annotator.pipeline.annotation import Annotation
-from annotator.pipeline.task import Constraints, Options, Task
-from annotator.results.submissions import default_format
+from annotator.pipeline.task import Constraints, Task
+from annotator.semtab.conventions import default_format
 from annotator.server.cards import Card, cards
 from annotator.server.downloads import Form, download
-from annotator.server.limits import Number, Text, check_size
+from annotator.server.limits import Number, ReadingChoices, Text, check_size
 from annotator.server.service import Served, Service
-from annotator.server.sources import read_upload
+from annotator.server.uploaded import read_upload
 from annotator.tables.limits import MAX_CELL_LENGTH
+from annotator.tables.reading import Reading
 from annotator.tables.table import from_rows
 
 router = APIRouter(prefix="/api", tags=["JSON API"])
@@ -31,14 +33,14 @@ class Settings(BaseModel):
     rivals: int = Field(0, ge=0, le=8, description="how many candidates to explain for each cell")
 
 
-class FileSettings(Settings):
+class FileSettings(Settings, ReadingChoices):
     sheet: Text | None = Field(None, description="which table, if the file holds several")
 
 
 class Cell(BaseModel):
     row: Number = Field(description="the header is row 0")
     column: Number
-    entity: Text | None = Field(description="an IRI, or null for no match")
+    entity: Text | None = Field(description="an IRI or a master list's id, or null for no match")
 
 
 class TableRequest(BaseModel):
@@ -87,6 +89,9 @@ class TableReply(BaseModel):
     columns: list[Column]
     relations: list[Relation]
     rivals: list[Rival]
+    listed: list[LinkedCell] = Field(description="the links of cells that list several entities")
+    broader: list[LinkedCell] = Field(description="broader terms for unlinked cells; these are no links")
+    notes: list[str] = Field(description="what was guessed or left out in reading the table")
 
 
 @router.post("/annotate", summary="Annotate a table given as rows", response_model=TableReply)
@@ -108,7 +113,8 @@ def annotate_rows(service: Served, given: TableRequest, settings: Annotated[Sett
 
 @router.post("/annotate/file", summary="Annotate a CSV, Excel or other file", response_model=TableReply)
 def annotate_file(service: Served, file: UploadFile, settings: Annotated[FileSettings, Query()]) -> Response:
-    tables = read_upload(file.file.read(), file.filename or "table")
+    reading = Reading(**settings.model_dump(include=set(ReadingChoices.model_fields)))
+    tables = read_upload(file.file.read(), file.filename or "table", reading)
     chosen = [table for table in tables if len(tables) == 1 or table.name.endswith(f"#{settings.sheet}")]
     if not chosen:
         sheets = ", ".join(table.name.rpartition("#")[2] for table in tables)
@@ -125,12 +131,13 @@ def search_entities(
 
 
 def _reply(service: Service, task: Task, settings: Settings) -> Response:
-    (annotation,) = service.annotate([task], Options(settings.min_confidence, settings.rivals))
+    options = replace(service.options, min_confidence=settings.min_confidence, rivals=settings.rivals)
+    (annotation,) = service.annotate([task], options)
     if settings.format == "json":
         return JSONResponse(_as_json(annotation))
-    vocabulary = service.graph.vocabulary
-    return download(annotation, settings.format, vocabulary, default_format(vocabulary))
+    return download(annotation, settings.format, service.graph, default_format(service.graph.vocabulary))
 
 
 def _as_json(annotation: Annotation) -> dict[str, Any]:
-    return {name: getattr(annotation, name).to_dicts() for name in TableReply.model_fields}
+    frames = [name for name in TableReply.model_fields if name != "notes"]
+    return {name: getattr(annotation, name).to_dicts() for name in frames} | {"notes": annotation.table.notes}

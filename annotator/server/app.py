@@ -16,26 +16,30 @@ from annotator.errors import AnnotatorError, ServiceError
 from annotator.server import api, reconciliation, review_routes
 from annotator.server.guard import Guard
 from annotator.server.open_reviews import OpenReviews
+from annotator.server.review import Conflict
 from annotator.server.service import Service
 from annotator.server.sources import NotFound, Sources
 
 _STATIC = Path(__file__).with_name("static")
-_STATUS = {NotFound: 404, ServiceError: 502, AnnotatorError: 400, OSError: 500}
+_STATUS = {NotFound: 404, Conflict: 409, ServiceError: 502, AnnotatorError: 400, OSError: 500}
 
 
 def create_app(
-    service: Service, sources: Sources, hosts: Collection[str] = (), origins: Collection[str] = ("*",)
+    service: Service, sources: Sources, hosts: Collection[str] = (), origins: Collection[str] = ()
 ) -> FastAPI:
-    """`hosts` are names of this server besides localhost; `origins` are the websites that may reconcile."""
+    """`hosts` are further names of this server; `origins` are further websites that may reconcile."""
     # FastAPI's own documentation pages would load their scripts from the internet.
     app = FastAPI(title="annotator", version=__version__, docs_url=None, redoc_url=None)
-    app.state.service, app.state.desk = service, OpenReviews(service, sources)
-    for routes in (api, reconciliation, review_routes):
+    app.state.service, app.state.reviews = service, OpenReviews(service, sources)
+    for routes in (api, review_routes):
         app.include_router(routes.router)
+    app.include_router(reconciliation.router, prefix=reconciliation.PATH)
+    app.include_router(reconciliation.router, prefix=reconciliation.SHORT_PATH, include_in_schema=False)
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_STATIC))
     for fault in (*_STATUS, ValidationError, RequestValidationError):
         app.add_exception_handler(fault, _one_line)
+    app.add_exception_handler(Exception, _unexpected)
     app.add_middleware(Guard, hosts, origins)
     return app
 
@@ -55,3 +59,8 @@ async def _one_line(request: Request, error: Exception) -> JSONResponse:
         )
     status = next(status for fault, status in _STATUS.items() if isinstance(error, fault))
     return JSONResponse({"detail": str(error)}, status)
+
+
+async def _unexpected(request: Request, error: Exception) -> JSONResponse:
+    cause = str(error).partition("\n")[0]
+    return JSONResponse({"detail": f"the request failed ({type(error).__name__}: {cause})"}, 500)

@@ -1,6 +1,8 @@
 """Entities, classes and properties as people are shown them."""
 
+import re
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,8 @@ from annotator.pipeline.features.coherence import classes_of
 
 _MOST_FACTS = 200  # read for one card
 _MOST_VALUES = 3
+_MOST_DIGITS = 16
+_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)?(\.\d+)?(?<=\d)([eE][-+]?\d{1,3})?", re.ASCII)
 _MOST_TERMS = 200
 _MOST_CLASSES = 5
 _SAMPLED_ENTITIES = 20_000
@@ -70,8 +74,24 @@ def facts(index: Index, entities: Ints, wanted: Ints | None = None) -> Iterator[
         else:
             kinds = map(ValueKind, literals.kind[place].tolist())
             values = list(zip(kinds, literals.text.take(place), literals.value[place].tolist(), strict=True))
+        seen = set()  # a quantity is stored in its own unit and in SI, under one text
         for at, which, value in zip(owner[kept].tolist(), property[kept].tolist(), values, strict=True):
-            yield Fact(at, which, *value)
+            if (key := (at, which, value[2] if stored is links else value[1])) not in seen:
+                seen.add(key)
+                yield Fact(at, which, *value)
+
+
+def bare_number(fact: Fact) -> Decimal | None:
+    """The number exactly as the graph states it, unless it has a unit or leading zeros."""
+    return Decimal(fact.text) if fact.kind == ValueKind.NUMBER and _NUMBER.fullmatch(fact.text) else None
+
+
+def _readable(fact: Fact) -> str:
+    """Digits are grouped only in what is surely a quantity, and no year, code or id."""
+    number = bare_number(fact)
+    if number is not None and "e" in fact.text.lower() and abs(number.adjusted()) < _MOST_DIGITS:
+        return f"{number.normalize():,f}"
+    return fact.text.removesuffix("T00:00:00Z") if fact.kind == ValueKind.DATE else fact.text
 
 
 def key_facts(index: Index, entities: Ints, limit: int) -> list[list[tuple[str, str]]]:
@@ -80,13 +100,13 @@ def key_facts(index: Index, entities: Ints, limit: int) -> list[list[tuple[str, 
     labels = index.entities.label.take(entities).to_list()
     for fact in facts(index, entities):
         if fact.text != labels[fact.owner]:
-            values[fact.owner].setdefault(fact.property, []).append(fact.text)
+            values[fact.owner].setdefault(fact.property, []).append(_readable(fact))
     shown = []
     for own in values:
         chosen = sorted(own, key=lambda property: -int(index.properties.facts[property]))[:limit]
         names = terms(index.properties, np.array(chosen, np.int64))
         shown.append(
-            [(term["name"], ", ".join(own[p][:_MOST_VALUES])) for term, p in zip(names, chosen, strict=True)]
+            [(term["name"], "; ".join(own[p][:_MOST_VALUES])) for term, p in zip(names, chosen, strict=True)]
         )
     return shown
 

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from fastapi import Response
 
+from annotator.graph.interface import Graph
 from annotator.pipeline.annotation import Annotation
 from annotator.results.formats import SUFFIXES, render
 from annotator.results.submissions import submissions
@@ -14,11 +15,11 @@ Form = Literal["csv", "xlsx", "jsonl", "rdf", "cea", "cta", "cpa"]
 
 
 def download(
-    annotation: Annotation, form: Form, vocabulary: str, format: Format, one_class: bool = False
+    annotation: Annotation, form: Form, graph: Graph, format: Format, one_class: bool = False
 ) -> Response:
     if form in SUFFIXES:
         name = f"{annotation.table.name}.annotated{SUFFIXES[form]}"
-        return attachment(render(form, annotation, vocabulary), name)
+        return attachment(render(form, annotation, graph.vocabulary, graph=graph), name)
     return attachment(submissions([annotation], format, one_class=one_class)[form].text, f"{form}.csv")
 
 

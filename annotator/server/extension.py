@@ -1,7 +1,6 @@
 """Data extension: the graph's values for reconciled cells."""
 
 import datetime
-import math
 from contextlib import suppress
 from typing import Any
 
@@ -10,11 +9,13 @@ from pydantic import BaseModel, Field
 
 from annotator.arrays import Ints, sums
 from annotator.graph.index import Index, ValueKind
-from annotator.server.cards import Fact, facts, search_terms, terms
+from annotator.server.cards import Fact, bare_number, facts, search_terms, terms
+from annotator.server.identifiers import Identifiers
 from annotator.server.limits import MAX_CONTEXT, MAX_IDS, Text
 from annotator.server.service import Service, find_term
 
 _LARGEST_EXACT = 2**53
+_LARGEST_INT = 2**31 - 1  # OpenRefine cuts an `int` to 32 bits
 
 
 class Wanted(BaseModel):
@@ -26,9 +27,9 @@ class Extension(BaseModel):
     properties: list[Wanted] = Field(max_length=MAX_CONTEXT)
 
 
-def extend(service: Service, request: Extension) -> dict[str, Any]:
+def extend(service: Service, identifiers: Identifiers, request: Extension) -> dict[str, Any]:
     ids = list(dict.fromkeys(request.ids))
-    index, entities = service.locate(ids)
+    index, entities = service.locate(map(identifiers.whole, ids))
     known = np.flatnonzero(entities >= 0)
     rows: dict[str, dict[str, list[Any]]] = {iri: {} for iri in ids}
     meta = []
@@ -38,7 +39,7 @@ def extend(service: Service, request: Extension) -> dict[str, Any]:
         for row in rows.values():
             row[wanted.id] = []
         for fact in facts(index, entities[known], found):
-            rows[ids[known[fact.owner]]][wanted.id].append(_value(fact))
+            rows[ids[known[fact.owner]]][wanted.id].append(_value(fact, identifiers))
     return {"meta": meta, "rows": rows}
 
 
@@ -57,11 +58,12 @@ def _described(index: Index, property: Ints) -> dict[str, Any]:
     return {**term, "type": terms(index.classes, wanted)[0]} if wanted[0] >= 0 else {**term}
 
 
-def _value(fact: Fact) -> dict[str, Any]:
+def _value(fact: Fact, identifiers: Identifiers) -> dict[str, Any]:
     if isinstance(fact.value, str):
-        return {"id": fact.value, "name": fact.text}
-    if fact.kind == ValueKind.NUMBER and math.isfinite(fact.value) and abs(fact.value) < _LARGEST_EXACT:
-        return {"int": int(fact.value)} if fact.value.is_integer() else {"float": fact.value}
+        return {"id": identifiers.short(fact.value), "name": fact.text}
+    if (number := bare_number(fact)) is not None and abs(number) < _LARGEST_EXACT:
+        is_int = number == int(number) and abs(number) <= _LARGEST_INT
+        return {"int": int(number)} if is_int else {"float": float(number)}
     if fact.kind == ValueKind.DATE and "T" not in fact.text.removesuffix("T00:00:00Z"):
         with suppress(ValueError):  # a bare year or month stays text, since a timestamp would invent a day
             year, month_and_day = divmod(int(fact.value), 10_000)

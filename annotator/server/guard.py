@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from annotator.server.limits import MAX_BODY, MAX_RECONCILIATION_BODY
 
 _POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; object-src 'none'"
+_LOOPBACK = r"https?://(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?"
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
@@ -22,15 +23,16 @@ _HEADERS = {
 
 
 class Guard:
-    """Only `/reconcile`, which shows the graph but no table or decision, is open to other origins."""
+    """Only `/reconcile` is open to other origins: to this machine's, such as OpenRefine, and those named."""
 
     def __init__(self, app: ASGIApp, hosts: Collection[str], origins: Collection[str]) -> None:
         self._app, self._hosts = app, {"localhost", *(host.lower() for host in hosts)}
         self._shared = CORSMiddleware(
             app,
-            [origin.rstrip("/") for origin in origins],
+            [origin.rstrip("/").lower() for origin in origins],
             ["GET", "POST"],
             ["*"],
+            allow_origin_regex=_LOOPBACK,
             allow_private_network=True,
         )
 
@@ -43,8 +45,10 @@ class Guard:
         app = self._shared if shared else self._app
         if not self._is_own_host(headers.get("host", "")):
             app = _refusal(403, "this host name is not allowed; see --allow-host")
-        elif not shared and _is_foreign(headers, scope["path"]):
+        elif (foreign := _is_foreign(headers, scope["path"])) and not shared:
             app = _refusal(403, "requests from other websites are not allowed")
+        elif foreign and not self._shared.is_allowed_origin(headers["origin"]):
+            app = _refusal(403, "this website is not allowed; see --allow-origin")
         elif int(headers.get("content-length", 0)) > limit:
             app = _refusal(413, _too_large(limit))
         return await app(scope, _limited(receive, limit), _with_headers(send, shared))
@@ -59,7 +63,7 @@ class Guard:
 
 def _is_foreign(headers: Headers, path: str) -> bool:
     if "origin" in headers:
-        return headers["origin"].partition("://")[2].lower() != headers["host"].lower()
+        return headers["origin"].partition("://")[2].lower() != headers.get("host", "").lower()
     return path.startswith("/api/") and headers.get("sec-fetch-site") in ("cross-site", "same-site")
 
 

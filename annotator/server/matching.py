@@ -1,13 +1,15 @@
 """Reconciliation queries as tables of one row, so that each is scored by itself."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import polars as pl
 from pydantic import BaseModel, BeforeValidator, Field
 
-from annotator.pipeline.task import Constraints, Options, Task
+from annotator.pipeline.task import Constraints, Task
 from annotator.server.cards import cards, key_facts
+from annotator.server.identifiers import Identifiers
 from annotator.server.limits import MAX_CONTEXT, Text
 from annotator.server.lone_names import LoneNames
 from annotator.server.service import Service
@@ -44,10 +46,15 @@ class Query(BaseModel):
         return values[:MAX_CONTEXT]
 
 
-def reconcile(service: Service, queries: Mapping[str, Query]) -> dict[str, Any]:
+def reconcile(service: Service, ids: Identifiers, queries: Mapping[str, Query]) -> dict[str, Any]:
+    for value in (v for query in queries.values() for _, v in query.context() if isinstance(v, Matched)):
+        value.id = ids.whole(value.id)
     labels = _labels(service, queries)
     asked = [(key, task) for key, query in queries.items() for task in _tasks(service, query, labels)]
-    annotations = service.annotate([task for _, task in asked], Options(rivals=_CANDIDATES), LoneNames())
+    options = replace(service.options, rivals=_CANDIDATES)
+    annotations = service.annotate(
+        [task for _, task in asked], options, None if options.model else LoneNames()
+    )
     scores: dict[str, dict[str, float]] = {key: {} for key in queries}
     for (key, _), annotation in zip(asked, annotations, strict=True):
         rivals = (annotation.rivals[name].to_list() for name in ("column", "entity", "confidence"))
@@ -55,6 +62,8 @@ def reconcile(service: Service, queries: Mapping[str, Query]) -> dict[str, Any]:
             if column == 0:
                 scores[key][iri] = max(confidence, scores[key].get(iri, 0))
     shown = _described(service, list({iri: None for each in scores.values() for iri in each}))
+    for iri, (card, _) in shown.items():
+        card["id"] = ids.short(iri)
     return {key: {"result": _ranked(service, queries[key], scores[key], shown)} for key in queries}
 
 
@@ -62,7 +71,8 @@ def _labels(service: Service, queries: Mapping[str, Query]) -> dict[str, str]:
     """The label of each entity that a query names by its id, if the graph is at hand and has it."""
     if (index := service.graph.whole) is None:
         return {}
-    ids = [query.query for query in queries.values()]
+    # A master list's id may be some other entry's name, so the engine is left to weigh it.
+    ids = [query.query for query in queries.values() if ":" in query.query]
     ids += [v.id for query in queries.values() for _, v in query.context() if isinstance(v, Matched)]
     labels = index.entities.label.take(index.find_iris(pl.Series(ids, dtype=pl.String)))
     return {iri: label for iri, label in zip(ids, labels, strict=True) if label is not None}
@@ -71,8 +81,9 @@ def _labels(service: Service, queries: Mapping[str, Query]) -> dict[str, str]:
 def _tasks(service: Service, query: Query, labels: Mapping[str, str]) -> Iterator[Task]:
     """One for each of the query's types. Of a remote graph, no hint is known to be valid beforehand."""
     local = service.graph.whole is not None
-    row = [labels.get(query.query, query.query)]
-    cells = {(1, 0): query.query} if query.query in labels else {}
+    is_id = ":" in query.query and query.query in labels
+    row = [labels[query.query] if is_id else query.query]
+    cells = {(1, 0): query.query} if is_id else {}
     properties = {}
     for column, (pid, value) in enumerate(query.context(), 1):
         if isinstance(value, Matched) and value.id in labels:

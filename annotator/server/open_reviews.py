@@ -1,18 +1,23 @@
 """The few tables that are open for review. Any other is opened again from its source and decisions."""
 
 import threading
+from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
-from annotator.graph.interface import Graph
-from annotator.pipeline.task import Constraints
-from annotator.results.submissions import default_format
+from annotator.errors import AnnotatorError
+from annotator.pipeline.task import Constraints, Options, Task
+from annotator.results.decisions.kinds import TextRule
 from annotator.results.summary import neediest_first
 from annotator.runs.constraints import ColumnConstraints
 from annotator.runs.finished import open_run
 from annotator.runs.reporting import table_summaries
+from annotator.runs.runner import rerun
+from annotator.semtab.conventions import default_format
 from annotator.server.limits import check_size
-from annotator.server.review import Origin, Review
+from annotator.server.marks import counts, marked
+from annotator.server.review import Review, Start
 from annotator.server.service import Service
 from annotator.server.sources import NotFound, Source, Sources
 
@@ -26,57 +31,91 @@ class OpenReviews:
         self.service, self.sources = service, sources
         self._open = lru_cache(_OPEN_TABLES)(self._opened)
         self._opening = [threading.Lock() for _ in range(_LOCKS)]
+        self._counts = lru_cache(10_000)(self._counted)
 
     def review(self, id: str, table: str) -> Review:
         source = self.sources.find(id)
-        with self._opening[
-            hash((id, table)) % _LOCKS
-        ]:  # or two requests would each get a review of their own
+        # Or two requests would each get a review of their own.
+        with self._opening[hash((id, table)) % _LOCKS]:
             return self._open(source, table)
 
     def remove(self, id: str) -> None:
         self.sources.remove(self.sources.find(id))
         self._open.cache_clear()
 
-    def tables(self, source: Source) -> list[dict[str, Any]]:
-        """For a run, those most in need of review come first."""
+    def update(self, source: Source) -> dict[str, Any]:
+        """Write a run's files again, with its decisions."""
+        if not source.is_run:
+            raise AnnotatorError(f"{source.name}: is an upload, and has no files to update")
+        if open_run(source.folder).record.graph != self.service.graph.identity:
+            raise AnnotatorError(
+                f"{source.name}: was made with another graph; repeat its `annotator annotate`"
+            )
+        run = rerun(source.folder, self.service.spec)
+        return {"changes": run.changes, "problems": run.problems}
+
+    def contents(self, source: Source) -> dict[str, Any]:
+        """A source's tables as its decisions leave them, those most in need of review first."""
         decisions = source.decisions()
+        reviewed = {each.layout.name for each in decisions.all}
         if source.is_run:
-            tables = neediest_first(table_summaries(open_run(source.folder))).drop("histogram").to_dicts()
+            run = open_run(source.folder)
+            tables, problems = (
+                neediest_first(table_summaries(run)).drop("histogram").to_dicts(),
+                [*run.problems],
+            )
+            stale = set(reviewed)
+            if any(isinstance(each, TextRule) for each in decisions.all):
+                stale.update(
+                    each.table.name for each in run if decisions.fit(each.table, self.service.graph).placed
+                )
         else:
-            tables = [{"table": table.name, "rows": table.height} for table in source.uploaded_tables()]
-        return [{**table, "reviewed": table["table"] in decisions} for table in tables]
+            tables, problems = [{"table": table.name} for table in source.uploaded_tables()], []
+            stale = {table["table"] for table in tables}
+        for table in (table for table in tables if table["table"] in stale):
+            try:
+                table |= self._counts(source, table["table"], source.last_decided())
+            except AnnotatorError as error:
+                problems.append(str(error))
+        listed = [{**table, "reviewed": table["table"] in reviewed} for table in tables if "cells" in table]
+        return {"tables": sorted(listed, key=lambda table: -table["doubtful"]), "problems": problems}
+
+    def _counted(self, source: Source, table: str, last_decided: int) -> dict[str, int]:
+        review = self.review(source.id, table)
+        return counts(marked(review, review.catch_up()[1]))
 
     def _opened(self, source: Source, name: str) -> Review:
         find = _in_run if source.is_run else _in_upload
-        if origin := find(source, name, self.service.graph):
-            return Review(self.service, origin)
+        if start := find(source, name, self.service):
+            return Review(self.service, start)
         raise NotFound(f"{source.name}: holds no table {name!r}")
 
 
-def _in_run(source: Source, name: str, graph: Graph) -> Origin | None:
+def _in_run(source: Source, name: str, service: Service) -> Start | None:
     run = open_run(source.folder)
     if name not in run.tables:
         return None
-    found = run.annotation(name)
+    found, record, decided = run.annotation(name), run.record, run.decisions(name)
     check_size(name, found.table.height, found.table.width)
-    notice = "" if run.record.graph == graph.identity else _OTHER_GRAPH
-    record = run.record
-    return Origin(
+    types = {column: iri for column, iri in record.types if service.term("classes", iri) == iri}
+    model = Path(record.model) if record.model else service.options.model
+    return Start(
         source,
-        found,
+        replace(found, table=replace(found.table, header_in_doubt=False)),
         run.format,
-        len(run.tables) > 1,
-        notice,
-        decisions=run.decisions(name),
-        types=ColumnConstraints(dict(record.types)).apply(found.table, Constraints()).types,
-        min_confidence=record.min_confidence,
-        one_class=record.one_class,
+        len(run.tables) > 1 or bool(run.problems),
+        Options(record.min_confidence, model=model, encoder=record.encoder or service.options.encoder),
+        "" if record.graph == service.graph.identity else _OTHER_GRAPH,
+        decided,
+        ColumnConstraints(types, require=record.required).apply(found.table, Constraints(link=decided.link)),
+        record.one_class,
     )
 
 
-def _in_upload(source: Source, name: str, graph: Graph) -> Origin | None:
+def _in_upload(source: Source, name: str, service: Service) -> Start | None:
     tables = {table.name: table for table in source.uploaded_tables()}
-    if name not in tables:
+    if (table := tables.get(name)) is None:
         return None
-    return Origin(source, tables[name], default_format(graph.vocabulary), len(tables) > 1)
+    if table.header_in_doubt:  # the engine may find the first row to be data, and decisions need to know
+        table = replace(service.annotate([Task(table)], service.options)[0].table, header_in_doubt=False)
+    return Start(source, table, default_format(service.graph.vocabulary), len(tables) > 1, service.options)

@@ -1,78 +1,111 @@
 """The routes behind the review page. They change with the page, so they are no part of the API."""
 
-from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, Depends, Query, Request, Response, UploadFile
 from fastapi.responses import JSONResponse
 
 from annotator.errors import AnnotatorError
+from annotator.results.crosswalk import crosswalk, to_csv
+from annotator.results.decisions import to_json
+from annotator.results.sssom import to_sssom
 from annotator.server import views
-from annotator.server.corrections import Correction
+from annotator.server.corrections import Correction, OfSureLinks
 from annotator.server.downloads import Form, attachment, download
-from annotator.server.limits import MAX_BODY, Number, Text
+from annotator.server.limits import MAX_BODY, Number, ReadingChoices, Text
+from annotator.server.marks import Filter, listing, marked
 from annotator.server.open_reviews import OpenReviews
 from annotator.server.review import Review
 from annotator.server.service import Kind, Served
+from annotator.tables.reading import Reading
 
 router = APIRouter(prefix="/api", include_in_schema=False)
 
 
-async def _desk(request: Request) -> OpenReviews:
-    return request.app.state.desk
+async def _reviews(request: Request) -> OpenReviews:
+    return request.app.state.reviews
 
 
-AtDesk = Annotated[OpenReviews, Depends(_desk)]
+Reviews = Annotated[OpenReviews, Depends(_reviews)]
 
 
-def _review(desk: AtDesk, source: Text, table: Text) -> Review:
-    return desk.review(source, table)
+def _review(reviews: Reviews, source: Text, table: Text) -> Review:
+    return reviews.review(source, table)
 
 
 Open = Annotated[Review, Depends(_review)]
 
 
 @router.get("/sources")
-def list_sources(desk: AtDesk) -> Response:
-    graph = desk.service.graph
+def list_sources(reviews: Reviews) -> Response:
+    graph = reviews.service.graph
     return JSONResponse(
         {
-            "graph": desk.service.name,
+            "graph": reviews.service.name,
             "entities": None if graph.whole is None else len(graph.whole),
             "maxBytes": MAX_BODY,
             "sources": [
                 {"id": each.id, "name": each.name, "isRun": each.is_run, "written": each.written}
-                for each in desk.sources.all()
+                for each in reviews.sources.all()
             ],
         }
     )
 
 
 @router.post("/sources")
-def upload(desk: AtDesk, file: UploadFile) -> Response:
-    return JSONResponse({"id": desk.sources.add(file.file.read(), file.filename or "").id})
+def upload(reviews: Reviews, file: UploadFile, choices: Annotated[ReadingChoices, Query()]) -> Response:
+    content, reading = file.file.read(), Reading(**choices.model_dump())
+    return JSONResponse(
+        {"id": reviews.sources.add(content, file.filename or "", reading, reviews.service.graph).id}
+    )
 
 
 @router.get("/sources/{id}")
-def list_tables(desk: AtDesk, id: str) -> Response:
-    source = desk.sources.find(id)
-    return JSONResponse({"name": source.name, "isRun": source.is_run, "tables": desk.tables(source)})
+def list_tables(reviews: Reviews, id: str) -> Response:
+    source = reviews.sources.find(id)
+    return JSONResponse({"name": source.name, "isRun": source.is_run, **reviews.contents(source)})
 
 
 @router.delete("/sources/{id}")
-def remove(desk: AtDesk, id: str) -> Response:
-    desk.remove(id)
+def remove(reviews: Reviews, id: str) -> Response:
+    reviews.remove(id)
     return JSONResponse({})
 
 
+@router.post("/sources/{id}/reading")
+def read_again(reviews: Reviews, id: str, choices: ReadingChoices) -> Response:
+    reviews.sources.read_again(reviews.sources.find(id), Reading(**choices.model_dump()))
+    return JSONResponse({})
+
+
+@router.post("/sources/{id}/update")
+def update_run(reviews: Reviews, id: str) -> Response:
+    return JSONResponse(reviews.update(reviews.sources.find(id)))
+
+
 @router.get("/review")
-def overview(review: Open) -> Response:
-    return JSONResponse(views.overview(review, *review.catch_up()))
+def overview(review: Open, tab: Text = "") -> Response:
+    return JSONResponse(views.overview(review, tab))
+
+
+@router.get("/review/revision")
+def revision(review: Open) -> Response:
+    return JSONResponse(review.revision())
+
+
+@router.get("/review/list")
+def list_cells(review: Open, filter: Filter) -> Response:
+    return JSONResponse(listing(marked(review, review.state), filter).rows())
+
+
+@router.get("/review/acceptable")
+def count_acceptable(review: Open, confidence: float) -> Response:
+    return JSONResponse(OfSureLinks(about="accepting", confidence=confidence).links(review).height)
 
 
 @router.get("/review/rows")
-def rows(review: Open, start: Number, count: Annotated[int, Query(ge=1, le=500)]) -> Response:
-    return JSONResponse(views.rows(review, start, count))
+def rows(review: Open, place: Annotated[list[Number], Query(max_length=500)] = []) -> Response:  # noqa: B006
+    return JSONResponse(views.rows(review, place))
 
 
 @router.get("/review/cell")
@@ -94,25 +127,28 @@ def choices(review: Open, kind: Kind, column: Number, text: Text = "") -> Respon
 
 
 @router.post("/review/decide")
-def decide(review: Open, correction: Annotated[Correction, Body()]) -> Response:
-    review.decide(partial(correction.apply, review))
+def decide(
+    review: Open, correction: Annotated[Correction, Body()], tab: Text = "", seen: int | None = None
+) -> Response:
+    review.decide(correction.apply, tab, seen)
     return JSONResponse({})
 
 
 @router.post("/review/undo")
-def undo(review: Open) -> Response:
-    review.undo()
-    return JSONResponse({})
+def undo(review: Open, tab: Text = "") -> Response:
+    return JSONResponse({"spot": review.undo(tab)})
 
 
 @router.get("/review/download")
-def save(review: Open, form: Literal["decisions", Form]) -> Response:
+def save(review: Open, form: Literal["decisions", "crosswalk", "sssom", Form]) -> Response:
     if form == "decisions":
-        path = review.source.decisions_file
-        if not path.exists():
+        if not (decisions := review.source.decisions()):
             raise AnnotatorError("nothing has been decided yet")
-        return attachment(path.read_bytes(), path.name)
-    review.catch_up()
-    annotation = review.explained() if form == "jsonl" else review.state.annotation
-    origin = review.origin
-    return download(annotation, form, review.service.graph.vocabulary, origin.format, origin.one_class)
+        return attachment(to_json(decisions), review.source.decisions_file.name)
+    state, start, name = review.catch_up(exactly=True)[1], review.start, review.table.name
+    if form == "crosswalk":
+        return attachment(to_csv(crosswalk([(state.annotation, state.constraints)])), f"{name}.crosswalk.csv")
+    if form == "sssom":
+        return attachment(to_sssom(crosswalk([(state.annotation, state.constraints)])), f"{name}.sssom.tsv")
+    annotation = (review.explained() if form == "jsonl" else state).annotation
+    return download(annotation, form, review.service.graph, start.format, start.one_class)

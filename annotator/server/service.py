@@ -3,7 +3,9 @@
 import threading
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 import numpy as np
 import polars as pl
@@ -11,13 +13,18 @@ from fastapi import Depends, Request
 
 from annotator.arrays import Ints
 from annotator.graph.index import QUALIFIER, Index
-from annotator.graph.interface import Graph, Sought
+from annotator.graph.interface import Sought
+from annotator.graph.opening import open_spec
+from annotator.graph.spec import GraphSpec
 from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.ranking.model import Model
+from annotator.pipeline.ranking.model_file import load_model
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Options, Task
 from annotator.results.facts import find_terms
-from annotator.server.search import search
+from annotator.server.identifiers import has_web_addresses, namespace
+from annotator.server.search import search, spellings
+from annotator.tables.table import from_rows
 
 Kind = Literal["classes", "properties"]
 
@@ -25,8 +32,14 @@ _RUNS_AT_ONCE = 3  # bounds memory, and still lets queries pass while a huge tab
 
 
 class Service:
-    def __init__(self, graph: Graph, name: str) -> None:
-        self.graph, self.name = graph, name
+    def __init__(self, spec: GraphSpec, options: Options) -> None:
+        """`options` hold the model and the encoder, which are refused here if they cannot be used."""
+        self.spec, self.options, self.name = spec, options, _public_name(spec)
+        self.graph = graph = open_spec(spec)
+        if options != Options() and graph.whole is not None:
+            annotate_tasks([Task(from_rows("trial", ["name"], [["trial"]]))], graph, options)
+        elif options.model:
+            load_model(options.model)
         self._turns = threading.BoundedSemaphore(_RUNS_AT_ONCE)
         self.term = lru_cache(1024)(self._term)
 
@@ -41,6 +54,14 @@ class Service:
         """An index with the graph's classes and properties; of a remote graph, with the common ones."""
         return self.graph.sample_index(1, 0)
 
+    @cached_property
+    def namespace(self) -> str:
+        return namespace(self.graph)
+
+    @cached_property
+    def has_web_addresses(self) -> bool:
+        return has_web_addresses(self.graph)
+
     def locate(self, iris: Iterable[str]) -> tuple[Index, Ints]:
         """An index that describes these entities, and the number of each in it, or -1."""
         iris = list(iris)
@@ -48,8 +69,8 @@ class Service:
         return index, index.find_iris(pl.Series(iris, dtype=pl.String))
 
     def search(self, text: str) -> tuple[Index, Ints]:
-        if "://" in text:
-            index = self.graph.index_around([text.strip()])
+        if iris := spellings(text):
+            index = self.graph.index_around(iris)
         else:
             index = self.graph.index_for(Sought([(0,)], [[text]]))
         return index, search(index, text)
@@ -70,6 +91,12 @@ def find_term(index: Index, kind: Kind, name: str) -> int:
         found = found[found != QUALIFIER]
     use = (of.size if kind == "classes" else of.facts)[found]
     return int(found[np.lexsort((use, (of.iri.take(found) == name).to_numpy()))[-1]]) if len(found) else -1
+
+
+def _public_name(spec: GraphSpec) -> str:
+    """Other programs can read the name, so it holds no folders and no password."""
+    name = str(spec.name)
+    return urlsplit(name).hostname or name if spec.is_remote else Path(name).resolve().name
 
 
 async def _service(request: Request) -> Service:

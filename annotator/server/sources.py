@@ -8,33 +8,30 @@ import json
 import re
 import shutil
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
 from annotator.files import STATE, whole
-from annotator.pipeline.task import Constraints
-from annotator.results.decisions import as_json, load_decisions
+from annotator.graph.interface import Graph
+from annotator.results.decisions import Decisions, save_decisions
+from annotator.results.decisions.content import column_names
+from annotator.runs.decisions import DECISIONS, UPLOAD, UPLOADED, decisions_in
 from annotator.runs.finished import RECORD
-from annotator.server.limits import check_size
-from annotator.tables.read import read_bytes
+from annotator.runs.folder import Folder
+from annotator.server.inheriting import inherited
+from annotator.server.uploaded import read_upload
+from annotator.tables.reading import Reading
 from annotator.tables.table import Table
 
-FORMAT = 1
-_UPLOAD, _CONTENT = "upload.json", "content"
+FORMAT = 2
+WRITING = threading.RLock()  # held from reading a source's files to writing them again
 _RUN = f"{STATE}/{RECORD}"
-_WRITING = threading.Lock()
 
 
 class NotFound(AnnotatorError):
     pass
-
-
-def read_upload(content: bytes, filename: str) -> list[Table]:
-    tables = read_bytes(content, filename)
-    for table in tables:
-        check_size(table.name, table.height, table.width)
-    return tables
 
 
 @dataclass(frozen=True)
@@ -44,24 +41,30 @@ class Source:
     folder: Path
     is_run: bool
     written: float  # when; a run that is made again is another source
+    reading: Reading = Reading()  # noqa: RUF009 (frozen)
+    columns: frozenset[str] = frozenset()  # the names of an upload's columns
 
     @property
     def decisions_file(self) -> Path:
-        return self.folder / "decisions.json"
+        return self.folder / DECISIONS
 
-    def decisions(self) -> dict[str, Constraints]:
-        return load_decisions(self.decisions_file) if self.decisions_file.exists() else {}
+    def decisions(self) -> Decisions:
+        return decisions_in(Folder(str(self.folder)))
 
-    def decide(self, table: str, constraints: Constraints | None) -> None:
-        """None removes the table's entry."""
-        with _WRITING:
-            decisions = {**self.decisions(), table: constraints}
-            tables = {name: as_json(each) for name, each in decisions.items() if each is not None}
-            with whole(self.decisions_file) as scratch:
-                scratch.write_text(json.dumps({"format": 1, "tables": tables}))
+    def last_decided(self) -> int:
+        """In nanoseconds; 0 if never."""
+        try:
+            return self.decisions_file.stat().st_mtime_ns
+        except FileNotFoundError:
+            return 0
 
     def uploaded_tables(self) -> list[Table]:
-        return read_upload((self.folder / _CONTENT).read_bytes(), self.name)
+        return _tables(self.folder, self.name, self.reading)
+
+
+@lru_cache(2)
+def _tables(folder: Path, name: str, reading: Reading) -> list[Table]:
+    return read_upload((folder / UPLOADED).read_bytes(), name, reading)
 
 
 class Sources:
@@ -72,8 +75,10 @@ class Sources:
 
     def all(self) -> list[Source]:
         """The newest first."""
-        found = [self._upload(record.parent) for record in self._uploads.glob(f"[!.]*/{_UPLOAD}")]
-        return sorted([*filter(None, found), *self._finished_runs()], key=lambda source: -source.written)
+        return sorted([*self.uploads(), *self._finished_runs()], key=lambda source: -source.written)
+
+    def uploads(self) -> list[Source]:
+        return [*filter(None, (self._upload(each.parent) for each in self._uploads.glob(f"[!.]*/{UPLOAD}")))]
 
     def find(self, id: str) -> Source:
         upload = self._upload(self._uploads / id) if re.fullmatch("[0-9a-f]{24}", id) else None
@@ -81,35 +86,49 @@ class Sources:
             return source
         raise NotFound("there is no such upload or run")
 
-    def add(self, content: bytes, filename: str) -> Source:
-        """The same file again is the same source, with its decisions."""
+    def add(self, content: bytes, filename: str, reading: Reading, graph: Graph) -> Source:
+        """The same file again is the same source. A new one inherits the decisions that bear on it."""
         name = re.split(r"[/\\]", filename)[-1][-200:] or "table"
-        read_upload(content, name)
         folder = self._uploads / _hash(name.encode(errors="replace") + b"\0" + content)
-        with _WRITING:
+        if folder.exists():
+            return self.find(folder.name)
+        tables = read_upload(content, name, reading)
+        decisions = inherited(name, tables, self.uploads(), graph)
+        with WRITING:
             if not folder.exists():
                 with whole(folder) as scratch:
                     scratch.mkdir(mode=0o700)
-                    (scratch / _CONTENT).write_bytes(content)
-                    (scratch / _UPLOAD).write_text(json.dumps({"format": FORMAT, "name": name}))
+                    (scratch / UPLOADED).write_bytes(content)
+                    _record(scratch, name, reading, tables)
+                    if decisions:
+                        save_decisions(decisions, scratch / DECISIONS)
         return self.find(folder.name)
+
+    def read_again(self, source: Source, reading: Reading) -> None:
+        if source.is_run:
+            raise AnnotatorError(f"{source.name}: is a run; annotate again to read its files otherwise")
+        tables = replace(source, reading=reading).uploaded_tables()
+        with WRITING:
+            _record(source.folder, source.name, reading, tables)
 
     def remove(self, source: Source) -> None:
         if source.is_run:
             raise AnnotatorError(f"{source.name}: is a run; only uploads can be removed here")
-        with _WRITING:
+        with WRITING:
             shutil.rmtree(source.folder)
+        _tables.cache_clear()
 
     def _upload(self, folder: Path) -> Source | None:
         """None if it is gone, damaged, or of a later format."""
         try:
-            record, written = json.loads((folder / _UPLOAD).read_bytes()), (folder / _UPLOAD).stat().st_mtime
-            return (
-                Source(folder.name, record["name"], folder, False, written)
-                if record["format"] == FORMAT
-                else None
-            )
-        except (FileNotFoundError, ValueError, KeyError):
+            record, written = json.loads((folder / UPLOAD).read_bytes()), (folder / UPLOAD).stat().st_mtime
+            if record["format"] == 1:
+                record |= {"reading": {"hidden_sheets": True}, "columns": []}  # as they were then read
+            elif record["format"] != FORMAT:
+                return None
+            reading, columns = Reading(**record["reading"]), frozenset(record["columns"])
+            return Source(folder.name, record["name"], folder, False, written, reading, columns)
+        except (FileNotFoundError, ValueError, KeyError, TypeError, AnnotatorError):
             return None
 
     def _finished_runs(self) -> list[Source]:
@@ -126,3 +145,11 @@ class Sources:
 
 def _hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:24]
+
+
+def _record(folder: Path, name: str, reading: Reading, tables: list[Table]) -> None:
+    columns = sorted({column for table in tables for column in column_names(table.header)})
+    with whole(folder / UPLOAD) as scratch:
+        scratch.write_text(
+            json.dumps({"format": FORMAT, "name": name, "reading": vars(reading), "columns": columns})
+        )

@@ -1,4 +1,4 @@
-"""A review as the page asks for it. `place` is a row's position in the grid, `row` its number in the file."""
+"""A review as the page asks for it. `place` is a row's position in the table, `row` its own number."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,90 +6,108 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Ints, locate
 from annotator.errors import AnnotatorError
-from annotator.results.summary import IS_DOUBTFUL, IS_FILLED, SURE
+from annotator.results.summary import SURE
 from annotator.server.cards import cards, class_shares, key_facts, property_shares, search_terms, terms
-from annotator.server.review import RIVALS, Review, State
+from annotator.server.marks import counts, differs, frame_of, is_among, marked
+from annotator.server.ranking import AT, State
+from annotator.server.review import RIVALS, Review
 from annotator.server.search import namesakes
 from annotator.server.service import Kind, Service
-from annotator.tables.table import Table
 
-_AT = ["row", "column"]
-_LISTED = 500  # doubtful or changed cells in one reply
+_LISTED = 500  # doubtful cells, changed cells or unfit decisions in one reply
 _SHOWN_LETTERS = 200
 _SAMPLED_ENTITIES = 200
 _CHOICES = 8
-_RULED_OUT = "It bears this name, but fits the table far less well."
+_NOT_SCORED = "It bears this name, but was set aside before the final scoring."
 
 
-def overview(review: Review, before: State, state: State) -> dict[str, Any]:
-    table, constraints, found, moved = (
+def overview(review: Review, tab: str) -> dict[str, Any]:
+    revision = review.revision()  # first, so that it is never newer than what is shown
+    before, state = review.catch_up()
+    table, constraints, found, cells = (
         review.table,
         state.constraints,
         state.annotation,
-        _moved(before, state),
+        marked(review, state),
     )
-    filled = found.cells.filter(IS_FILLED, pl.col("row").ne_missing(table.header_row))
-    doubts = filled.filter(IS_DOUBTFUL).sort("confidence", "row", "column")  # a decided cell is sure
     relations = {(r["subject"], r["object"]): r for r in found.relations.to_dicts()}
     for subject, target in constraints.properties:
         absent = {"subject": subject, "object": target, "property": None, "label": None, "confidence": 1}
         relations[subject, target] = {**relations.get((subject, target), absent), "decided": True}
+    moved = cells.filter(differs(cells, before), ~pl.col("decided"))
+    doubts = cells.filter("doubtful").select("confidence", "place", "column")
+    unfit = [f"{decision}: {obstacle}" for decision, obstacle in review.unfit().items()]
     return {
         "name": table.name,
         "source": review.source.name,
-        "hasSiblings": review.origin.has_siblings,
-        "notice": review.notice,
+        "isRun": review.source.is_run,
+        "isAheadOfRun": review.source.is_run and constraints != review.start.decided,
+        "hasSiblings": review.start.has_siblings,
+        "notice": review.start.notice,
+        "reading": _reading(review),
         "height": table.height,
         "sure": SURE,
         "columns": [{**c, "decided": c["column"] in constraints.types} for c in found.columns.to_dicts()],
         "relations": list(relations.values()),
-        "counts": {
-            "cells": filled.height,
-            "linked": filled["entity"].count(),
-            "doubtful": doubts.height,
-            "decided": len(constraints.cells),
-        },
-        "doubts": _places(table, doubts),
-        "moved": _places(table, moved),
-        "movedCount": moved.height,
-        "canUndo": bool(review.history),
+        "counts": counts(cells),
+        "doubts": doubts.sort(pl.all()).head(_LISTED)["place", "column"].rows(),
+        "moved": int((~is_among(moved, frame_of(before.constraints.cells))).sum()),
+        "unfit": unfit[:_LISTED],
+        "unfitCount": len(unfit),
+        "revision": revision,
+        "canUndo": review.can_undo(tab),
         "decisionsFile": str(review.source.decisions_file),
     }
 
 
-def _moved(before: State, after: State) -> pl.DataFrame:
-    """The undecided cells that now have another answer."""
-    both = after.annotation.cells.join(before.annotation.cells, on=_AT, maintain_order="left")
-    decided = pl.DataFrame(
-        [*before.constraints.cells, *after.constraints.cells], dict.fromkeys(_AT, pl.Int64), orient="row"
-    )
-    return both.filter(pl.col("entity").ne_missing(pl.col("entity_right"))).join(decided, on=_AT, how="anti")
-
-
-def rows(review: Review, start: int, count: int) -> list[dict[str, Any]]:
-    table, state = review.table, review.state
-    numbers = table.rows[start : start + count].tolist()
-    if not numbers:
-        return []
-    cells = state.annotation.cells.filter(pl.col("row").is_between(numbers[0], numbers[-1]))
-    answers = {
-        (each["row"], each["column"]): {
-            "label": each["label"] or each["entity"],
-            "description": description,
-            "confidence": each["confidence"],
-            "decided": (each["row"], each["column"]) in state.constraints.cells,
-        }
-        for each, description in zip(cells.to_dicts(), _descriptions(review, cells["entity"]), strict=True)
+def _reading(review: Review) -> dict[str, Any]:
+    table = review.table
+    is_text = table.origin is not None and table.origin.sheet is None
+    return {
+        "encoding": table.origin.encoding if table.origin and is_text else None,
+        "separator": table.origin.separator if table.origin and is_text else None,
+        "sheet": table.origin and table.origin.sheet,
+        "headerRow": table.header_row,
+        "notes": table.notes,
+        "chosen": vars(review.source.reading),
     }
-    texts = [
-        table.column(c).slice(start, count).str.head(_SHOWN_LETTERS).to_list() for c in range(table.width)
-    ]
+
+
+def rows(review: Review, places: Sequence[int]) -> list[dict[str, Any]]:
+    table, state = review.table, review.state
+    places = [place for place in places if place < table.height]
+    numbers = table.rows[np.array(places, np.int64)].tolist()
+    cells = state.annotation.cells.filter(pl.col("row").is_in(numbers))
+    cells = cells.with_columns(description=_descriptions(review, cells["entity"]))
+    answers = _answers(review, state, cells)
+    at = pl.Series(places, dtype=pl.Int64)
+    texts = [table.column(c).gather(at).str.head(_SHOWN_LETTERS).to_list() for c in range(table.width)]
     return [
-        {"row": row, "cells": [{"text": text, **answers.get((row, c), {})} for c, text in enumerate(own)]}
+        {"row": row, "cells": [{**answers.get((row, c), {}), "text": text} for c, text in enumerate(own)]}
         for row, *own in zip(numbers, *texts, strict=True)
     ]
+
+
+def _answers(review: Review, state: State, cells: pl.DataFrame) -> dict[tuple[int, int], dict[str, Any]]:
+    """`was` is the answer of a changed cell when the table was opened."""
+    named = pl.coalesce(pl.col("label").replace("", None), "entity").alias("label")
+    answers = {(each["row"], each["column"]): each for each in cells.with_columns(named).to_dicts()}
+    near = pl.col("row").is_in(cells["row"].implode())
+
+    def beside(frame: pl.DataFrame) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+        own = frame.filter(near).join(cells, on=AT, how="semi", maintain_order="left").with_columns(named)
+        return [(answers[each.pop("row"), each.pop("column")], each) for each in own.to_dicts()]
+
+    for at, answer in answers.items():
+        answer["decided"] = at in state.constraints.cells
+    for answer, old in beside(review.first.annotation.cells):
+        if old["entity"] != answer["entity"] and not answer["decided"]:
+            answer["was"] = old["label"] or "no match"
+    for name in ("listed", "broader"):
+        for answer, item in beside(getattr(state.annotation, name)):
+            answer.setdefault(name, []).append(item)
+    return answers
 
 
 def _descriptions(review: Review, iris: pl.Series) -> pl.Series:
@@ -101,37 +119,51 @@ def _descriptions(review: Review, iris: pl.Series) -> pl.Series:
 
 def cell(review: Review, place: int, column: int) -> dict[str, Any]:
     table = review.table
-    if place >= table.height:
-        raise AnnotatorError(f"{table.name}: has only {table.height:,} rows")
-    row = int(table.rows[place])
-    text, found = cell_text(table, row, column), review.explained(row)
-    answer = next(iter(found.cells.filter(row=row, column=column).to_dicts()), {})
-    rivals = found.rivals.filter(row=row, column=column).to_dicts()
-    if answer.get("entity") not in (None, *(rival["entity"] for rival in rivals)):  # a run's own answer
-        rivals.insert(0, {**answer, "evidence": []})
+    if place >= table.height or column >= table.width:
+        raise AnnotatorError(f"{table.name}: has only {table.height:,} rows and {table.width} columns")
+    row, text = int(table.rows[place]), table.column(column)[place]
+    state, fitted = review.explained(row), review.fitted()
+    cells = state.annotation.cells.filter(column=column)
+    if not (answer := _answers(review, state, cells.filter(row=row)).get((row, column))):
+        return {"row": row, "column": column, "text": text}
+    answer["decided"] = (row, column) in fitted.constraints.cells
+    if answer["decided"]:  # perhaps too lately for the annotation
+        answer |= {"entity": fitted.constraints.cells[row, column], "confidence": 1}
+    rivals = _rivals(review, state.rivals(row, column).to_dicts(), answer)
+    answer["label"] = next((rival["name"] for rival in rivals if rival["id"] == answer["entity"]), None)
+    texts = review.content.column(column)
+    repeats = table.rows[(texts == texts[place]).to_numpy()]
+    others = cells.filter(
+        pl.col("row").is_in(pl.Series(repeats).implode()),
+        pl.col("confidence") >= SURE,
+        pl.col("entity").ne_missing(pl.lit(answer["entity"], pl.String)),
+    )
+    reasons = {each.about for each in fitted.placed if each.columns == (column,) and place in each.places}
+    return answer | {
+        "rivals": rivals,
+        "repeats": len(repeats),
+        "sureOfOthers": others.height,
+        "byRule": reasons == {"text"},
+    }
+
+
+def _rivals(review: Review, scored: list[dict[str, Any]], answer: dict[str, Any]) -> list[dict[str, Any]]:
+    if answer["entity"] not in (None, *(rival["entity"] for rival in scored)):  # a run's, or the reader's
+        scored.insert(0, {**answer, "evidence": []})
     # The engine drops the candidates that the row rules out, but a reader may know better.
-    index = review.service.graph.whole
-    others = terms(index.entities, namesakes(index, text)[:RIVALS]) if index and answer else []
-    listed = {rival["entity"] for rival in rivals}
-    rivals += [
-        {"entity": other["id"], "label": other["name"], "confidence": 0, "evidence": [_RULED_OUT]}
+    index, listed = review.service.graph.whole, {rival["entity"] for rival in scored}
+    others = terms(index.entities, namesakes(index, answer["text"])[:RIVALS]) if index else []
+    scored += [
+        {"entity": other["id"], "label": other["name"], "confidence": 0, "evidence": [_NOT_SCORED]}
         for other in others
         if other["id"] not in listed
-    ][: max(RIVALS - len(rivals), 0)]
-    shown = entity_cards(review.service, [rival["entity"] for rival in rivals])
-    return {
-        **answer,
-        "row": row,
-        "column": column,
-        "text": text,
-        "decided": (row, column) in review.state.constraints.cells,
-        "repeats": len(same_text(table, row, column)),
-        "rivals": [
-            {"id": r["entity"], "name": r["label"], "confidence": r["confidence"], "evidence": r["evidence"]}
-            | shown.get(r["entity"], {})
-            for r in rivals
-        ],
-    }
+    ][: max(RIVALS - len(scored), 0)]
+    shown = entity_cards(review.service, [rival["entity"] for rival in scored])
+    return [
+        {"id": r["entity"], "name": r["label"], "confidence": r["confidence"], "evidence": r["evidence"]}
+        | shown.get(r["entity"], {})
+        for r in scored
+    ]
 
 
 def entity_cards(service: Service, iris: Sequence[str]) -> dict[str, dict[str, Any]]:
@@ -152,22 +184,3 @@ def choices(review: Review, kind: Kind, column: int, text: str) -> list[dict[str
     use = np.log1p(of.size if kind == "classes" else of.facts) / 1e4  # only breaks ties
     best = search_terms(of, text, share + use * bool(text))[:_CHOICES]
     return [{**term, "share": part} for term, part in zip(terms(of, best), share[best].tolist(), strict=True)]
-
-
-def cell_text(table: Table, row: int, column: int) -> str:
-    (place,) = locate(table.rows, np.array([row]))
-    if place < 0 or column >= table.width:
-        raise AnnotatorError(f"{table.name}: there is no cell in row {row} of column {column}")
-    return table.column(column)[int(place)]
-
-
-def same_text(table: Table, row: int, column: int) -> Ints:
-    """The rows in which the column holds this cell's text."""
-    return table.rows[(table.column(column) == cell_text(table, row, column)).to_numpy()]
-
-
-def _places(table: Table, cells: pl.DataFrame) -> list[tuple[int, int]]:
-    listed = cells.head(_LISTED)
-    return list(
-        zip(np.searchsorted(table.rows, listed["row"].to_numpy()).tolist(), listed["column"], strict=True)
-    )

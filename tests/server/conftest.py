@@ -1,6 +1,9 @@
+import shutil
+
 import pytest
 
 from annotator.graph.local.folder import build_index
+from tests.server.browser import browser, page  # noqa: F401 (fixtures)
 from tests.server.running import serving
 
 # Awkward IRIs, markup as text, and twins that nothing but a decision can tell apart.
@@ -10,7 +13,9 @@ _EXTRA = """
 <javascript:alert(1)> a o:Company ; rdfs:label "Quillfeather <img src=x onerror=alert(1)>" ;
     skos:altLabel "Quillfeather" ; rdfs:comment "<script>alert(2)</script>" .
 :Wanderlust rdfs:label "Wanderlust" ; o:home :Ulm .
+:São_Tomé a o:City ; rdfs:label "São Tomé" ; o:area 2.53275E10 .
 o:Ship a owl:Class ; rdfs:label "ship" .
+o:area rdfs:label "area" .
 o:Horse a owl:Class ; rdfs:label "horse" .
 o:home a owl:ObjectProperty ; rdfs:label "home" .
 """
@@ -44,8 +49,18 @@ def runs(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def client(index, runs, tmp_path_factory):
-    with serving(
-        index, tmp_path_factory.mktemp("uploads"), "--runs", runs, "--allow-host", "lab.test"
-    ) as client:
+def uploads(tmp_path_factory):
+    return tmp_path_factory.mktemp("uploads")
+
+
+@pytest.fixture(scope="session")
+def client(index, runs, uploads):
+    with serving(index, uploads, "--runs", runs, "--allow-host", "lab.test") as client:
         yield client
+
+
+@pytest.fixture(autouse=True)
+def _no_earlier_uploads(uploads):
+    """An upload would inherit their decisions."""
+    for folder in uploads.iterdir():
+        shutil.rmtree(folder)

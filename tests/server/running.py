@@ -49,8 +49,13 @@ def program(name):
 class Reviewing:
     """The calls that the page makes for one table."""
 
-    def __init__(self, client, source, table):
-        self.client, self.identity = client, {"source": source, "table": table}
+    def __init__(self, client, source, table, tab=""):
+        self.client, self.identity = client, {"source": source, "table": table, "tab": tab}
+
+    @classmethod
+    def of_run(cls, client, name, table):
+        (source,) = (each for each in client.get("/api/sources").json()["sources"] if each["name"] == name)
+        return cls(client, source["id"], table)
 
     @classmethod
     def upload(cls, client, name, content):
@@ -66,6 +71,10 @@ class Reviewing:
     def decide(self, **correction):
         self.post(**correction).raise_for_status()
         return self.get().json()
+
+    def entities(self, column=0):
+        rows = self.get("/rows", place=list(range(100))).json()
+        return [(row["cells"][column].get("entity") or "").rpartition("/")[2] for row in rows]
 
     def cell(self, place, column):
         return self.get("/cell", place=place, column=column).json()

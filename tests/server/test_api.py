@@ -26,7 +26,7 @@ def test_rows_are_annotated_as_the_description_says(client):
     schema = described["paths"]["/api/annotate"]["post"]["responses"]["200"]["content"]["application/json"][
         "schema"
     ]
-    assert all(reply.json().values())
+    assert all(reply.json()[name] for name in ("cells", "columns", "relations", "rivals"))
     Draft202012Validator(schema | {"components": described["components"]}).validate(reply.json())
 
 

@@ -1,6 +1,14 @@
+import io
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from annotator.cli import main
+from annotator.errors import AnnotatorError
+from annotator.server.uploaded import read_upload
+from annotator.tables.reading import Reading
 from tests.server.running import Reviewing, serving
 
 FOREIGN = [
@@ -45,18 +53,43 @@ def test_own_names_pass(client):
 def test_only_reconciliation_is_shared(client):
     origin = {"Origin": "http://127.0.0.1:3333"}
     for path in ("", "/", "/suggest/entity?prefix=a", "/properties", "?queries=bad"):
-        assert client.get(f"/reconcile{path}", headers=origin).headers["access-control-allow-origin"] == "*"
+        assert (
+            client.get(f"/reconcile{path}", headers=origin).headers["access-control-allow-origin"]
+            == origin["Origin"]
+        )
     preflight = client.options("/reconcile", headers={**origin, "Access-Control-Request-Method": "POST"})
     assert preflight.status_code == 200
     assert client.get("/reconcile/%2e%2e/api/sources", headers=origin).status_code == 404
     assert client.get("/reconcile", headers={"Host": "other.test"}).status_code == 403
 
 
-def test_reconciliation_can_be_kept_to_one_website(index, tmp_path):
-    with serving(index, tmp_path, "--allow-origin", "http://127.0.0.1:3333/") as client:
-        for origin, allowed in (("http://127.0.0.1:3333", True), ("https://other.test", False)):
-            headers = client.get("/reconcile", headers={"Origin": origin}).headers
-            assert ("access-control-allow-origin" in headers) is allowed
+def test_the_graph_is_closed_to_websites_unless_they_are_named(client, index, tmp_path):
+    def is_open(client, origin):
+        reply = client.get("/reconcile/suggest/entity?prefix=Ulm", headers={"Origin": origin})
+        assert reply.is_success == ("access-control-allow-origin" in reply.headers) == ("Ulm" in reply.text)
+        return reply.is_success
+
+    assert all(is_open(client, f"http://{host}:3333") for host in ("localhost", "127.0.0.1", "[::1]"))
+    for origin in (
+        "https://other.test",
+        "null",
+        "http://localhost.other.test",
+        "http://127.0.0.1.other.test",
+    ):
+        assert not is_open(client, origin)
+    with serving(index, tmp_path, "--allow-origin", "https://lab.test/") as wider:
+        assert is_open(wider, "https://lab.test")
+        assert is_open(wider, "http://127.0.0.1:3333")
+        assert not is_open(wider, "https://other.test")
+
+
+def test_a_small_file_that_needs_much_memory_ends_only_its_reader(monkeypatch):
+    monkeypatch.setattr("annotator.server.uploaded.MAX_READING_MEMORY", 300 << 20)
+    texts = pa.DictionaryArray.from_arrays(np.zeros(2_000, np.int32), ["x" * 900_000])
+    nested = pa.ListArray.from_arrays(np.arange(2_001, dtype=np.int32), texts)
+    pq.write_table(pa.table({"a": nested}), content := io.BytesIO(), store_schema=False, compression="zstd")
+    with pytest.raises(AnnotatorError, match=r"^small\.parquet: is damaged, or takes more than"):
+        read_upload(content.getvalue(), "small.parquet", Reading())
 
 
 def test_no_request_names_a_path(client, sample, twins):

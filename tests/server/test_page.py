@@ -1,57 +1,16 @@
 """The review page in Chromium."""
 
+import json
 import re
+import time
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from pyoxigraph import parse, serialize
 
-from tests.server.running import program, serving
-
-_OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=_OFFLINE)
-
-
-@pytest.fixture
-def page(browser):
-    """Any script error, dialog or request to another host fails the test."""
-    faults = []
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda sent: "http://127.0.0.1:" in sent.url or faults.append(sent.url))
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        yield page
-    assert faults == []
-
-
-def upload(page, client, name, content):
-    page.goto(str(client.base_url))
-    page.locator("input[type=file]").set_input_files(
-        {"name": name, "mimeType": "text/csv", "buffer": content.encode()}
-    )
-
-
-def cell(page, place, column):
-    return page.locator(f"#cell-{place}-{column}")
-
-
-def inspect(page, place, column):
-    cell(page, place, column).click()
-    expect(page.locator(".inspector")).to_have_attribute("aria-busy", "false")
+from annotator.api import annotate_files
+from tests.remote import stand_ins
+from tests.server.browser import cell, choose_files, inspect, settled, upload
+from tests.server.running import serving
 
 
 def test_upload_inspect_correct_restart_download(page, index, twins, tmp_path):
@@ -95,7 +54,7 @@ def test_upload_inspect_correct_restart_download(page, index, twins, tmp_path):
 
 def test_doubtful_cells_by_keyboard(page, client):
     upload(page, client, "keys.csv", "City\nUlm\nAshby\nPisa\nBelford\nTokyo\nCorwen\n")
-    status, heading = page.locator(".status"), page.locator(".inspector h2")
+    status, heading = page.locator(".status"), page.locator(".inspector h2:visible")
     expect(status).to_contain_text("3 doubtful")
     expect(heading).to_be_visible()
     for key, answer in (("2", r"(\w+)\1✓"), ("x", "no match✓")):
@@ -125,7 +84,7 @@ def test_a_huge_table_has_only_the_rows_in_sight(page, client):
     inspect(page, 0, 0)
     page.keyboard.press("End")
     expect(cell(page, 99_999, 0)).to_be_in_viewport(ratio=0.9)
-    expect(page.locator(".inspector h2")).to_have_text("Edinburgh")
+    expect(page.locator(".inspector h2:visible")).to_have_text("Edinburgh")
     assert page.locator(".line").count() < 40
 
 
@@ -138,9 +97,113 @@ def test_markup_stays_text(page, client):
     assert page.locator("main img, nav img, a[href^=javascript]").count() == 0
 
 
-def test_a_bad_file_is_named(page, client):
-    upload(page, client, "paper.pdf", "%PDF-1.7")
-    expect(page.locator("#toast")).to_contain_text("paper.pdf: is a PDF")
+def test_several_files_are_listed_with_their_doubts_or_their_failure(page, client):
+    files = {
+        "paper.pdf": "%PDF-1.7",
+        "one.csv": "City\nUlm\nAshby\nPisa\nTokyo\n",
+        "two.csv": "Town\nUlm\nPisa\n",
+    }
+    choose_files(page, client, files)
+    lines = ["paper.pdfFailed: is a PDF", "one.csv1 doubtful", "two.csv0 doubtful"]
+    expect(page.locator(".uploads li")).to_contain_text(lines)
+    page.locator(".uploads").get_by_role("link", name="one.csv").click()
+    expect(page.locator(".status")).to_contain_text("1 doubtful")
+
+
+def test_an_upload_shows_its_progress(page, client):
+    network = page.context.new_cdp_session(page)
+    page.goto(str(client.base_url))
+    slow = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 300_000}
+    network.send("Network.enable")
+    network.send("Network.emulateNetworkConditions", slow)
+    choose_files(page, client, {"long.csv": "City\n" + "Ulm\n" * 1_000_000})
+    expect(page.locator(".uploads progress")).to_have_attribute("value", re.compile(r"^0\.\d"))
+
+
+def test_the_reading_is_shown_and_changed_and_decisions_stay(page, client):
+    upload(page, client, "read.csv", "City;Sum\nMünchen;1\nPisa;2\nAshby;3\n")
+    reading = page.locator(".status .reading")
+    expect(reading).to_have_text("UTF-8, semicolons, header in row 0")
+    inspect(page, 1, 0)
+    page.keyboard.press("x")
+    reading.click()
+    page.get_by_label("Encoding").fill("klingon")
+    page.keyboard.press("Enter")
+    expect(page.locator("dialog .failure")).to_contain_text("unknown encoding")
+    page.get_by_label("Encoding").fill("")
+    page.get_by_label("It has no header").check()
+    page.get_by_role("button", name="Read it again").click()
+    expect(reading).to_have_text("UTF-8, semicolons, no header")
+    expect(cell(page, 2, 0)).to_have_text("Pisano match✓")
+
+
+def test_doubtful_texts_are_decided_once_each_and_the_commonest_first(page, client):
+    names = ["Ashby", "Ulm", "Belford", "Pisa", "Belford", "Tokyo", "Belford", "Ashby", "Qqqq"]
+    upload(page, client, "texts.csv", "\n".join(["City", *names]))
+    texts, heading = page.locator(".rows .text"), page.locator(".inspector h2:visible")
+    page.get_by_role("button", name="Doubtful texts").click()
+    expect(texts).to_have_text(["3× Belford", "2× Ashby"])
+    for name in ("Belford", "Ashby"):
+        expect(heading).to_have_text(name)
+        expect(page.get_by_role("checkbox")).to_be_checked()
+        page.keyboard.press("1")
+    expect(page.locator(".status")).to_contain_text("0 doubtfulno match5 decided")
+    page.get_by_role("button", name="Unlinked").click()
+    expect(texts).to_have_text(["Qqqq"])
+    page.get_by_role("button", name="Accept all").click()
+    page.get_by_label("Least confidence").fill("80")
+    expect(page.locator("dialog[open]")).to_contain_text("3 links will")
+    page.keyboard.press("Enter")
+    expect(page.locator(".status")).to_contain_text("8 decided")
+
+
+def test_a_run_is_brought_up_to_date(page, client, index, runs, sample):
+    annotate_files(sample / "tables/cities.csv", index, runs / "monthly", jobs=1)
+    page.goto(str(client.base_url))
+    page.get_by_role("link", name="monthly").click()
+    inspect(page, 0, 0)
+    page.keyboard.press("x")
+    page.get_by_role("button", name="Update the run's files").click()
+    expect(page.locator("#toast")).to_contain_text("1 lost")
+    expect(page.locator(".notices")).to_be_empty()
+    assert "cities,0,1," not in (runs / "monthly/cea.csv").read_text()
+
+
+def test_a_broader_term_is_no_link_and_a_list_shows_each_link(page, client):
+    def enriched(route):
+        rows = route.fetch().json()
+        rows[0]["cells"][0]["broader"] = [{"label": "settlement"}]
+        rows[1]["cells"][0]["listed"] = [{"label": "Ulm"}, {"label": "Pisa"}]
+        route.fulfill(body=json.dumps(rows))
+
+    page.route("**/api/review/rows?*", enriched)
+    upload(page, client, "terms.csv", "City\nQqqq\nZzzz\nTokyo\n")
+    expect(cell(page, 0, 0)).to_have_text("Qqqqno match · broader: settlement")
+    expect(cell(page, 0, 0)).not_to_have_class(re.compile("sure"))
+    expect(cell(page, 1, 0)).to_contain_text("Ulm + Pisa")
+
+
+def test_the_page_works_against_a_slow_remote_graph(page, sample, tmp_path):
+    serialize(parse(path=sample / "graph.ttl"), triples := tmp_path / "graph.nt")
+    with (
+        stand_ins.serving(stand_ins.sparql_endpoint(triples)) as endpoint,
+        serving(endpoint.url, tmp_path / "uploads", "--cache", tmp_path / "cache") as client,
+    ):
+        endpoint.fault = lambda reply: time.sleep(0.3)
+        upload(page, client, "far.csv", "City,Country\nPortland,USA\nUlm,Germany\nParis,France\n")
+        inspect(page, 0, 0)
+        second = page.locator(".candidates .iri").nth(1).inner_text()
+        page.keyboard.press("2")
+        page.keyboard.press("Enter")
+        inspect(page, 1, 0)
+        page.keyboard.press("/")
+        page.keyboard.type("Edinburgh")
+        page.keyboard.press("Enter")
+        expect(cell(page, 1, 0)).to_contain_text("Edinburgh✓")
+        settled(page)
+        inspect(page, 0, 0)
+        expect(page.locator(".candidates .chosen .iri")).to_have_text(second)
+        expect(page.locator(".status")).to_contain_text("2 decided")
 
 
 def test_preview_of_an_id_with_a_fragment(page, client):

@@ -4,16 +4,12 @@ import pytest
 
 from annotator.api import annotate_files
 from annotator.pipeline.chunks import chunk_count
-from annotator.pipeline.task import Task
+from annotator.pipeline.task import Constraints, Task
+from annotator.results.decisions import Decisions, save_decisions
 from annotator.tables.read import read_bytes
 from tests.server.running import Reviewing, serving
 
 ID, O = "http://example.org/id/", "http://example.org/ontology/"  # noqa: E741
-
-
-def open_run(client, name, table):
-    (source,) = (each for each in client.get("/api/sources").json()["sources"] if each["name"] == name)
-    return Reviewing(client, source["id"], table)
 
 
 def test_corrections_of_every_kind_can_be_undone(client, twins):
@@ -29,15 +25,16 @@ def test_corrections_of_every_kind_can_be_undone(client, twins):
     assert review.decide(about="linking", column=0, linked=False)["columns"][0]["kind"] == "name"
     for _ in range(5):
         review.post("/undo").raise_for_status()
-    assert review.get().json() | {"moved": [], "movedCount": 0} == start
+    assert review.get().json() | {"moved": 0, "revision": start["revision"]} == start
     assert review.post("/undo").status_code == 400
 
 
 def test_every_download_holds_the_decision(client, twins):
     review = Reviewing.upload(client, "größe; a", twins)
     review.post(about="cell", row=1, column=0, entity=f"{ID}Ulm").raise_for_status()
-    for form in ("csv", "jsonl", "rdf", "cea", "decisions"):
+    for form in ("csv", "jsonl", "rdf", "cea", "decisions", "crosswalk"):
         assert f"{ID}Ulm" in review.get("/download", form=form).text
+    assert "Marigold\tskos:exactMatch\tid:Ulm" in review.get("/download", form="sssom").text
     saved = review.get("/download", form="xlsx")
     assert saved.headers["content-disposition"].endswith("''gr%C3%B6%C3%9Fe%3B%20a.annotated.xlsx")
     assert f"{ID}Ulm" in read_bytes(saved.content, "saved.xlsx")[0].cells
@@ -49,7 +46,7 @@ def test_every_download_holds_the_decision(client, twins):
 def test_tables_with_little_in_them_open(client, content):
     review = Reviewing.upload(client, "little", content)
     overview = review.decide(about="linking", column=0, linked=True)
-    rows = review.get("/rows", start=0, count=9).json()
+    rows = review.get("/rows", place=[0, 1, 2, 3]).json()
     assert len(rows) == overview["height"]
     for place, row in enumerate(rows):
         assert review.cell(place, 0)["text"] == row["cells"][0]["text"]
@@ -102,19 +99,22 @@ def test_a_table_in_chunks_ends_as_annotate_would_with_its_decisions(client, ind
     assert review.get("/download", form="csv").content == (out / "annotated/wide.csv").read_bytes()
 
 
-def test_a_run_is_reviewed_and_keeps_its_decisions_beside_it(client, index, runs, sample):
+def test_a_run_is_reviewed_and_brought_up_to_date(client, index, runs, sample):
     out = runs / "first"
     annotate_files(sample / "tables", index, out, jobs=1)
     submitted = (out / "cea.csv").read_bytes()
-    review = open_run(client, "first", "cities")
+    review = Reviewing.of_run(client, "first", "cities")
     assert len(client.get(f"/api/sources/{review.identity['source']}").json()["tables"]) == 5
     assert review.get("/download", form="cea").content in submitted
     assert [rival["id"] for rival in review.cell(1, 0)["rivals"]][:2] == [f"{ID}Paris_Texas", f"{ID}Paris"]
     review.decide(about="cell", row=2, column=0, entity=f"{ID}Paris")
-    open_run(client, "first", "films").decide(about="cell", row=1, column=0, entity=None)
+    Reviewing.of_run(client, "first", "films").decide(about="cell", row=1, column=0, entity=None)
     assert client.delete(f"/api/sources/{review.identity['source']}").status_code == 400
     assert (out / "cea.csv").read_bytes() == submitted
-    annotate_files(sample / "tables", index, out, decisions=out / "decisions.json", jobs=1)
+    assert review.get().json()["isAheadOfRun"]
+    update = client.post(f"/api/sources/{review.identity['source']}/update").raise_for_status().json()
+    assert "1 link changed, 0 gained and 1 lost" in update["changes"]
+    assert not review.get().json()["isAheadOfRun"]
     again = (out / "cea.csv").read_text()
     assert f"cities,0,2,{ID}Paris\n" in again
     assert "films,0,1," not in again
@@ -124,7 +124,7 @@ def test_a_run_is_reviewed_and_keeps_its_decisions_beside_it(client, index, runs
 def test_a_run_with_targets_keeps_to_them(client, index, runs, sample, tmp_path):
     (tmp_path / "cea.csv").write_text("cities,0,0\ncities,0,2\ncities,0,3\n")
     annotate_files(sample / "tables/cities.csv", index, runs / "some", targets=tmp_path, jobs=1)
-    review = open_run(client, "some", "cities")
+    review = Reviewing.of_run(client, "some", "cities")
     assert review.decide(about="cell", row=2, column=0, entity=f"{ID}Paris")["counts"]["cells"] == 2
     assert review.decide(about="linking", column=1, linked=True)["counts"]["cells"] == 12
 
@@ -135,22 +135,23 @@ def test_decisions_made_with_another_graph_are_kept(index, sample_index, tmp_pat
         review.decide(about="cell", row=1, column=0, entity=f"{ID}Ashby_Ship")
     with serving(sample_index, tmp_path) as review.client:
         overview = review.decide(about="cell", row=2, column=0, entity=None)
-        assert (overview["counts"]["decided"], "kept" in overview["notice"]) == (1, True)
+        assert overview["counts"]["decided"] == 1
+        assert overview["unfit"] == [
+            f"towns: 'Ashby' in the row 'Ashby' is {ID}Ashby_Ship: the graph lacks it"
+        ]
         saved = json.loads(review.get("/download", form="decisions").content)
-        assert len(saved["tables"]["towns"]["cells"]) == 2
+        assert len(saved["tables"][0]["cells"]) == 2
         review.client.delete(f"/api/sources/{review.identity['source']}").raise_for_status()
     assert not list(tmp_path.iterdir())
 
 
 def test_a_correction_keeps_what_the_run_was_made_with(client, index, runs, twins, tmp_path):
     (table := tmp_path / "twins.csv").write_text(twins)
-    cells = [{"row": 4, "column": 0, "entity": f"{ID}Ulm"}]
-    (given := tmp_path / "given.json").write_text(
-        json.dumps({"format": 1, "tables": {"twins": {"cells": cells}}})
-    )
+    decisions = Decisions.of(read_bytes(twins.encode(), "twins.csv")[0], Constraints({(4, 0): f"{ID}Ulm"}))
+    save_decisions(decisions, given := tmp_path / "given.json")
     options = {"types": {"Name": "horse"}, "link": ["Name"], "one_class": True, "jobs": 1}
     annotate_files(table, index, runs / "overruled", decisions=given, **options)
-    review = open_run(client, "overruled", "twins")
+    review = Reviewing.of_run(client, "overruled", "twins")
     columns = review.decide(about="cell", row=1, column=0, entity=f"{ID}Marigold_Ship")["columns"]
     assert [(column["type"], column["kind"]) for column in columns] == [
         (f"{O}Horse", "entity"),
@@ -166,7 +167,72 @@ def test_a_correction_keeps_what_the_run_was_made_with(client, index, runs, twin
 
 def test_a_correction_keeps_the_least_confidence_of_the_run(client, index, runs, sample):
     annotate_files(sample / "tables/cities.csv", index, runs / "strict", min_confidence=1, jobs=1)
-    review = open_run(client, "strict", "cities")
+    review = Reviewing.of_run(client, "strict", "cities")
     review.decide(about="cell", row=1, column=0, entity=f"{ID}Paris")
-    cells = [cell for row in review.get("/rows", start=0, count=20).json() for cell in row["cells"]]
+    cells = [cell for row in review.get("/rows", place=list(range(20))).json() for cell in row["cells"]]
     assert {cell["confidence"] for cell in cells if cell.get("label")} == {1}
+
+
+def test_a_newer_upload_inherits_and_lists_what_no_longer_fits(client):
+    first = Reviewing.upload(client, "sales", "City,Sum\nAshby,1\nBelford,2\nCorwen,3\n")
+    first.decide(about="cell", row=1, column=0, entity=f"{ID}Pisa")
+    first.decide(about="cell", row=2, column=0, entity=f"{ID}Tokyo")
+    first.decide(about="cell", row=3, column=0, entity=f"{ID}Ulm", everywhere=True)
+    second = Reviewing.upload(client, "sales", "City,Sum\nCorwen,9\nEdinburgh,2\nAshby,1\n")
+    assert second.entities() == ["Ulm", "Edinburgh", "Pisa"]
+    assert ["Belford" in line for line in second.get().json()["unfit"]] == [True]
+    assert second.decide(about="forgetting")["unfit"] == []
+    assert Reviewing.upload(client, "march", "Town,city\nCorwen,Corwen\n").entities(1) == ["Ulm"]
+
+
+def test_a_withdrawn_rule_does_not_come_back_in_the_next_upload(client):
+    rule = {"about": "cell", "row": 1, "column": 0, "entity": f"{ID}Ulm", "everywhere": True}
+    Reviewing.upload(client, "january", "City\nPisa\n").decide(**rule)
+    february = Reviewing.upload(client, "february", "City\nPisa\nTokyo\n")
+    assert february.entities()[0] == "Ulm"
+    february.decide(**rule, reopen=True)
+    assert Reviewing.upload(client, "march", "City\nPisa\nEdinburgh\n").entities()[0] == "Pisa"
+
+
+def test_accepting_all_takes_only_sure_links_and_makes_no_rules(client):
+    review = Reviewing.upload(client, "bulk", "City\nUlm\nAshby\nUlm\nPisa\nQqqq\n")
+    review.decide(about="cell", row=4, column=0, entity=None)
+    assert review.get("/acceptable", confidence=0.8).json() == 2
+    assert review.decide(about="accepting", confidence=0.8)["counts"]["decided"] == 3
+    assert "texts" not in review.get("/download", form="decisions").json()["tables"][0]
+    assert review.decide(about="cell", row=1, column=0, reopen=True)["counts"]["decided"] == 2
+    assert review.cell(2, 0)["decided"]
+
+
+def test_a_large_table_follows_each_decision_and_its_undoing(client, twins):
+    review = Reviewing.upload(client, "large", twins + twins.partition("\n")[2] * 499)
+    start = review.get().json()["counts"]
+    review.decide(about="cell", row=1, column=0, entity=f"{ID}Marigold_Horse")
+    assert review.cell(0, 1)["entity"] == review.cell(0, 1)["rivals"][0]["id"] == f"{ID}Ashby_Horse"
+    counts = review.decide(about="cell", row=2, column=0, entity=f"{ID}Ulm", everywhere=True)["counts"]
+    assert (counts["decided"], review.cell(1997, 0)["label"]) == (501, "Ulm")
+    review.post("/undo").raise_for_status()
+    assert review.get().json()["counts"]["decided"] == 1
+    assert review.cell(1997, 0)["label"] != "Ulm"
+    review.post("/undo").raise_for_status()
+    assert review.get().json()["counts"] == start
+
+
+def test_a_run_lists_its_failed_files_and_the_doubts_that_are_left(client, index, runs, tmp_path):
+    (tmp_path / "towns.csv").write_text("City\nUlm\nAshby\nPisa\nTokyo\n")
+    (tmp_path / "paper.csv").write_text("%PDF-1.7")
+    annotate_files(tmp_path, index, runs / "partly", jobs=1)
+    review = Reviewing.of_run(client, "partly", "towns")
+    path = f"/api/sources/{review.identity['source']}"
+    before = client.get(path).json()
+    assert "paper.csv" in before["problems"][0]
+    review.decide(about="cell", row=2, column=0, entity=f"{ID}Ashby_Ship")
+    assert client.get(path).json()["tables"][0]["doubtful"] == before["tables"][0]["doubtful"] - 1
+
+
+def test_decisions_in_a_file_without_a_header_hold_in_its_next_run(client, index, runs, tmp_path):
+    (path := tmp_path / "bare.csv").write_text("Ulm,Germany\nPisa,Italy\nTokyo,Japan\nEdinburgh,UK\n")
+    annotate_files(path, index, runs / "bare", jobs=1)
+    Reviewing.of_run(client, "bare", "bare").decide(about="cell", row=0, column=0, entity=f"{ID}Paris")
+    run = annotate_files(path, index, runs / "bare", jobs=1)
+    assert (run.annotation("bare").cells["entity"][0], run.warnings) == (f"{ID}Paris", [])

@@ -2,14 +2,13 @@
 
 from annotator.results.decisions.collection import Decisions, Fitted
 from annotator.results.decisions.format_1 import as_constraints, as_json
-from annotator.results.decisions.storage import load_decisions, read_decisions, save_decisions, to_json
+from annotator.results.decisions.storage import read_decisions, save_decisions, to_json
 
 __all__ = [
     "Decisions",
     "Fitted",
     "as_constraints",
     "as_json",
-    "load_decisions",
     "read_decisions",
     "save_decisions",
     "to_json",

@@ -10,6 +10,7 @@ from annotator.pipeline.task import Constraints
 from annotator.results.decisions.content import Content
 from annotator.results.decisions.fitting import APPLIED, Fitted, fit
 from annotator.results.decisions.kinds import Decision
+from annotator.tables.layout import without_header
 from annotator.tables.table import Table
 
 _NO_TABLE = "the input has no such table"
@@ -42,7 +43,11 @@ class Decisions:
         return hashlib.sha256(ascii((list(layouts), own)).encode()).hexdigest()[:32]
 
     def fit(self, table: Table | Content, graph: Graph) -> Fitted:
-        return fit(self.all, table if isinstance(table, Content) else Content(table), graph)
+        if isinstance(table, Content):
+            return fit(self.all, table, graph)
+        if table.header_in_doubt and any(e.layout.name == table.name and _has_no_header(e) for e in self.all):
+            table = without_header(table)  # as the engine read it for the review
+        return fit(self.all, Content(table), graph)
 
     def unfit(self, outcomes: Iterable[tuple[int, str]]) -> list[str]:
         """A line for each decision that applied to no table, given the outcomes of fitting them to all."""
@@ -51,3 +56,7 @@ class Decisions:
             if obstacles[number] != APPLIED:
                 obstacles[number] = obstacle
         return [f"{self.all[number]}: {obstacle}" for number, obstacle in obstacles.items() if obstacle]
+
+
+def _has_no_header(decision: Decision) -> bool:
+    return set(decision.layout.header) == {""}

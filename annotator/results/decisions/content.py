@@ -39,6 +39,11 @@ def column_names(header: Sequence[str]) -> dict[str, int]:
     return {name: at[0] for name, at in found.items() if len(at) == 1 and not _NO_NAME.fullmatch(name)}
 
 
+def linked_columns(constraints: Constraints) -> list[int]:
+    """The engine also links each column that has a decided cell or class."""
+    return sorted({*(constraints.link or ()), *constraints.types, *(c for _, c in constraints.cells)})
+
+
 class Content:
     """A table's texts, as decisions see them. Rows are places, from 0 to the table's height."""
 
@@ -130,4 +135,6 @@ class Content:
             if inside.issuperset(pair):
                 yield PropertyDecision(layout, *pair, iri)
         if constraints.link is not None:
-            yield LinkDecision(layout, tuple(column for column in constraints.link if column in inside))
+            yield LinkDecision(
+                layout, tuple(column for column in linked_columns(constraints) if column in inside)
+            )

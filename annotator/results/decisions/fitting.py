@@ -13,7 +13,7 @@ import polars as pl
 from annotator.graph.interface import Graph
 from annotator.pipeline.task import Constraints
 from annotator.results.decisions.confirming import confirm
-from annotator.results.decisions.content import Content, Row
+from annotator.results.decisions.content import Content, Row, linked_columns
 from annotator.results.decisions.format_1 import as_constraints
 from annotator.results.decisions.kinds import (
     CellDecision,
@@ -58,13 +58,15 @@ class Fitted:
 
     @cached_property
     def constraints(self) -> Constraints:
-        last = {(each.about, each.columns): each for each in self.placed}
+        """What was decided about a column rests while that column is not linked."""
         link = next((each.columns for each in reversed(self.placed) if each.about == "link"), None)
+        placed = [each for each in self.placed if link is None or set(each.columns[:1]) <= set(link)]
+        last = {(each.about, each.columns): each for each in placed}
         cells: dict[tuple[int, int], str | None] = {}
         numbers = self.content.table.rows.tolist() if self.placed else []
         for about in ("text", "cell"):  # a cell may be an exception to the rule for its text
-            for each in self.placed:
-                if each.about == about and (about == "cell" or link is None or each.columns[0] in link):
+            for each in placed:
+                if each.about == about:
                     cells.update({(numbers[place], each.columns[0]): each.answer for place in each.places})
         types = {at[0]: each.answer for (about, at), each in last.items() if about == "type" and each.answer}
         pairs = {(at[0], at[1]): each.answer for (about, at), each in last.items() if about == "property"}
@@ -198,7 +200,7 @@ class _Fitter:
             for pair, name in kept.properties.items():
                 self._place(number, "property", pair, name)
             if kept.link is not None:
-                self._place(number, "link", kept.link)
+                self._place(number, "link", linked_columns(kept))
             self.outcomes[number] = caveat
 
     def drop_unknown(self) -> None:

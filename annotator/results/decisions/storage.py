@@ -11,7 +11,6 @@ import polars as pl
 
 from annotator.errors import AnnotatorError, refuse_newer
 from annotator.files import whole
-from annotator.pipeline.task import Constraints
 from annotator.results.decisions.collection import Decisions
 from annotator.results.decisions.content import tidy
 from annotator.results.decisions.format_1 import as_constraints, as_json, read_answer, read_id, read_number
@@ -37,19 +36,6 @@ _KEYS: dict[type, str] = {
 }
 _FIELDS = {kind: [(each.name, each.default) for each in fields(kind)[1:]] for kind in _KEYS}
 _dump = json.JSONEncoder(ensure_ascii=False).encode
-
-
-def load_decisions(path: Path) -> dict[str, Constraints]:
-    """The constraints for each table of a file in format 1."""
-    try:
-        content = path.expanduser().read_bytes()
-    except OSError as error:
-        raise AnnotatorError(f"{path}: {error.strerror}") from None
-    return {
-        each.layout.name: as_constraints(**json.loads(each.json))
-        for each in read_decisions(content, path).all
-        if isinstance(each, NumberedDecisions)
-    }
 
 
 def read_decisions(content: bytes, location: object) -> Decisions:

@@ -1,66 +1,66 @@
 // The inspector for a cell: its candidates with their evidence, and the ways to decide.
 
-import { columnName, fill, h, iri, key, number, percent } from "./dom.js";
-import { finder } from "./finder.js";
+import { columnName, count, fill, h, key, number, percent } from "./dom.js";
+import { entityCard } from "./entity-card.js";
+import { finder, isSearching } from "./finder.js";
 import { HEADER, LIKELY } from "./session.js";
 
 const PATIENCE = 400; // milliseconds to wait for the re-ranking before moving on without it
+const HABIT = 600; // milliseconds in which an Enter only confirms the choice before it
 
 export class CellPanel {
   #session;
-  #box;
   #cell = null; // null while the selected cell is not the one shown, so that nothing is decided unseen
-  #shown = null; // the selection that the box shows
+  #shown = null; // the selection that the panel shows
+  #loads = 0;
+  #chosenAt = -Infinity;
   #everywhere = false;
-  #finder;
+  #top = h("div");
+  #candidates = h("div");
+  #finder = finder("Search the graph, or paste an IRI", (text) => this.#search(text));
+  element = h("div", {}, this.#top, this.#finder.element, this.#candidates);
 
-  constructor(session, box) {
+  constructor(session) {
     this.#session = session;
-    this.#box = box;
   }
 
   async load() {
-    const { selected } = this.#session;
-    if (selected !== this.#shown) {
-      this.#cell = null;
-      this.#box.ariaBusy = String(selected.place !== HEADER);
-    }
+    const session = this.#session;
+    const { selected } = session;
+    const load = ++this.#loads;
+    const isNew = selected !== this.#shown;
+    if (isNew && this.element.ariaBusy !== "true") this.#finder.reset();
+    if (isNew) this.#cell = null;
+    this.element.ariaBusy = String(isNew && selected.place !== HEADER);
     if (selected.place === HEADER) return;
-    const cell = await this.#session.get("cell", selected);
-    if (selected !== this.#session.selected) return;
-    if (selected !== this.#shown) {
-      this.#everywhere = false;
-      this.#finder = finder("Search the graph, or paste an IRI", (text) => this.#search(text));
-      this.#box.scrollTop = 0;
-    }
+    await session.saved();
+    const cell = await session.get("cell", selected);
+    if (load !== this.#loads) return;
+    const suggested = session.filter === "texts" && !cell.decided && !cell.sureOfOthers;
+    if (isNew) this.#everywhere = suggested;
+    if (isNew || cell.decided) this.#everywhere = cell.decided ? cell.byRule : suggested;
     [this.#cell, this.#shown] = [cell, selected];
-    this.#box.ariaBusy = "false";
-    const typing = this.#finder.contains(document.activeElement) && document.activeElement;
-    fill(this.#box, this.#content(cell));
-    if (typing) typing.focus();
+    this.element.ariaBusy = "false";
+    this.#draw();
   }
 
   accept(moveOn) {
-    if (!this.#cell) return;
-    if (isUnresolved(this.#cell)) this.pick(0, moveOn);
-    else this.choose(this.#cell.entity && { id: this.#cell.entity, name: this.#cell.label }, moveOn);
+    const cell = this.#cell;
+    if (!cell || performance.now() - this.#chosenAt < HABIT) return;
+    if (cell.decided) this.#session.next();
+    else if (isUnresolved(cell)) cell.rivals[0] && this.#settle(cell.rivals[0], moveOn);
+    else if (!cell.listed) this.#settle(cell.entity && { id: cell.entity, name: cell.label }, moveOn);
   }
 
-  pick(rank, moveOn) {
-    const rival = this.#cell?.rivals[rank];
-    if (rival) this.choose(rival, moveOn);
+  pick(rank) {
+    const rival = this.#cell?.rivals?.[rank];
+    if (rival) this.choose(rival, true);
   }
 
   /** `entity` is {id, name}, or null for no match. */
-  async choose(entity, moveOn = false) {
-    if (this.#cell?.confidence === undefined) return;
-    const session = this.#session;
-    const { selected } = session;
-    const wasDoubtful = this.#cell.confidence < session.overview.sure;
-    const saved = await this.#decide({ entity: entity?.id ?? null }, entity ? entity.name : "no match");
-    if (!saved || !moveOn || !wasDoubtful) return;
-    await Promise.race([session.ranked(), new Promise((resolve) => setTimeout(resolve, PATIENCE))]);
-    if (selected === session.selected) session.nextDoubt();
+  choose(entity, moveOn = false) {
+    if (moveOn) this.#chosenAt = performance.now();
+    this.#settle(entity, moveOn);
   }
 
   reopen() {
@@ -68,97 +68,123 @@ export class CellPanel {
   }
 
   toggleEverywhere() {
-    this.#box.querySelector("input[type=checkbox]")?.click();
+    if (this.#cell) this.#top.querySelector("input[type=checkbox]")?.click();
+  }
+
+  async #settle(entity, moveOn, more = {}) {
+    const [cell, session] = [this.#cell, this.#session];
+    if (cell?.confidence === undefined) return;
+    const { selected, listed, overview } = session;
+    const answer = { entity: entity?.id ?? null, label: entity?.name, confidence: 1, decided: true };
+    this.#cell = { ...cell, ...answer, listed: null, was: null };
+    this.#loads++; // a reply that is on its way has the old answer
+    const decision = { entity: answer.entity, everywhere: this.#everywhere, ...more };
+    const saving = this.#decide(decision, entity ? entity.name : "no match");
+    this.#draw();
+    if (!(await saving)) return this.load();
+    if (!moveOn || !(listed || cell.confidence < overview.sure)) return;
+    await Promise.race([session.ranked(), new Promise((resolve) => setTimeout(resolve, PATIENCE))]);
+    if (selected === session.selected && !isSearching()) session.next();
   }
 
   #decide(decision, label) {
     const { row, column } = this.#cell;
     document.querySelector(".grid").focus();
-    const correction = { about: "cell", row, column, everywhere: this.#everywhere, ...decision };
-    return this.#session.decide(correction, { ...this.#shown, label });
+    return this.#session.decide({ about: "cell", row, column, ...decision }, { ...this.#shown, label });
   }
 
-  #content(cell) {
-    const session = this.#session;
-    const heading = [
+  /** The box counts whether it is ticked before the choice or after it. */
+  #setEverywhere(everywhere) {
+    this.#everywhere = everywhere;
+    const { decided, entity, label } = this.#cell;
+    if (decided) this.#settle(entity && { id: entity, name: label }, false, { only_here: !everywhere });
+  }
+
+  #draw() {
+    const [cell, session] = [this.#cell, this.#session];
+    const hasAnswer = cell.confidence !== undefined;
+    fill(
+      this.#top,
       h("p.eyebrow", {}, `Row ${number(cell.row)} · ${columnName(session.overview.columns[cell.column])}`),
       h("h2", {}, cell.text || h("i.muted", {}, "blank")),
-    ];
-    if (cell.confidence === undefined) {
-      return [
-        heading,
-        h("p.muted", {}, "This cell is not linked. Its value still counts as evidence for its row."),
-        h("button", { onclick: () => session.select(HEADER, cell.column) }, "Go to the column", key("C")),
-      ];
-    }
-    const onchange = (event) => (this.#everywhere = event.target.checked);
-    return [
-      heading,
-      h("p.verdict", {}, verdict(cell)),
-      h(
-        "div.actions",
-        {},
-        cell.decided
-          ? h("button", { onclick: () => this.reopen() }, "Withdraw", key("R"))
-          : h(
-              "button.primary",
-              { onclick: () => this.accept() },
-              isUnresolved(cell) ? "Link the first" : "Accept",
-              key("Enter"),
+      hasAnswer
+        ? [h("p.verdict", {}, verdict(cell)), remarks(cell), this.#actions(cell), this.#scope(cell)]
+        : [
+            h("p.muted", {}, "This cell is not linked. Its value still counts as evidence for its row."),
+            h(
+              "div.actions",
+              {},
+              h("button", { onclick: () => session.select(HEADER, cell.column) }, "Go to the column", key("C")),
             ),
-        h("button", { onclick: () => this.choose(null) }, "No match", key("X")),
-      ),
-      cell.repeats > 1 &&
+          ],
+    );
+    this.#finder.element.hidden = !hasAnswer;
+    fill(
+      this.#candidates,
+      hasAnswer && [
+        h("h3", {}, cell.rivals.length ? "Candidates" : "No candidates"),
+        h(
+          "div.candidates",
+          {},
+          cell.rivals.map((rival, rank) => this.#card(rival, rank)),
+        ),
+      ],
+    );
+  }
+
+  #actions(cell) {
+    const acceptance = isUnresolved(cell) ? "Link the first" : "Accept";
+    return h(
+      "div.actions",
+      {},
+      cell.decided
+        ? h("button", { onclick: () => this.reopen() }, "Withdraw", key("R"))
+        : !cell.listed && h("button.primary", { onclick: () => this.accept() }, acceptance, key("Enter")),
+      h("button", { onclick: () => this.choose(null) }, "No match", key("X")),
+    );
+  }
+
+  #scope({ text, repeats, sureOfOthers }) {
+    const onchange = (event) => this.#setEverywhere(event.target.checked);
+    const cells = repeats > 1 ? `all ${number(repeats)} cells with this text, and` : "this text";
+    return (
+      text.trim() && [
         h(
           "label.everywhere",
           {},
           h("input", { type: "checkbox", checked: this.#everywhere, onchange }),
-          `For all ${number(cell.repeats)} cells with this text`,
+          `For ${cells} in later files`,
           key("A"),
         ),
-      this.#finder,
-      h("h3", {}, cell.rivals.length ? "Candidates" : "No candidates"),
-      h(
-        "div.candidates",
-        {},
-        cell.rivals.map((rival, rank) => this.#card(rival, rank)),
-      ),
-    ];
+        sureOfOthers > 0 && h("p.remark", {}, `It surely has another answer in ${count(sureOfOthers, "cell")}.`),
+      ]
+    );
   }
 
   async #search(text) {
     return text ? (await this.#session.get("entities", { text })).map((entity) => this.#card(entity)) : [];
   }
 
-  #card({ id, name, description, type = [], facts = [], confidence, evidence = [] }, rank) {
-    const scored = confidence !== undefined;
-    const sentence = (text) => h(text.startsWith("Against it") ? "li.against" : "li", {}, text);
-    return h(
-      id === this.#cell.entity ? "article.card.chosen" : "article.card",
-      {},
-      h(
-        "button.pick",
-        { onclick: () => this.choose({ id, name }), title: "Link the cell to this" },
-        scored && key(rank + 1),
-        h("strong", {}, name || id),
-        h("span.muted", {}, type[0]?.name),
-        scored && h("b", {}, percent(confidence)),
-      ),
-      scored && h("div.meter", { style: { "--confidence": confidence } }),
-      description && h("p.description", { title: description }, description),
-      facts.length > 0 && h("p.description.muted", {}, facts.map((fact) => fact.join(": ")).join(" · ")),
-      evidence.length > 0 && h("ul.evidence", {}, evidence.map(sentence)),
-      iri(id),
-    );
+  #card(entity, rank) {
+    return entityCard(entity, rank, entity.id === this.#cell?.entity, () => this.choose(entity));
   }
 }
 
-const isUnresolved = ({ entity, confidence }) => !entity && confidence < LIKELY;
+const isUnresolved = ({ entity, confidence, listed }) => !entity && !listed && confidence < LIKELY;
+const names = (items) => items.map(({ label }, at) => [at > 0 && ", ", h("strong", {}, label ?? "no match")]);
 
 function verdict(cell) {
-  const { entity, label, confidence, decided } = cell;
-  if (isUnresolved(cell)) return "No candidate stands out enough to be linked.";
+  const { entity, label, confidence, decided, listed } = cell;
   const name = entity && h("strong", {}, label || entity);
   if (decided) return entity ? ["You linked it to ", name, "."] : "You decided that nothing matches.";
+  if (listed) return ["It lists several: ", names(listed), "."];
+  if (isUnresolved(cell)) return "No candidate stands out enough to be linked.";
   return [entity ? ["Linked to ", name] : "Nothing matches", `, ${percent(confidence)} sure.`];
+}
+
+function remarks({ was, broader, entity }) {
+  return [
+    was && h("p.remark", {}, `Changed by your other decisions; it was “${was}”.`),
+    broader && !entity && h("p.remark", {}, "The graph has only a broader term: ", names(broader), "."),
+  ];
 }

@@ -35,12 +35,37 @@ export function iri(address) {
     : h("span.iri", {}, address);
 }
 
+/** A dialog. It stays open, with the reason, if `submit` fails. */
+export function form(title, content, action, submit) {
+  const failure = h("p.failure", { role: "alert" });
+  async function onsubmit(event) {
+    event.preventDefault();
+    try {
+      await submit();
+      dialog.close();
+    } catch (error) {
+      fill(failure, error.message);
+    }
+  }
+  const actions = h(
+    "div.actions",
+    {},
+    action && h("button.primary", {}, action),
+    h("button", { type: "button", onclick: () => dialog.close() }, action ? "Cancel" : "Close"),
+  );
+  const dialog = h(
+    "dialog",
+    { closedby: "any", "aria-label": title, onclose: () => dialog.remove() },
+    h("form", { onsubmit }, h("h2", {}, title), content, failure, actions),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
 let fading;
 export function toast(message, isError = false) {
   const box = fill(byId("toast"), message);
   box.className = isError ? "shown error" : "shown";
   clearTimeout(fading);
-  fading = setTimeout(hideToast, isError ? 9000 : 3500);
+  fading = setTimeout(() => box.classList.remove("shown"), isError ? 9000 : 3500);
 }
-
-export const hideToast = () => byId("toast").classList.remove("shown");

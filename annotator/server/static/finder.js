@@ -4,17 +4,24 @@ import { fill, h } from "./dom.js";
 
 const PAUSE = 120; // milliseconds without typing
 
-/** `find(text)` resolves to the result elements, each of which holds a button. */
+/**
+ * `find(text)` resolves to the result elements, each of which holds a button.
+ * The element must stay in the page while the reader types, or the next letters would run as shortcuts.
+ */
 export function finder(placeholder, find) {
   const results = h("div.results");
   let timer;
   let latest;
 
+  /** Resolves to whether the results are still those of the text in the box. */
   async function search() {
-    const asked = (latest = find(box.value.trim()));
+    clearTimeout(timer);
+    const text = box.value.trim();
+    const asked = (latest = find(text));
     const found = await asked;
-    if (asked === latest)
-      fill(results, found.length || !box.value.trim() ? found : h("p.muted", {}, "Nothing found."));
+    if (asked !== latest) return false;
+    fill(results, found.length || !text ? found : h("p.muted", {}, "Nothing found."));
+    return text === box.value.trim();
   }
 
   async function press(event) {
@@ -24,9 +31,7 @@ export function finder(placeholder, find) {
       event.preventDefault();
       event.stopPropagation();
       stops[stops.indexOf(event.target) + step]?.focus();
-    } else if (event.key === "Enter" && event.target === box && box.value.trim()) {
-      clearTimeout(timer);
-      await search();
+    } else if (event.key === "Enter" && event.target === box && box.value.trim() && (await search())) {
       results.querySelector("button")?.click();
     }
   }
@@ -36,7 +41,14 @@ export function finder(placeholder, find) {
     timer = setTimeout(search, PAUSE);
   }
 
+  function reset() {
+    box.value = "";
+    fill(results);
+    search();
+  }
+
   const box = h("input", { type: "search", placeholder, "aria-label": placeholder, oninput: typed });
-  search();
-  return h("div.finder", { onkeydown: press }, box, results);
+  return { element: h("div.finder", { onkeydown: press }, box, results), reset };
 }
+
+export const isSearching = () => Boolean(document.activeElement?.closest(".finder"));

@@ -7,7 +7,8 @@ export const GUTTER = 60; // pixels
 const LANE = 26;
 const MOST_LANES = 6;
 const BEND = 8;
-const INSET = 16;
+const INSET = 36;
+const ruler = new OffscreenCanvas(1, 1).getContext("2d");
 
 export function gridHead(session, widths) {
   const { columns } = session.overview;
@@ -47,10 +48,12 @@ function columnHead(session, column) {
 function relations(session, widths) {
   let edge = GUTTER;
   const middles = widths.map((width) => (edge += width) - width / 2);
-  const arrows = inLanes(session.overview.relations.filter((relation) => relation.property));
+  const arrows = inLanes(
+    session.overview.relations.filter((relation) => relation.property).map((each) => laidOut(each, middles, edge)),
+  );
   const height = arrows.length && LANE * (1 + Math.max(...arrows.map(({ lane }) => lane))) + 18;
   const paths = [];
-  const labels = arrows.map(({ relation, lane }) => {
+  const labels = arrows.map(({ relation, lane, labelLeft }) => {
     const { subject, object } = relation;
     const way = Math.sign(object - subject);
     // Higher arrows start further out, so that those from one column do not cross.
@@ -61,18 +64,12 @@ function relations(session, widths) {
       `M${from} ${height}V${y + BEND}q0 ${-BEND} ${way * BEND} ${-BEND}H${to - way * BEND}` +
       `q${way * BEND} 0 ${way * BEND} ${BEND}V${height - 2}m-4 -5l4 5l4 -5`;
     paths.push(h("path", { d }));
-    // A label sits next to its arrowhead, which stays in sight when the subject is scrolled away.
-    const style = {
-      left: `${to - way * INSET}px`,
-      top: `${y}px`,
-      translate: `${way > 0 ? -100 : 0}% -50%`,
-      "max-width": `${Math.abs(to - from) - 2 * INSET}px`,
-    };
+    const style = { left: `${labelLeft}px`, top: `${y}px` };
     const title = `${relation.property} (${percent(relation.confidence)})`;
     return h(
       `button.chip.${shade(session, relation)}`,
       { style, title, tabindex: -1, onclick: () => session.select(HEADER, object) },
-      h("span", {}, relation.label || relation.property),
+      h("span", {}, nameOf(relation)),
       relation.decided && h("b", {}, "✓"),
     );
   });
@@ -84,16 +81,27 @@ function relations(session, widths) {
   );
 }
 
+const nameOf = ({ label, property }) => label || property;
+
+/** A label sits next to its arrowhead, which stays in sight when the subject is scrolled away. */
+function laidOut(relation, middles, edge) {
+  const [from, to] = [middles[relation.subject], middles[relation.object]];
+  ruler.font = `600 12px ${getComputedStyle(document.body).fontFamily}`;
+  const width = ruler.measureText(nameOf(relation)).width + (relation.decided ? 38 : 20);
+  const fits = width <= Math.abs(to - from) - 2 * INSET;
+  const wanted = fits ? (to > from ? to - INSET - width : to + INSET) : (from + to - width) / 2;
+  const labelLeft = Math.max(2, Math.min(wanted, edge - width));
+  return { relation, labelLeft, left: Math.min(from, to, labelLeft), right: Math.max(from, to, labelLeft + width) };
+}
+
 /** Short arrows take the low lanes. Those that find no lane are still listed in the column's inspector. */
-function inLanes(relations) {
-  const span = ({ subject, object }) => [Math.min(subject, object), Math.max(subject, object)];
-  const length = ({ subject, object }) => Math.abs(subject - object);
+function inLanes(arrows) {
+  const length = ({ relation }) => Math.abs(relation.subject - relation.object);
   const placed = [];
-  for (const relation of relations.toSorted((a, b) => length(a) - length(b))) {
-    const [left, right] = span(relation);
-    const below = placed.filter((other) => span(other.relation)[0] < right && left < span(other.relation)[1]);
+  for (const arrow of arrows.toSorted((a, b) => length(a) - length(b))) {
+    const below = placed.filter((other) => other.left < arrow.right && arrow.left < other.right);
     const lane = 1 + Math.max(-1, ...below.map((other) => other.lane));
-    if (lane < MOST_LANES) placed.push({ relation, lane });
+    if (lane < MOST_LANES) placed.push({ ...arrow, lane });
   }
   return placed;
 }

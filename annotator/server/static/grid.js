@@ -1,6 +1,6 @@
 // The table. Only the rows in sight exist as elements, and only the pages near them are kept.
 
-import { fill, h, percent } from "./dom.js";
+import { fill, h, number, percent } from "./dom.js";
 import { GUTTER, gridHead } from "./grid-head.js";
 import { HEADER, LIKELY } from "./session.js";
 
@@ -17,21 +17,20 @@ export class Grid {
   #pages = new Map(); // number: {rows, version}
   #loading = new Set();
   #version = 0; // of the annotation; a page of an older one is shown until the new one arrives
-  #lines = new Map(); // place: {element, row}
+  #lines = new Map(); // line: {element, row}
+  #counts = new Map(); // "place-column": how many doubtful cells have its text
   #head = h("div.head");
   #rows = h("div.rows");
 
   static async open(session) {
-    return new Grid(session, await session.get("rows", { start: 0, count: PAGE }));
+    return new Grid(session, await session.get("rows", { place: placesOf(session, 0) }));
   }
 
   constructor(session, firstRows) {
     this.#session = session;
     this.#pages.set(0, { rows: firstRows, version: 0 });
-    const { height, columns } = session.overview;
-    const wanted = columns.map((column) => widthOf(column, firstRows));
-    const style = { "--row": `${ROW}px`, "--height": `${Math.min(height * ROW, TALLEST)}px` };
-    const attributes = { role: "grid", tabindex: 0, "aria-rowcount": height + 1, style };
+    const wanted = session.overview.columns.map((column) => widthOf(column, firstRows));
+    const attributes = { role: "grid", tabindex: 0, style: { "--row": `${ROW}px` } };
     this.element = h(
       "div.grid",
       { ...attributes, onscroll: () => this.#draw() },
@@ -39,6 +38,13 @@ export class Grid {
       h("div.body", {}, this.#rows),
     );
     this.#widths = wanted;
+    this.#measure();
+    session.on("filtered", () => {
+      this.#pages.clear();
+      this.#counts = new Map(session.listed?.map(([place, column, count]) => [`${place}-${column}`, count]));
+      this.#measure();
+      this.#draw();
+    });
     new ResizeObserver(() => this.#fit(wanted)).observe(this.element);
     session.on("selected", () => this.#reveal());
     session.on("busy", () => this.#markPending());
@@ -59,8 +65,14 @@ export class Grid {
 
   /** Pixels of the table for each pixel scrolled. */
   get #scale() {
-    const height = this.#session.overview.height * ROW;
+    const height = this.#session.lines * ROW;
     return height > TALLEST ? (height - this.#room) / (TALLEST - this.#room) : 1;
+  }
+
+  #measure() {
+    const { lines } = this.#session;
+    this.element.style.setProperty("--height", `${Math.min(lines * ROW, TALLEST)}px`);
+    this.element.ariaRowCount = lines + 1;
   }
 
   #fit(wanted) {
@@ -77,20 +89,21 @@ export class Grid {
 
   #drawHead() {
     fill(this.#head, gridHead(this.#session, this.#widths));
+    this.element.style.setProperty("--arrows", this.#head.firstChild.style.height);
   }
 
   #draw() {
     const { scrollTop } = this.element;
     const top = scrollTop * this.#scale;
     const first = Math.max(0, Math.floor(top / ROW) - SPARE_ROWS);
-    const end = Math.min(this.#session.overview.height, first + this.pageRows + 2 * SPARE_ROWS + 2);
+    const end = Math.min(this.#session.lines, first + this.pageRows + 2 * SPARE_ROWS + 2);
     const lines = new Map();
-    for (let place = first; place < end; place++) {
-      const row = this.#page(Math.floor(place / PAGE))?.[place % PAGE];
-      const old = this.#lines.get(place);
-      lines.set(place, old && old.row === row ? old : { row, element: this.#line(place, row) });
+    for (let at = first; at < end; at++) {
+      const row = this.#page(Math.floor(at / PAGE))?.[at % PAGE];
+      const old = this.#lines.get(at);
+      lines.set(at, old && old.row === row ? old : { row, element: this.#line(at, row) });
     }
-    for (const [place, line] of this.#lines) if (lines.get(place) !== line) line.element.remove();
+    for (const [at, line] of this.#lines) if (lines.get(at) !== line) line.element.remove();
     let previous = null;
     for (const { element } of lines.values()) {
       if (!element.parentNode) previous ? previous.after(element) : this.#rows.prepend(element);
@@ -102,37 +115,40 @@ export class Grid {
     this.#markPending();
   }
 
-  #page(number) {
-    const page = this.#pages.get(number);
-    if (page?.version !== this.#version && !this.#loading.has(number) && this.#loading.size < MOST_REQUESTS) {
-      this.#load(number);
+  #page(index) {
+    const page = this.#pages.get(index);
+    if (page?.version !== this.#version && !this.#loading.has(index) && this.#loading.size < MOST_REQUESTS) {
+      this.#load(index);
     }
     return page?.rows;
   }
 
-  async #load(number) {
-    const version = this.#version;
-    this.#loading.add(number);
+  async #load(index) {
+    const [version, { places }] = [this.#version, this.#session];
+    this.#loading.add(index);
     const rows = await this.#session
-      .get("rows", { start: number * PAGE, count: PAGE })
-      .finally(() => this.#loading.delete(number));
-    this.#pages.delete(number);
-    this.#pages.set(number, { rows, version });
+      .get("rows", { place: placesOf(this.#session, index) })
+      .finally(() => this.#loading.delete(index));
+    if (places !== this.#session.places) return this.#draw(); // they are another filter's rows
+    this.#pages.delete(index);
+    this.#pages.set(index, { rows, version });
     if (this.#pages.size > KEPT_PAGES) this.#pages.delete(this.#pages.keys().next().value);
     this.#draw();
   }
 
-  #line(place, row) {
+  #line(line, row) {
+    const place = this.#session.placeOf(line);
     const cells = row?.cells.map((cell, column) => this.#cell(cell, place, column));
     return h(
       "div.line",
-      { role: "row", "aria-rowindex": place + 2 },
+      { role: "row", "aria-rowindex": line + 2 },
       h("div.gutter", { role: "rowheader" }, row?.row),
       cells,
     );
   }
 
-  #cell({ text, label, description, confidence, decided }, place, column) {
+  #cell(cell, place, column) {
+    const { text, label, confidence, decided, listed, was } = cell;
     const session = this.#session;
     const { sure, columns } = session.overview;
     const attributes = {
@@ -140,26 +156,17 @@ export class Grid {
       id: `cell-${place}-${column}`,
       onclick: () => session.select(place, column),
     };
-    const written = h("span.text", {}, text);
+    const count = this.#counts.get(`${place}-${column}`);
+    const written = h("span.text", {}, count && h("b.times", {}, `${number(count)}× `), text);
     if (confidence === undefined || !(text || label)) {
       return h("div.cell", { ...attributes, "data-kind": columns[column].kind }, written);
     }
-    const shade = decided ? "decided" : confidence < sure ? "doubtful" : label ? "sure" : "unlinked";
-    const unresolved = !label && confidence < LIKELY;
-    const answer = h(
-      "span.answer",
-      {},
-      label
-        ? h("span", {}, label, description && h("small", {}, ` · ${description}`))
-        : h("i", {}, unresolved ? "unresolved" : "no match"),
-      h("b", {}, decided ? "✓" : !unresolved && percent(confidence)),
-    );
-    const moved = session.moved.has(String([place, column])) ? ".moved" : "";
+    const shade = decided ? "decided" : confidence < sure ? "doubtful" : label || listed ? "sure" : "unlinked";
     return h(
-      `div.cell.${shade}${moved}`,
-      { ...attributes, style: { "--confidence": confidence } },
+      `div.cell.${shade}${was ? ".changed" : ""}`,
+      { ...attributes, title: was && `Changed; it was “${was}”`, style: { "--confidence": confidence } },
       written,
-      answer,
+      h("span.answer", {}, answerOf(cell)),
     );
   }
 
@@ -184,9 +191,10 @@ export class Grid {
     if (!this.#session.selected) return this.#draw();
     const { place, column } = this.#session.selected;
     if (place !== HEADER) {
+      const line = this.#session.lineOf(place);
       const top = element.scrollTop * this.#scale;
-      const near = nearest(top, this.#room, place * ROW, ROW);
-      const wanted = Math.abs(near - top) > 2 * ROW ? (place + 0.5) * ROW - this.#room / 2 : near;
+      const near = nearest(top, this.#room, line * ROW, ROW);
+      const wanted = Math.abs(near - top) > 2 * ROW ? (line + 0.5) * ROW - this.#room / 2 : near;
       element.scrollTop = wanted / this.#scale;
     }
     const left = this.#widths.slice(0, column).reduce((sum, width) => sum + width, 0);
@@ -198,6 +206,20 @@ export class Grid {
     );
     this.#draw();
   }
+}
+
+function placesOf(session, page) {
+  const length = Math.min(PAGE, session.lines - page * PAGE);
+  return Array.from({ length }, (_, at) => session.placeOf(page * PAGE + at));
+}
+
+/** A broader term is no link, so it is worded and coloured as having none. */
+function answerOf({ label, description, confidence, decided, listed, broader }) {
+  const figure = h("b", {}, decided ? "✓" : percent(confidence));
+  if (label) return [h("span", {}, label, description && h("small", {}, ` · ${description}`)), figure];
+  if (listed) return h("span", {}, listed.map((item) => item.label ?? "no match").join(" + "));
+  if (broader) return h("span", {}, h("i", {}, "no match"), h("small", {}, ` · broader: ${broader[0].label}`));
+  return confidence < LIKELY ? h("i", {}, "unresolved") : [h("i", {}, "no match"), figure];
 }
 
 /** The least scrolling that brings a stretch into sight. */

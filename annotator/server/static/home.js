@@ -1,27 +1,20 @@
 // The start page, and the list of a source's tables.
 
-import { count, fill, h, hideToast, number, percent, toast } from "./dom.js";
-import { get, Refusal, remove, upload } from "./server.js";
+import { count, fill, h, number, percent } from "./dom.js";
+import { get, link, remove } from "./server.js";
+import { openFiles, uploadList } from "./uploads.js";
 
 const MOST_LISTED = 300;
-
-export const link = (place = {}) => `#${new URLSearchParams(place)}`;
-
-export async function openFile(file) {
-  if (!file) return;
-  const { maxBytes } = await get("sources");
-  if (file.size > maxBytes) throw new Refusal(`${file.name}: is larger than ${maxBytes >> 20} MB`);
-  toast(`Reading ${file.name}…`);
-  const { id } = await upload(file);
-  hideToast();
-  location.hash = link({ source: id });
-}
 
 export async function homeView() {
   const { graph, entities, maxBytes, sources } = await get("sources");
   const chooser = h("input", {
     type: "file",
-    onchange: () => openFile(chooser.files[0]).finally(() => (chooser.value = "")),
+    multiple: true,
+    onchange() {
+      openFiles([...chooser.files]);
+      chooser.value = "";
+    },
   });
   const content = h(
     "div.page",
@@ -38,9 +31,10 @@ export async function homeView() {
       "label.drop",
       {},
       chooser,
-      h("strong", {}, "Drop a file here, or choose one"),
+      h("strong", {}, "Drop files here, or choose some"),
       h("span.muted", {}, `CSV, TSV, Excel, ODS, Parquet or JSON Lines, up to ${maxBytes >> 20} MB`),
     ),
+    uploadList,
     sourceList(
       "Runs",
       sources.filter((source) => source.isRun),
@@ -83,8 +77,8 @@ function sourceList(title, sources) {
 }
 
 export async function tablesView(source, signal) {
-  const { name, isRun, tables } = await get(`sources/${encodeURIComponent(source)}`);
-  if (tables.length === 1) {
+  const { name, tables, problems } = await get(`sources/${encodeURIComponent(source)}`);
+  if (tables.length === 1 && !problems.length) {
     if (!signal.aborted) location.replace(link({ source, table: tables[0].table }));
     return null;
   }
@@ -104,31 +98,31 @@ export async function tablesView(source, signal) {
     "div.page",
     {},
     h("h1", {}, name),
-    h(
-      "p.muted",
-      {},
-      count(tables.length, "table"),
-      isRun && ". Those that the run was least sure of come first.",
-    ),
+    h("p.muted", {}, `${count(tables.length, "table")}. Those with the most doubtful cells come first.`),
+    problems.length > 0 &&
+      h(
+        "details.notice",
+        { open: problems.length < 6 },
+        h("summary", {}, count(problems.length, "problem")),
+        h(
+          "ul",
+          {},
+          problems.slice(0, MOST_LISTED).map((problem) => h("li", {}, problem)),
+        ),
+      ),
     h("input", { type: "search", placeholder: "Find a table", oninput: (event) => show(event.target.value) }),
     list,
   );
   return { content, title: name };
 }
 
-function tableLine(source, { table, rows, cells, linked, doubtful, reviewed }) {
+function tableLine(source, { table, cells, linked, doubtful, reviewed }) {
   return h(
     "li",
     {},
     h("a", { href: link({ source, table }) }, table),
     reviewed && h("span.chip.decided", {}, "has decisions"),
     doubtful > 0 && h("span.chip.doubtful", {}, `${number(doubtful)} doubtful`),
-    h(
-      "span.muted.figure",
-      {},
-      rows === undefined
-        ? `${percent(linked / (cells || 1))} of ${count(cells, "cell")} linked`
-        : count(rows, "row"),
-    ),
+    h("span.muted.figure", {}, `${percent(linked / (cells || 1))} of ${count(cells, "cell")} linked`),
   );
 }

@@ -1,9 +1,10 @@
 // Shows the view that the address names: the start, a source's tables, or one table.
 
 import { byId, fill, h, toast } from "./dom.js";
-import { homeView, link, openFile, tablesView } from "./home.js";
+import { homeView, tablesView } from "./home.js";
 import { reviewView } from "./review.js";
-import { Refusal } from "./server.js";
+import { link, Refusal } from "./server.js";
+import { openFiles } from "./uploads.js";
 
 let leaving = new AbortController();
 
@@ -53,6 +54,6 @@ addEventListener("dragleave", () => document.body.classList.remove("dropping"));
 addEventListener("drop", (event) => {
   event.preventDefault();
   document.body.classList.remove("dropping");
-  openFile(event.dataTransfer.files[0]);
+  openFiles([...event.dataTransfer.files]);
 });
 route();

@@ -1,26 +1,32 @@
 // The view of one table: toolbar, grid and inspector, and the keys that drive them.
 
 import { CellPanel } from "./cell-panel.js";
-import { columnPanel } from "./column-panel.js";
-import { byId, fill, h } from "./dom.js";
+import { ColumnPanel } from "./column-panel.js";
+import { byId, h } from "./dom.js";
+import { filterBar } from "./filter-bar.js";
 import { Grid } from "./grid.js";
-import { link } from "./home.js";
+import { notices } from "./notices.js";
+import { link } from "./server.js";
 import { HEADER, Session } from "./session.js";
 import { statusBar, toolbar } from "./toolbar.js";
 
 export async function reviewView(source, table, signal) {
-  const session = await Session.open(source, table);
+  const session = await Session.open(source, table, signal);
   const grid = await Grid.open(session);
-  const inspector = h("aside.inspector", { "aria-label": "Inspector" });
-  const cell = new CellPanel(session, inspector);
+  const [cell, column] = [new CellPanel(session), new ColumnPanel(session)];
+  const inspector = h("aside.inspector", { "aria-label": "Inspector" }, cell.element, column.element);
 
   function inspect() {
-    const { place, column } = session.selected;
-    if (place === HEADER) fill(inspector, columnPanel(session, column));
+    cell.element.hidden = session.selected.place === HEADER;
+    column.element.hidden = !cell.element.hidden;
+    column.draw();
     return cell.load();
   }
-  session.on("selected", inspect);
-  session.on("selected", () => grid.element.focus({ preventScroll: true }));
+  session.on("selected", () => {
+    grid.element.focus({ preventScroll: true });
+    inspector.scrollTop = 0;
+    return inspect();
+  });
   session.on("changed", inspect);
   addEventListener("keydown", (event) => press(event, session, grid, cell), { signal });
   addEventListener(
@@ -29,14 +35,14 @@ export async function reviewView(source, table, signal) {
     { signal },
   );
 
-  const { notice, doubts, source: sourceName, hasSiblings } = session.overview;
-  const sheet = h("div.sheet", {}, notice && h("p.notice", {}, notice), grid.element, statusBar(session));
+  const { doubts, height, source: sourceName, hasSiblings } = session.overview;
+  const sheet = h("div.sheet", {}, notices(session), filterBar(session), grid.element, statusBar(session));
   return {
     title: table,
     crumbs: hasSiblings && h("a", { href: link({ source }) }, sourceName),
     tools: toolbar(session),
     content: h("div.review", {}, sheet, inspector),
-    shown: () => (doubts.length ? session.nextDoubt() : session.select(0, 0)),
+    shown: () => (doubts.length ? session.next() : session.select(height ? 0 : HEADER, 0)),
   };
 }
 
@@ -44,10 +50,10 @@ function press(event, session, grid, cell) {
   const { target, key } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
   if (key === "Escape") return grid.element.focus();
-  if (target.matches("input[type=search], select") || (key === "Enter" && target.matches("button, a")))
-    return;
-  const { place, column } = session.selected;
-  const move = (rows, columns) => () => session.select(place + rows, column + columns);
+  if (target.matches("input:not([type=checkbox]), select, .finder *")) return;
+  if (key === "Enter" && target.matches("button, a, summary")) return;
+  const { column } = session.selected;
+  const move = (rows, columns) => () => session.move(rows, columns);
   const browsing = {
     ArrowUp: move(-1, 0),
     ArrowDown: move(1, 0),
@@ -55,21 +61,23 @@ function press(event, session, grid, cell) {
     ArrowRight: move(0, 1),
     PageUp: move(-grid.pageRows, 0),
     PageDown: move(grid.pageRows, 0),
-    Home: () => session.select(0, column),
+    Home: () => session.lines && session.select(session.placeOf(0), column),
     End: move(Infinity, 0),
-    n: () => session.nextDoubt(),
-    p: () => session.previousDoubt(),
+    n: () => session.next(),
+    p: () => session.previous(),
+    m: () => session.nextChanged(),
+    t: () => session.show(session.filter === "texts" ? "" : "texts"),
     c: () => session.select(HEADER, column),
-    a: () => cell.toggleEverywhere(),
-    "/": () => document.querySelector(".inspector input[type=search]")?.select(),
+    "/": () => [...document.querySelectorAll(".finder input")].find((box) => box.offsetParent)?.select(),
     "?": () => byId("keys").showModal(),
   };
   const deciding = {
     Enter: () => cell.accept(true),
     x: () => cell.choose(null, true),
+    a: () => cell.toggleEverywhere(),
     r: () => cell.reopen(),
-    u: () => (session.overview.canUndo || session.pending.length) && session.undo(),
-    ...Object.fromEntries([1, 2, 3, 4, 5, 6].map((rank) => [rank, () => cell.pick(rank - 1, true)])),
+    u: () => session.undo(),
+    ...Object.fromEntries([1, 2, 3, 4, 5, 6].map((rank) => [rank, () => cell.pick(rank - 1)])),
   };
   const name = key.length === 1 ? key.toLowerCase() : key;
   if (!(name in browsing || name in deciding)) return;

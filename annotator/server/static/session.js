@@ -5,20 +5,25 @@ import { address, get, post } from "./server.js";
 
 export const HEADER = -1; // the place of the row that holds the columns' names and types
 export const LIKELY = 0.5; // a cell without a link is unresolved if "no match" is less likely than this
+const WATCH = 2000; // milliseconds between looks for what other tabs have decided
+const TAB = crypto.getRandomValues(new Uint32Array(2)).join("-"); // undo takes back only this tab's steps
 
-/** Sends the events "selected", "changed" (the annotation) and "busy". */
+/** Sends the events "selected", "changed" (the annotation), "filtered" and "busy". */
 export class Session extends EventTarget {
   selected = null;
-  moved = new Set(); // cells that the last decision gave another answer
   pending = []; // decisions that the annotation does not show yet
+  filter = "";
+  listed = null; // the filter's cells as [place, column, count]; they stay listed while they are decided
+  places = null; // the rows that the filter leaves, in order
   #saving = Promise.resolve();
   #ranking = Promise.resolve();
   #visited = []; // doubtful cells, in the order in which they were shown
 
-  static async open(source, table) {
+  static async open(source, table, signal) {
     const session = new Session();
-    session.identity = { source, table };
+    session.identity = { source, table, tab: TAB };
     session.overview = await get("review", session.identity);
+    session.#watch(signal);
     return session;
   }
 
@@ -34,14 +39,45 @@ export class Session extends EventTarget {
     return address("review/download", { ...this.identity, form });
   }
 
+  /** The grid's rows are lines. Without a filter, a row's line is its place. */
+  get lines() {
+    return this.places?.length ?? this.overview.height;
+  }
+
+  placeOf(line) {
+    return this.places && line !== HEADER ? this.places[line] : line;
+  }
+
+  lineOf(place) {
+    return this.places && place !== HEADER ? this.places.indexOf(place) : place;
+  }
+
+  /** A cell that the filter hides ends the filter. */
   select(place, column) {
-    const within = (value, least, end) => Math.max(least, Math.min(value, end - 1));
-    const { height, columns } = this.overview;
-    this.selected = { place: within(place, HEADER, height), column: within(column, 0, columns.length) };
+    if (place !== HEADER && this.places && !this.places.includes(place)) this.#setFilter("", null);
+    this.selected = { place, column };
     this.#send("selected");
   }
 
-  nextDoubt() {
+  move(lines, columns) {
+    const within = (value, least, end) => Math.max(least, Math.min(value, end - 1));
+    const { place, column } = this.selected;
+    this.select(
+      this.placeOf(within(this.lineOf(place) + lines, HEADER, this.lines)),
+      within(column + columns, 0, this.overview.columns.length),
+    );
+  }
+
+  async show(filter) {
+    await this.ranked();
+    this.#setFilter(filter, filter ? await this.get("list", { filter }) : null);
+    const [place, column] = this.listed ? (this.listed[0] ?? [HEADER, 0]) : Object.values(this.selected);
+    this.select(place, column);
+  }
+
+  /** The next cell of the filter, or else the most doubtful one that has not been shown. */
+  next() {
+    if (this.listed) return this.#step(1);
     const { doubts } = this.overview;
     const seen = new Set(
       [...this.#visited, ...this.pending.map(({ place, column }) => [place, column])].map(String),
@@ -57,19 +93,29 @@ export class Session extends EventTarget {
     this.select(...next);
   }
 
-  previousDoubt() {
+  previous() {
+    if (this.listed) return this.#step(-1);
     if (this.#visited.length < 2) return;
     this.#visited.pop();
     this.select(...this.#visited.at(-1));
   }
 
-  /** Resolves to whether it was saved. `shown` is the {place, column, label} to show until the ranking is done. */
-  decide(correction, shown) {
-    return this.#save("decide", correction, shown);
+  async nextChanged() {
+    const changed = await this.get("list", { filter: "changed" });
+    if (!changed.length) return toast("No cell has changed.");
+    const { place, column } = this.selected;
+    this.select(...(changed.find(([p, c]) => p > place || (p === place && c > column)) ?? changed[0]));
   }
 
-  undo() {
-    return this.#save("undo", {});
+  /** Resolves to whether it was saved. `shown` is the {place, column, label} to show until the ranking is done. */
+  async decide(correction, shown) {
+    return Boolean(await this.#save("decide", correction, shown));
+  }
+
+  async undo() {
+    if (!this.overview.canUndo && !this.pending.length) return;
+    const { spot } = (await this.#save("undo", {})) ?? {};
+    if (spot) this.select(...spot);
   }
 
   /** Resolves once the server has every decision made so far. */
@@ -82,21 +128,43 @@ export class Session extends EventTarget {
     return this.#saving.then(() => this.#ranking);
   }
 
+  /** Fetches the annotation again, in turn with the rankings. */
+  refresh() {
+    const fetched = this.#ranking.then(() => this.#fetch());
+    this.#ranking = fetched.catch(() => {});
+    return fetched;
+  }
+
+  #step(way) {
+    const { place, column } = this.selected;
+    const own = this.listed.findIndex(([p, c]) => p === place && c === column);
+    const next = this.listed[own < 0 ? Math.max(this.listed.findIndex(([p]) => p === place), 0) : own + way];
+    if (next) this.select(next[0], next[1]);
+    else toast(`This is the ${way > 0 ? "end" : "start"} of the list.`);
+  }
+
+  #setFilter(filter, listed) {
+    Object.assign(this, { filter, listed, places: listed && [...new Set(listed.map(([place]) => place))] });
+    this.#send("filtered");
+  }
+
   /** Decisions are saved one at a time, in order, while the reader moves on. */
   #save(path, content, shown) {
     const step = { ...shown, isUndo: path === "undo", isSaved: false };
+    const seen = this.overview.revision;
     this.#setPending([...this.pending, step]);
     this.#saving = this.#saving.then(async () => {
       try {
-        await post(`review/${path}`, this.identity, content);
+        const reply = await post(`review/${path}`, { ...this.identity, seen }, content);
+        step.isSaved = true;
+        this.#ranking = this.#ranking.then(() => this.#rank());
+        return reply;
       } catch (error) {
-        toast(`Not saved: ${error.message}`, true);
+        toast(`Not ${step.isUndo ? "undone" : "saved"}: ${error.message}`, true);
         this.#setPending(this.pending.filter((other) => other !== step));
-        return false;
+        this.refresh().catch(() => {});
+        return null;
       }
-      step.isSaved = true;
-      this.#ranking = this.#ranking.then(() => this.#rank());
-      return true;
     });
     return this.#saving;
   }
@@ -107,15 +175,29 @@ export class Session extends EventTarget {
     if (!covered.length) return;
     const done = covered.at(-1).isUndo ? "Undone." : "Saved.";
     try {
-      this.overview = await get("review", this.identity);
-      const { moved, movedCount } = this.overview;
-      this.moved = new Set(moved.map(String));
-      toast(movedCount ? `${done} Re-ranking changed ${count(movedCount, "other cell")}.` : done);
-      this.#send("changed");
+      const { moved } = await this.#fetch();
+      toast(moved ? `${done} Re-ranking changed ${count(moved, "other cell")}; M leads to them.` : done);
     } catch (error) {
       toast(`${done} But re-ranking failed: ${error.message}`, true);
     }
     this.#setPending(this.pending.filter((step) => !covered.includes(step)));
+  }
+
+  async #fetch() {
+    this.overview = await get("review", this.identity);
+    this.#send("changed");
+    return this.overview;
+  }
+
+  /** Another tab, a new run or a restart may have changed what this tab shows. */
+  async #watch(signal) {
+    while (true) {
+      await new Promise((resolve) => setTimeout(resolve, WATCH));
+      if (signal.aborted) return;
+      if (document.hidden || this.pending.length) continue;
+      const revision = await this.get("revision").catch(() => this.overview.revision);
+      if (revision !== this.overview.revision && !this.pending.length) await this.refresh().catch(() => {});
+    }
   }
 
   #setPending(steps) {

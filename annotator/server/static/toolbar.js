@@ -1,6 +1,7 @@
 // The buttons above the table, and the line of counts below it.
 
 import { byId, count, fill, h, key, number, percent } from "./dom.js";
+import { changeReading, describeReading } from "./reading.js";
 import { request } from "./server.js";
 
 const FORMS = {
@@ -8,6 +9,8 @@ const FORMS = {
   xlsx: ["Excel", "the same as a workbook"],
   jsonl: ["JSON Lines", "with rivals and evidence"],
   rdf: ["RDF", "Turtle"],
+  crosswalk: ["Crosswalk", "each distinct text with its entity"],
+  sssom: ["SSSOM", "the same as a mapping set"],
   cea: ["cea.csv", "SemTab: cells"],
   cta: ["cta.csv", "SemTab: column types"],
   cpa: ["cpa.csv", "SemTab: relations"],
@@ -15,22 +18,20 @@ const FORMS = {
 };
 
 export function toolbar(session) {
-  const next = h("button.primary", { onclick: () => session.nextDoubt() });
+  const next = h("button.primary", { onclick: () => session.next() });
   const undo = h("button", { onclick: () => session.undo() }, "Undo", key("U"));
   const busy = h("span.waiting", {}, "Re-ranking…");
   function update() {
     const { counts, canUndo } = session.overview;
-    fill(
-      next,
-      counts.doubtful ? [`Next of ${number(counts.doubtful)} doubtful`, key("N")] : "Nothing doubtful",
-    );
-    next.disabled = !counts.doubtful;
+    const wording = session.listed ? "Next in the list" : `Next of ${number(counts.doubtful)} doubtful`;
+    next.disabled = !(session.listed?.length ?? counts.doubtful);
+    fill(next, next.disabled && !session.listed ? "Nothing doubtful" : [wording, key("N")]);
     undo.disabled = !canUndo && !session.pending.length;
     busy.hidden = !session.pending.length;
   }
-  session.on("busy", update);
+  for (const event of ["busy", "changed", "filtered"]) session.on(event, update);
   update();
-  const help = h("button", { onclick: () => byId("keys").showModal() }, "Keys", key("?"));
+  const help = h("button.keys", { onclick: () => byId("keys").showModal() }, "Keys", key("?"));
   return [busy, next, undo, downloadMenu(session), help];
 }
 
@@ -43,6 +44,7 @@ function downloadMenu(session) {
     const href = URL.createObjectURL(await reply.blob());
     h("a", { href, download }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    await session.refresh(); // a large table is ranked in full for a download
   }
   const menu = h(
     "div.menu",
@@ -57,7 +59,7 @@ function downloadMenu(session) {
 export function statusBar(session) {
   const bar = h("footer.status");
   function update() {
-    const { height, counts, sure, decisionsFile } = session.overview;
+    const { height, counts, sure, decisionsFile, reading } = session.overview;
     const legend = (kind, text, title) => h(`span.legend.${kind}`, { title }, text);
     fill(
       bar,
@@ -65,6 +67,11 @@ export function statusBar(session) {
         "span",
         {},
         `${count(height, "row")} · ${number(counts.linked)} of ${count(counts.cells, "cell")} linked`,
+      ),
+      h(
+        "button.quiet.reading",
+        { onclick: () => changeReading(session), title: "How the file is read" },
+        describeReading(reading),
       ),
       legend("sure", "sure", `At least ${percent(sure)} confidence`),
       legend(

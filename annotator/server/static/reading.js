@@ -1,0 +1,64 @@
+// How a file was read, and the form that changes it.
+
+import { form, h } from "./dom.js";
+import { post } from "./server.js";
+
+const SEPARATORS = { ",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", "\0": "one column" };
+const ENCODINGS = ["utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1257", "shift_jis", "gb18030"];
+
+export function describeReading({ encoding, separator, sheet, headerRow }) {
+  return [
+    sheet && `sheet ${sheet}`,
+    encoding?.toUpperCase(),
+    separator && (SEPARATORS[separator] ?? `split at ${separator}`),
+    headerRow === null ? "no header" : `header in row ${headerRow}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** `chosen` is what the reader said before; an empty field leaves it to be found out. */
+export function readingForm(chosen, isText, summary, submit) {
+  const field = (attributes) => h("input", { placeholder: "found out", ...attributes });
+  const encoding = field({ value: chosen.encoding, list: "encodings" });
+  const separator = field({ value: chosen.separator?.replace("\t", "tab") });
+  const headerRow = field({ value: chosen.header_row, type: "number", min: 0 });
+  const noHeader = h("input", { type: "checkbox", checked: chosen.header === false });
+  const fields = [
+    h("p.muted", {}, summary),
+    isText && [
+      h("label", {}, "Encoding", encoding),
+      h(
+        "datalist",
+        { id: "encodings" },
+        ENCODINGS.map((value) => h("option", { value })),
+      ),
+      h("label", {}, "Separator, such as ; or tab", separator),
+    ],
+    h("label", {}, "Header row, from 0", headerRow),
+    h("label", {}, "It has no header", noHeader),
+  ];
+  form("How the file is read", fields, "Read it again", () =>
+    submit({
+      hidden_sheets: chosen.hidden_sheets ?? false,
+      encoding: encoding.value.trim() || null,
+      separator: separator.value.trim() || null,
+      header: !noHeader.checked,
+      header_row: noHeader.checked || headerRow.value === "" ? null : headerRow.valueAsNumber,
+    }),
+  );
+}
+
+export function changeReading(session) {
+  const { reading, isRun } = session.overview;
+  const summary = `Now: ${describeReading(reading)}.`;
+  if (isRun) {
+    const options = "--encoding, --separator, --header-row or --no-header";
+    return form("How the file is read", h("p", {}, `${summary} To change it, annotate again with ${options}.`));
+  }
+  readingForm(reading.chosen, Boolean(reading.encoding), summary, async (choices) => {
+    await session.saved();
+    await post(`sources/${session.identity.source}/reading`, {}, choices);
+    dispatchEvent(new Event("hashchange"));
+  });
+}
