@@ -93,7 +93,9 @@ def save_record(run: Run) -> None:
     checkpoints: dict[str, list[str]] = {}
     for entry in run.entries:
         checkpoints.setdefault(entry.checkpoint, []).append(entry.name)
-    content = json.dumps({"format": FORMAT, "checkpoints": checkpoints, "run": vars(run.record)})
+    content = json.dumps(
+        {"format": FORMAT, "checkpoints": checkpoints, "run": vars(run.record)}, default=list
+    )
     run.folder.write(f"{STATE}/{RECORD}", content.encode())
 
 

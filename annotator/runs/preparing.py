@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from annotator.encoder import load_encoder
 from annotator.errors import AnnotatorError
-from annotator.files import ANNOTATED, CROSSWALKS, OUTPUTS, STATE
+from annotator.files import ANNOTATED, CROSSWALKS, NEW, OUTPUTS, STATE
 from annotator.graph.interface import Graph
 from annotator.pipeline.ranking.model_file import load_model
 from annotator.results.explanation import RIVALS_SHOWN
@@ -21,7 +21,7 @@ from annotator.runs.folder import Folder, absolute, open_folder
 from annotator.runs.job import METHODS, READING_OPTIONS, Job
 from annotator.runs.resuming import engine_digest, options_digest
 from annotator.semtab.conventions import find_conventions
-from annotator.semtab.formats import KEYS, Format
+from annotator.semtab.formats import Format
 from annotator.semtab.targets import read_targets
 from annotator.tables.find import Source, is_url
 from annotator.tables.reading import Reading
@@ -85,9 +85,10 @@ def _protect_inputs(job: Job, sources: Sequence[Source], folder: Folder) -> None
         raise AnnotatorError(f"{job.out}: is a file, and --out needs a folder")
     if not (present := folder.names("")):
         return
-    taken = {out, *(os.path.join(out, f"{task}.csv") for task in KEYS)}  # noqa: PTH118
-    inside = os.path.join(real(f"{out}/{ANNOTATED}"), "")  # noqa: PTH118
-    inputs = [*job.sources, job.targets, job.decisions, *([] if job.graph.is_remote else job.graph.names)]
+    taken = {out, *(os.path.join(out, name) for name in OUTPUTS)}  # noqa: PTH118
+    inside = tuple(os.path.join(real(f"{out}/{name}"), "") for name in (ANNOTATED, NEW))  # noqa: PTH118
+    # Decisions are not among them: a run copies them before it writes anything.
+    inputs = [*job.sources, job.targets, job.model, *([] if job.graph.is_remote else job.graph.names)]
     if job.targets:
         inputs.append(job.targets / "targets")
     if present & OUTPUTS:

@@ -233,6 +233,7 @@ def test_no_input_is_overwritten(annotate, sample, tmp_path, out):
         [out / "annotated"],
         [out / "annotated" / "cities.csv"],
         [link],
+        [data / "tables", "--graph", out / "cea.csv"],
         [data / "tables", "--out", data / "tables"],
         [data / "tables", "--targets", data, "--out", data / "targets"],
     ):
