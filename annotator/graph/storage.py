@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import nanoarrow
 import numpy as np
 import polars as pl
-import pyarrow as pa
+from arro3.core import Array
 from numpy.typing import NDArray
 
 from annotator.arrays import Hashes, Ints, distinct, members, spread
@@ -14,6 +15,7 @@ from annotator.text.hashing import Letters
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
+_STRING = nanoarrow.c_schema(nanoarrow.large_string())
 _ID_BITS = np.uint64(0xFFFFFFFF)
 
 
@@ -41,12 +43,16 @@ class Strings:
 
     def take(self, ids: Ints) -> pl.Series:
         """The strings with these ids; null for -1."""
-        present = pa.py_buffer(np.packbits(ids >= 0, bitorder="little"))
-        places = pa.Array.from_buffers(pa.int64(), len(ids), [present, pa.py_buffer(ids.astype(np.int64))])
-        stored = pa.LargeStringArray.from_buffers(
-            len(self), pa.py_buffer(self.offsets), pa.py_buffer(self.data)
+        if ids.max(initial=-1) >= len(self):
+            raise IndexError(f"no string {ids.max()} among {len(self)}")
+        # Validation would read every offset of a mapped file.
+        stored = nanoarrow.c_array_from_buffers(
+            _STRING, len(self), [None, self.offsets, self.data], validation_level="none"
         )
-        return pl.Series(stored.take(places))
+        places = Array.from_numpy(np.ascontiguousarray(ids, np.int64))
+        if ids.min(initial=0) < 0:
+            places = Array.from_arrow(pl.Series(ids, dtype=pl.Int64).set(pl.Series(ids < 0), None))
+        return pl.Series("", Array.from_arrow(stored).take(places))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotator.graph.indexing import Recipe, build, index_in_memory
-from annotator.graph.indexing.spill_files import SortedPile
+from annotator.graph.indexing.spill_files import SortedSpillFile
 from annotator.graph.indexing.stores import FolderStore
 from annotator.graph.indexing.workspace import Workspace
 from annotator.text.names import Form
@@ -97,10 +97,11 @@ def test_spilling_and_the_order_of_triples_change_no_byte(tmp_path):
 
 @settings(max_examples=25, derandomize=True, deadline=None)
 @given(
-    batches=st.lists(st.lists(st.integers(0, 30), max_size=60), min_size=1, max_size=6), as_text=st.booleans()
+    batches=st.lists(st.lists(st.integers(0, 30), max_size=150), min_size=1, max_size=6),
+    as_text=st.booleans(),
 )
 def test_a_sorted_spill_file_keeps_every_row_and_splits_no_key(tmp_path_factory, batches, as_text):
-    spill_file = SortedPile(tmp_path_factory.mktemp("spill_file") / "rows", 256)
+    spill_file = SortedSpillFile(tmp_path_factory.mktemp("spill_file") / "rows", 256)
     frames = [pl.DataFrame({"key": keys}, {"key": pl.Int64}) for keys in batches]
     frames = [rows.cast(pl.String) if as_text else rows for rows in frames]
     for rows in frames:

@@ -151,5 +151,11 @@ def test_the_json_dump_is_found_in_a_folder_and_indexed(tmp_path, capsys):
     graph = View(open_index(tmp_path / "index"))
     assert graph.names("Q10") == {"vienna": Form.LABEL}
     assert graph.types("Q10") == {"Q1": 0}
-    assert graph.values("Q10") == [("P2046", 414.78), ("P571", 1137_00_00), ("P625", 16), ("P625", 48.21)]
+    assert graph.values("Q10") == [
+        ("P2046", 414.78),
+        ("P2046", 414_780_000),
+        ("P571", 1137_00_00),
+        ("P625", 16),
+        ("P625", 48.21),
+    ]
     assert "skipped 1 malformed line, the first at line 3" in capsys.readouterr().err

@@ -12,7 +12,7 @@ from annotator.arrays import Bools, Hashes, Ints, locate
 from annotator.graph.indexing.iris import guessed_names, site_of
 from annotator.graph.indexing.nodes import Flag, Nodes
 from annotator.graph.indexing.routing import hashed
-from annotator.graph.indexing.spill_files import SpillFile
+from annotator.graph.indexing.spill_files import SpillFile, compacted
 from annotator.graph.indexing.tables import HashTableWriter, hashes_of
 from annotator.graph.indexing.workspace import Workspace
 from annotator.graph.storage import HashTable, Strings
@@ -125,7 +125,7 @@ def _choose(nodes: Nodes, popularity: Ints, space: Workspace) -> tuple[SpillFile
         nodes.aliases.add(moved.select("node", form=_form(Form.ALIAS), text="label"))
         redirects.add(pl.DataFrame({"target": nodes.target[moved["node"].to_numpy()], "iri": moved["iri"]}))
         in_schema = piece.filter(nodes.has(own, Flag.CLASS | Flag.PROPERTY))
-        schema.append(pl.DataFrame(in_schema.to_arrow()))  # a copy, which does not keep the piece alive
+        schema.append(compacted(in_schema))
         countdown = pl.Series(_COUNTDOWN - popularity[own].astype(np.int64)).cast(pl.String)
         ordered = piece.select((countdown + piece["iri"]).alias("order"), col("node", "label", "description"))
         ranked.add(ordered.filter(eligible & ~is_address))

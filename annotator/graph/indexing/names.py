@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from annotator.arrays import Hashes, Ints, firsts
+from annotator.arrays import Hashes, Ints, factorize, firsts
 from annotator.graph.indexing.entities import NumberedEntities
 from annotator.graph.indexing.forms import Labelled, name_forms
 from annotator.graph.indexing.spill_files import SpillFile, in_order
@@ -92,7 +92,9 @@ def _expanded(titles: pl.DataFrame, popularity: Ints) -> _LabelParts:
 
 def _grouped(piece: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each key's bearers under its first one, and for each qualifier the most popular entity so labelled."""
-    piece = piece.with_columns(group=_places(piece["key"]), precedence=_PRECEDENCE[piece["form"].to_numpy()])
+    piece = piece.with_columns(
+        group=factorize(piece["hash"].to_numpy())[1], precedence=_PRECEDENCE[piece["form"].to_numpy()]
+    )
     piece = in_order(piece, ["group", "entity", "precedence"])
     is_qualifier = piece["form"] == _QUALIFIES
     borne, sought = piece.filter(~is_qualifier), piece.filter(is_qualifier)

@@ -1,5 +1,6 @@
 """Rows that are collected now and read later, in memory while they fit and in a file beyond that."""
 
+import io
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -7,9 +8,10 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 
 _BLOCKS_PER_RUN = 256  # merging holds up to one block of every run
+_FEWEST_ROWS = 32  # in a block, whose header must not outweigh them
+_VIEW_BYTES = 16  # of a string, besides its text
 _MOST_ROWS = 1 << 17  # work on pieces of this size reuses its memory and stays near the processor
 
 
@@ -23,85 +25,84 @@ class SpillFile:
         self._piece_rows = min(room // 64, _MOST_ROWS)
         self._held: list[pl.DataFrame] = []
         self._held_bytes = 0
-        self._writer: Any = None
+        self._bounds = [0]  # of the blocks in the file
 
     def add(self, rows: pl.DataFrame) -> None:
-        if self._file is None:
-            self._held.append(rows)
-            return
-        table = rows.to_arrow()  # copies strings out of the larger buffers that they would keep alive
-        self._held.append(pl.DataFrame(table))
-        self._held_bytes += table.nbytes
-        if self._held_bytes >= self._room:
-            self._spill()
+        self._held.append(rows if self._file is None else compacted(rows))
+        self._held_bytes += int(rows.estimated_size()) + _VIEW_BYTES * len(rows) * rows.dtypes.count(
+            pl.String
+        )
+        if self._file and self._held_bytes >= self._room:
+            self._spill(self._file)
 
     def drain(self) -> Iterator[pl.DataFrame]:
         """Read all, once."""
-        if self._writer is None:
+        if self._file is None or len(self._bounds) == 1:
             yield from self._pieces(self._take_held())
             return
-        assert self._file
-        self._spill()
-        self._writer.close()
-        with pa.OSFile(str(self._file)) as source:
-            for rows in self._read(pa.ipc.open_file(source)):
-                yield from self._pieces(rows)
+        self._spill(self._file)
+        for rows in self._read(self._file):
+            yield from self._pieces(rows)
         self._file.unlink()
 
     def _take_held(self) -> pl.DataFrame:
         held, self._held, self._held_bytes = self._held, [], 0
         return pl.concat(held, rechunk=True)
 
-    def _spill(self) -> None:
-        if not self._held:
-            return
-        blocks = self._blocks(self._take_held())
-        if blocks and self._writer is None:
-            self._writer = pa.ipc.new_file(str(self._file), blocks[0].schema)
-        for block in blocks:
-            self._writer.write_batch(block)
+    def _spill(self, path: Path) -> None:
+        with path.open("ab") as file:
+            for block in self._blocks(self._take_held()) if self._held else ():
+                file.write(_encoded(block))
+                self._bounds.append(file.tell())
 
-    def _blocks(self, rows: pl.DataFrame) -> list[Any]:
-        return list(rows.to_arrow().to_batches(self._piece_rows))
+    def _blocks(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        return rows.iter_slices(self._piece_rows)
 
-    def _read(self, file: Any) -> Iterator[pl.DataFrame]:
-        return (pl.DataFrame(file.get_batch(block)) for block in range(file.num_record_batches))
+    def _read(self, path: Path) -> Iterator[pl.DataFrame]:
+        return self._read_blocks(path, range(len(self._bounds) - 1))
+
+    def _read_blocks(self, path: Path, blocks: Sequence[int]) -> Iterator[pl.DataFrame]:
+        with path.open("rb") as file:
+            for block in blocks:
+                file.seek(self._bounds[block])
+                yield pl.read_ipc_stream(file.read(self._bounds[block + 1] - self._bounds[block]))
 
     def _pieces(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
         return (rows.slice(at, self._piece_rows) for at in range(0, len(rows) or 1, self._piece_rows))
 
 
-class SortedPile(SpillFile):
+class SortedSpillFile(SpillFile):
     """Pieces come in the order of the first column, and rows that agree in it share a piece.
 
     Within a piece, rows have no order. This is an external merge sort: each spill is one sorted run.
+    Polars' own is slower, and takes its memory limit only from an undocumented, process-wide variable.
     """
 
     def __init__(self, file: Path | None, room: int) -> None:
         super().__init__(file, room)
         self._first_keys: list[Any] = []
 
-    def _blocks(self, rows: pl.DataFrame) -> list[Any]:
-        table = in_order(rows, rows.columns[:1]).to_arrow()
-        blocks = table.to_batches(max(len(rows) * (self._room // _BLOCKS_PER_RUN) // (table.nbytes + 1), 8))
-        self._first_keys += [block[0][0].as_py() for block in blocks]
-        return list(blocks)
+    def _blocks(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        rows, step = in_order(rows, rows.columns[:1]), max(len(rows) // _BLOCKS_PER_RUN, _FEWEST_ROWS)
+        self._first_keys += rows.to_series().gather_every(step).to_list()
+        return rows.iter_slices(step)
 
-    def _read(self, file: Any) -> Iterator[pl.DataFrame]:
+    def _read(self, path: Path) -> Iterator[pl.DataFrame]:
         order = sorted(range(len(self._first_keys)), key=self._first_keys.__getitem__)
         waiting: list[pl.DataFrame] = []
-        blocks, size = [], 0
-        for block, following in pairwise([*order, None]):
-            blocks.append(file.get_batch(block))
-            size += blocks[-1].nbytes
+        size = 0
+        for rows, (block, following) in zip(
+            self._read_blocks(path, order), pairwise([*order, None]), strict=True
+        ):
+            waiting.append(rows)
+            size += self._bounds[block + 1] - self._bounds[block]
             if size < self._room and following is not None:
                 continue
-            rows = pl.concat([*waiting, pl.DataFrame(pa.Table.from_batches(blocks).combine_chunks())])
-            blocks, size = [], 0
+            rows, size = pl.concat(waiting, rechunk=True), 0
             if following is not None:
                 keys = rows.to_series()
                 complete = keys < pl.Series([self._first_keys[following]], dtype=keys.dtype)
-                rows, waiting = rows.filter(complete), [pl.DataFrame(rows.filter(~complete).to_arrow())]
+                rows, waiting = rows.filter(complete), [compacted(rows.filter(~complete))]
             yield rows
 
     def _pieces(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
@@ -113,6 +114,16 @@ class SortedPile(SpillFile):
         starts = keys.search_sorted(keys.gather_every(self._piece_rows), "left").unique(maintain_order=True)
         for start, end in pairwise([*starts, len(rows)]):
             yield rows[start:end]
+
+
+def compacted(rows: pl.DataFrame) -> pl.DataFrame:
+    """A copy whose strings do not keep alive the larger buffers that they were cut from."""
+    return pl.read_ipc_stream(_encoded(rows)) if pl.String in rows.dtypes else rows
+
+
+def _encoded(rows: pl.DataFrame) -> bytes:
+    rows.write_ipc_stream(buffer := io.BytesIO(), compat_level=pl.CompatLevel.oldest())
+    return buffer.getvalue()
 
 
 def in_order(rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from annotator.graph.indexing.spill_files import SortedPile, SpillFile
+from annotator.graph.indexing.spill_files import SortedSpillFile, SpillFile
 from annotator.graph.indexing.stores import ArrayStore
 from annotator.graph.threads import map_ahead
 
@@ -30,8 +30,8 @@ class Workspace:
     def spill_file(self) -> SpillFile:
         return SpillFile(self._new_file(), self.room)
 
-    def sorted_spill_file(self) -> SortedPile:
-        return SortedPile(self._new_file(), self.room)
+    def sorted_spill_file(self) -> SortedSpillFile:
+        return SortedSpillFile(self._new_file(), self.room)
 
     def table(self, length: int, dtype: DTypeLike) -> NDArray[Any]:
         """Zeros for random access. A large table is a mapped file, which the system can page out."""

@@ -1,33 +1,31 @@
-"""From files to the arrays of an index, with progress and warnings on standard error."""
+"""From files to the arrays of an index."""
 
 import re
-import sys
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import polars as pl
-from tqdm import tqdm
 
 from annotator.errors import AnnotatorError
 from annotator.graph.index import Index, ValueKind
-from annotator.graph.indexing import STAGES, Recipe, build
-from annotator.graph.indexing.stores import FolderStore
+from annotator.graph.indexing import Recipe, build
+from annotator.graph.indexing.stores import ArrayStore, FolderStore
 from annotator.graph.indexing.workspace import Workspace
-from annotator.graph.local.dumps import Dump
-from annotator.graph.local.master_lists import MasterList, read_list
+from annotator.graph.local import progress
 from annotator.graph.local.sources import find_dumps, is_table
 from annotator.graph.spec import BuildOptions
 from annotator.graph.vocabulary import profiles
 
 _SPILL_FILES_IN_MEMORY = 64  # a dozen fill at once, and sorting one takes several times its size
 _THREAD_MEMORY = 400 << 20
+_MOST_GROWTH = 1000  # the bytes that a build may hold for each byte of a compressed file
+_TRIPLE_BYTES = 1000  # and for each triple
+_PIECE_TRIPLES = 1 << 17
 _FEW_NAMED = 0.05  # of the entities
-_BAR: dict[str, Any] = {"disable": None, "leave": False, "delay": 1}
 
 
 @dataclass(frozen=True)
@@ -41,37 +39,56 @@ def write_arrays(
 ) -> Built:
     """Index dumps, or one master list. With a `base`, they are to add to that, and may name nothing."""
     if is_table(sources[0]):
-        return _write_list(read_list(sources[0], options, base), folder, options)
+        return _write_list(sources[0], folder, options, base)
+    return _write_dumps(sources, folder, options, base)
+
+
+def _write_list(path: Path, folder: Path, options: BuildOptions, base: Index | None) -> Built:
+    from annotator.graph.local.master_lists import read_list
+
+    listed = read_list(path, options, base)
+    triples = listed.triples()
+    pieces = triples.iter_slices(_PIECE_TRIPLES)
+    index, _ = _write(pieces, len(triples) * _TRIPLE_BYTES, folder, options, ())
+    return Built(index.noting(listed.summary), len(triples))
+
+
+def _write_dumps(sources: Sequence[Path], folder: Path, options: BuildOptions, base: Index | None) -> Built:
+    from annotator.graph.local.dumps import Dump
+
     dumps = [Dump(file.path, file.member) for file in find_dumps(sources)]
-    with closing(_triples(dumps, options)) as triples:
-        index, named = _write(triples, folder, options, options.label_predicates)
+    need = _MOST_GROWTH * sum(dump.file.size for dump in dumps)
+    with closing(progress.reading(dumps, options.languages, _threads(options))) as triples:
+        index, named = _write(triples, need, folder, options, options.label_predicates)
     count, location = sum(dump.triples for dump in dumps), ", ".join(map(str, sources))
     if not len(index) and not (base and count):
         raise AnnotatorError(
             f"{location}: the graph is empty: it has no {'entities' if count else 'triples'}"
         )
-    _warn_of_absent(options.skipped_classes, index)
+    for name in options.skipped_classes:
+        if not index.classes.iri.all().is_in(_class_iris(name)).any():
+            progress.warn(f"the graph has no class {name}, so nothing was skipped for it")
     unnamed = named < _FEW_NAMED * len(index) and not base
     return Built(index.noting(_lack_of_names(location, named, index)) if unnamed else index, count)
 
 
-def _write_list(listed: MasterList, folder: Path, options: BuildOptions) -> Built:
-    triples = listed.triples()
-    index, _ = _write([triples], folder, options, ())
-    return Built(index.noting(listed.summary), len(triples))
-
-
 def _write(
-    triples: Iterable[pl.DataFrame], folder: Path, options: BuildOptions, labels: Sequence[str]
+    triples: Iterable[pl.DataFrame], need: int, folder: Path, options: BuildOptions, labels: Sequence[str]
 ) -> tuple[Index, int]:
-    """The index, and how many of its entities the graph gives a name."""
+    """The index, and how many of its entities the graph gives a name. It may `need` so many bytes."""
     skipped = [iri for name in options.skipped_classes for iri in _class_iris(name)]
-    out, room = FolderStore(folder), options.memory // _SPILL_FILES_IN_MEMORY
-    with TemporaryDirectory(dir=folder) as spill, closing(_stages()) as stages:
-        space = Workspace(out, FolderStore(Path(spill)), Path(spill), room, _threads(options))
-        recipe = Recipe(options.languages, skipped, label_predicates=labels)
+    recipe = Recipe(options.languages, skipped, label_predicates=labels)
+    fits, room = need <= options.memory, options.memory // _SPILL_FILES_IN_MEMORY
+    with TemporaryDirectory(dir=folder) as spill, closing(progress.stages()) as stages:
+        out, scratch = (
+            (ArrayStore(), ArrayStore()) if fits else (FolderStore(folder), FolderStore(Path(spill)))
+        )
+        space = Workspace(out, scratch, None if fits else Path(spill), room, _threads(options))
         profile, named = build(triples, recipe, space, lambda _: next(stages))
-    return Index.from_arrays(out.read_all(), profile, out.identity()), named
+    arrays = out.read_all()
+    for name, array in arrays.items() if fits else ():
+        np.save(folder / f"{name}.npy", array)
+    return Index.from_arrays(arrays, profile, out.identity()), named
 
 
 def _threads(options: BuildOptions) -> int:
@@ -91,30 +108,3 @@ def _class_iris(name: str) -> list[str]:
     if not (short := re.fullmatch(r"(?:wd:|dbo:)?(\w+)", name)):
         return [name.strip("<>")]
     return [profile.class_namespace + short[1] for profile in profiles().values()]
-
-
-def _warn_of_absent(skipped: Sequence[str], index: Index) -> None:
-    for name in skipped:
-        if not index.classes.iri.all().is_in(_class_iris(name)).any():
-            _warn(f"the graph has no class {name}, so nothing was skipped for it")
-
-
-def _triples(dumps: Sequence[Dump], options: BuildOptions) -> Generator[pl.DataFrame, None, None]:
-    size = sum(dump.file.size for dump in dumps)
-    with tqdm(desc="Reading", total=size, unit="B", unit_scale=True, **_BAR) as bar:
-        for dump in dumps:
-            yield from dump.read(options.languages, _threads(options), bar.update)
-            if dump.malformed:
-                lines = f"{dump.malformed:,} malformed line{'s' * (dump.malformed > 1)}"
-                _warn(f"{dump.file}: skipped {lines}, the first at line {dump.first_malformed:,}")
-
-
-def _stages() -> Generator[None, None, None]:
-    with tqdm(STAGES, bar_format="{desc} {bar} {n}/{total} [{elapsed}]", mininterval=0, **_BAR) as bar:
-        for stage in bar:
-            bar.set_description_str(f"Indexing {stage}", refresh=bar.format_dict["elapsed"] > 1)
-            yield
-
-
-def _warn(message: str) -> None:
-    tqdm.write(f"annotator: {message}", sys.stderr)
