@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-_BLOCKS_PER_RUN = 256  # merging holds up to one block of every run
+_BLOCKS_PER_RUN = 128  # merging holds up to one block of every run
 _FEWEST_ROWS = 32  # in a block, whose header must not outweigh them
 _VIEW_BYTES = 16  # of a string, besides its text
 _MOST_ROWS = 1 << 17  # work on pieces of this size reuses its memory and stays near the processor
@@ -52,7 +52,8 @@ class SpillFile:
     def _spill(self, path: Path) -> None:
         with path.open("ab") as file:
             for block in self._blocks(self._take_held()) if self._held else ():
-                file.write(_encoded(block))
+                block.write_ipc_stream(encoded := io.BytesIO(), compat_level=pl.CompatLevel.oldest())
+                file.write(encoded.getbuffer())
                 self._bounds.append(file.tell())
 
     def _blocks(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
@@ -118,12 +119,7 @@ class SortedSpillFile(SpillFile):
 
 def compacted(rows: pl.DataFrame) -> pl.DataFrame:
     """A copy whose strings do not keep alive the larger buffers that they were cut from."""
-    return pl.read_ipc_stream(_encoded(rows)) if pl.String in rows.dtypes else rows
-
-
-def _encoded(rows: pl.DataFrame) -> bytes:
-    rows.write_ipc_stream(buffer := io.BytesIO(), compat_level=pl.CompatLevel.oldest())
-    return buffer.getvalue()
+    return rows.with_columns(pl.col(pl.String) + "") if pl.String in rows.dtypes else rows
 
 
 def in_order(rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
