@@ -107,40 +107,37 @@ class Workbook:
 def from_workbook(data: bytes, name: str, reading: Reading) -> list[Table]:
     book = Workbook(data)
     left_out = [] if reading.hidden_sheets else book.hidden
-    sheets, refusals = [], []
+    sheets, headless = [], []
     for sheet in book.names:
         try:
-            table = from_records(sheet, book.records(sheet), Reading() if sheet in left_out else reading)
-        except NoSuchRow as error:
-            refusals.append(error)
-            continue
-        sheets += [table] if table else []
+            if table := from_records(sheet, book.records(sheet), Reading() if sheet in left_out else reading):
+                sheets.append(table)
+        except NoSuchRow:
+            headless.append(sheet)
     # A line or two is a cover note. Hidden sheets count here, so that asking for them renames no table.
     found = [table for table in sheets if len(table.cells) > 1]
     shown = [table for table in sheets if table.name not in left_out]
     tables = [table for table in shown if table in found] or shown
-    if not tables and (refusals or sheets):
-        raise (
-            refusals[0]
-            if refusals
-            else AnnotatorError("has tables only in hidden sheets; give --hidden-sheets")
-        )
-    notes = defaultdict(list)
-    for sheet, addresses in book.strays.items():
-        if addresses:
-            notes[sheet].append(f"cells far from the table are not annotated: {', '.join(addresses)}")
-    if tables and (hidden := [table.name for table in sheets if table.name in left_out]):
-        notes[tables[0].name].append(
-            f"hidden sheets are left out: {', '.join(hidden)}; else give --hidden-sheets"
-        )
-    if tables and refusals:
-        notes[tables[0].name].append(f"sheets with nothing in row {reading.header_row} are not annotated")
+    omitted = _listing(
+        "hidden sheets are left out: {}; else give --hidden-sheets",
+        [table.name for table in sheets if table not in shown],
+    ) + _listing(
+        f"row {reading.header_row}, counted from 0, is blank, so these sheets are skipped: {{}}", headless
+    )
+    if omitted and not tables:
+        raise AnnotatorError(omitted[-1])
     return [
         replace(
             table,
             name=f"{name}#{table.name}" if max(len(found), len(tables)) > 1 else name,
             origin=Origin(data, name, table.name, hidden_sheets=reading.hidden_sheets),
-            notes=(*table.notes, *notes[table.name]),
+            notes=table.notes
+            + _listing("cells far from the table are not annotated: {}", book.strays.get(table.name, []))
+            + (omitted if table is tables[0] else ()),
         )
         for table in tables
     ]
+
+
+def _listing(note: str, items: list[str]) -> tuple[str, ...]:
+    return (note.format(", ".join(items)),) if items else ()
