@@ -155,7 +155,7 @@ class Properties:
     by_object: Usage
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Index:
     entities: Entities
     names: Names

@@ -128,6 +128,11 @@ def test_a_graph_without_names_says_so_and_an_option_names_them(opened, capsys):
     assert not capsys.readouterr().err
 
 
+def test_a_vocabulary_without_entities_opens(opened):
+    graph = opened({"g.nt": ntriples("dbo:City a owl:Class\ndbo:mayor a owl:ObjectProperty")})
+    assert (graph.entities, graph.classes, graph.properties[1:]) == ([], ["City"], ["mayor"])
+
+
 def test_the_variant_of_a_language_that_is_asked_for_gives_the_label():
     names = 'ex:a rdfs:label "A"@zh\nex:a rdfs:label "B"@zh-Hans\nex:a rdfs:label "C"@zh-hant'
     assert [view(names, languages=[code]).labels["a"] for code in ("zh", "zh-hans")] == ["A", "B"]

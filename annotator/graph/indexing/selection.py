@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Ints, distinct, firsts, join, pack, unpack
+from annotator.arrays import Ints, distinct, firsts, pack, unpack
 from annotator.graph.indexing.nodes import Flag, Nodes
 from annotator.graph.indexing.routing import Routed
 from annotator.graph.indexing.spill_files import SpillFile, in_order
@@ -58,11 +58,13 @@ def select(
 
 
 def _with_descendants(classes: Ints, subclasses: tuple[Ints, Ints]) -> Ints:
-    above, below = subclasses
-    newest = classes
-    while len(newest := np.setdiff1d(below[join(above, newest)[1]], classes)):
-        classes = np.concatenate([classes, newest])
-    return classes
+    if not len(classes):
+        return classes
+    import networkx  # slow to import, and most builds skip no class
+
+    hierarchy = networkx.DiGraph(zip(*(end.tolist() for end in subclasses), strict=True))
+    hierarchy.add_nodes_from(tops := classes.tolist())
+    return np.concatenate(list(networkx.bfs_layers(hierarchy, tops)))
 
 
 def _mark_instances(types: SpillFile, meanings: dict[int, Ints], nodes: Nodes, space: Workspace) -> SpillFile:

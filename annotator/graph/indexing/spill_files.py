@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +29,8 @@ class SpillFile:
 
     def add(self, rows: pl.DataFrame) -> None:
         self._held.append(rows if self._file is None else compacted(rows))
-        self._held_bytes += int(rows.estimated_size()) + _VIEW_BYTES * len(rows) * rows.dtypes.count(
-            pl.String
-        )
+        strings = len(rows) * rows.dtypes.count(pl.String())
+        self._held_bytes += int(rows.estimated_size()) + _VIEW_BYTES * strings
         if self._file and self._held_bytes >= self._room:
             self._spill(self._file)
 
@@ -76,7 +75,7 @@ class SortedSpillFile(SpillFile):
     """Pieces come in the order of the first column, and rows that agree in it share a piece.
 
     Within a piece, rows have no order. This is an external merge sort: each spill is one sorted run.
-    Polars' own is slower, and takes its memory limit only from an undocumented, process-wide variable.
+    Polars' and DuckDB's are slower and larger, and the first has no documented limit on memory.
     """
 
     def __init__(self, file: Path | None, room: int) -> None:
@@ -93,7 +92,7 @@ class SortedSpillFile(SpillFile):
         waiting: list[pl.DataFrame] = []
         size = 0
         for rows, (block, following) in zip(
-            self._read_blocks(path, order), pairwise([*order, None]), strict=True
+            self._read_blocks(path, order), zip_longest(order, order[1:]), strict=True
         ):
             waiting.append(rows)
             size += self._bounds[block + 1] - self._bounds[block]

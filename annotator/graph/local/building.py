@@ -61,7 +61,8 @@ def _write_dumps(sources: Sequence[Path], folder: Path, options: BuildOptions, b
     with closing(progress.reading(dumps, options.languages, _threads(options))) as triples:
         index, named = _write(triples, need, folder, options, options.label_predicates)
     count, location = sum(dump.triples for dump in dumps), ", ".join(map(str, sources))
-    if not len(index) and not (base and count):
+    is_vocabulary = len(index.classes.iri) > 0 or len(index.properties.iri) > 1
+    if not len(index) and not is_vocabulary and not (base and count):
         raise AnnotatorError(
             f"{location}: the graph is empty: it has no {'entities' if count else 'triples'}"
         )

@@ -170,7 +170,7 @@ def _wordiness(column: pl.Series) -> float:
     wordy = values.str.contains(r"\p{Ll}|\p{Lo}|\pL{4}|\pL \pL") & ~values.str.contains(
         r"://|\S@\S|^\S*[\d:]\S*$|.{120}"
     )
-    return wordy.sum() / max(len(values), 1)
+    return int(wordy.sum()) / max(len(values), 1)
 
 
 def _name_by_content(rows: pl.DataFrame, headers: Sequence[str]) -> tuple[str, ...]:
