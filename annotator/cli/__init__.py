@@ -12,11 +12,13 @@ from typing import TypeAlias
 
 from annotator import __version__
 from annotator.errors import AnnotatorError
+from annotator.runs.workers import collect_garbage_rarely
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    collect_garbage_rarely()
     parser = argparse.ArgumentParser(
         prog="annotator", description="Link table cells, columns and column pairs to a knowledge graph."
     )

@@ -4,6 +4,8 @@ The workers are loky's: forking is unsafe once Polars runs, and `multiprocessing
 script again.
 """
 
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -22,6 +24,7 @@ _WORKER_SETTINGS = {
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # loky would take the mapped index for a leak
     "PYTHONFAULTHANDLER": "",  # a crash is reported in one line
 }
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _TRIES = 2  # a worker may be killed for no fault of its call
 
 
@@ -44,6 +47,12 @@ class Workers(Protocol):
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def collect_garbage_rarely() -> None:
+    """Imports and rows of cells make many objects but few cycles, and none need be sought at the exit."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 def use_one_thread() -> None:
@@ -136,7 +145,8 @@ class _LocalWorkers:
 
 
 def _load_engine() -> None:
-    importlib.import_module("annotator.runs.batch")
+    collect_garbage_rarely()
+    importlib.import_module("annotator.runs.scheduling")
 
 
 def _attach(parent: int) -> None:
