@@ -73,7 +73,12 @@ def column_literals(table: Table, values: Profile, column: int) -> Sequence[str 
         typed = _numbers(texts, values, span)
     elif kind is ColumnKind.DATE:
         certain = np.where(values.other_date[span], 0, values.date[span]).tolist()
-        typed = [_date(date, text) if date > 0 else None for date, text in zip(certain, texts, strict=True)]
+        dates = {
+            text: _date(date, text)
+            for text, date in dict(zip(texts, certain, strict=True)).items()
+            if date > 0
+        }
+        typed = list(map(dates.get, texts))
     elif {text.lower() for text in texts} <= {"", *_FLAGS}:
         typed = [text and _typed(_FLAGS[text.lower()], "boolean") for text in texts]
     return [

@@ -29,6 +29,7 @@ from annotator.tables.profile import ColumnKind, Profile, profile
 from annotator.tables.table import Table
 
 _OWL = "http://www.w3.org/2002/07/owl#"
+_BATCH_CELLS = 100_000
 _WORD = re.compile("[A-Za-z0-9]+")
 _FORMATS = {
     ".ttl": RdfFormat.TURTLE,
@@ -54,6 +55,27 @@ def export_tables(tables: Iterable[Table], out: Path, base: str, label_column: s
         lines.writelines(map(str.encode, ontology.lines(tables, label_column)))
         lines.seek(0)
         serialize(parse(lines, RdfFormat.N_TRIPLES), scratch, format, prefixes=prefixes)
+
+
+def _batches(tables: Iterable[Table]) -> Iterator[list[Table]]:
+    batch, cells = [], 0
+    for table in tables:
+        batch.append(table)
+        if (cells := cells + len(table.cells)) >= _BATCH_CELLS:
+            yield batch
+            batch, cells = [], 0
+    yield batch
+
+
+def _profiles(tables: list[Table]) -> Iterator[Profile]:
+    """Each table's own, cut from that of all: a small table alone costs as much as thousands of cells."""
+    parts, cells, columns = vars(profile(tables)) if tables else {}, 0, 0
+    for table in tables:
+        by_cell, by_column = slice(cells, cells + len(table.cells)), slice(columns, columns + table.width)
+        yield Profile(
+            **{name: part[by_column if isinstance(part, list) else by_cell] for name, part in parts.items()}
+        )
+        cells, columns = by_cell.stop, by_column.stop
 
 
 @dataclass(frozen=True)
@@ -111,11 +133,11 @@ class _Ontology:
     def lines(self, tables: Iterable[Table], label_column: str | None) -> Iterator[str]:
         """N-Triples, a few lines at a time."""
         yield f"<{self.base.removesuffix('#')}> {TYPE} <{_OWL}Ontology> .\n"
-        for table in tables:
-            yield from self._table(table, label_column)
+        for batch in _batches(tables):
+            for table, values in zip(batch, _profiles(batch), strict=True):
+                yield from self._table(table, values, label_column)
 
-    def _table(self, table: Table, label_column: str | None) -> Iterator[str]:
-        values = profile([table])
+    def _table(self, table: Table, values: Profile, label_column: str | None) -> Iterator[str]:
         columns = [_Column(table, values, position) for position in range(table.width)]
         label = _label_column(columns, label_column)
         named = label is not None and values.headers[label.position] not in _GENERIC_HEADERS
@@ -152,7 +174,7 @@ class _Ontology:
             objects = (self._individual(text, target) if text else None for text in column.texts)
         else:
             objects = column_literals(column.table, column.values, column.position)
-            datatypes = {datatype_of(literal) for literal in objects if literal}
+            datatypes = {datatype_of(literal) for literal in set(objects) if literal}
             sort = "DatatypeProperty"
             target = datatypes.pop() if len(datatypes) == 1 else f"<{RDFS}Literal>"
         header = column.table.header[column.position] or column.words
