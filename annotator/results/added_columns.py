@@ -12,7 +12,7 @@ from annotator.results.facts import Facts
 
 LIST_SEPARATOR = " | "  # no IRI holds either character
 CONFIDENCE = 2  # its place among the added columns
-_HUNDREDTHS = [f"{number / 100:g}" for number in range(101)]
+HUNDREDTHS = [f"{number / 100:g}" for number in range(101)]
 _FIELDS = ("row", "entity", "label", "confidence")
 _Answer = tuple[int, str, str, str]
 
@@ -62,7 +62,7 @@ def _of(cells: pl.DataFrame, column: int) -> list[_Answer]:
 def _answers(cells: pl.DataFrame) -> list[_Answer]:
     answers = zip(*(cells.get_column(name).to_list() for name in _FIELDS), strict=True)
     return [
-        (row, iri, label or "", _HUNDREDTHS[round(sure * 100)]) for row, iri, label, sure in answers if iri
+        (row, iri, label or "", HUNDREDTHS[round(sure * 100)]) for row, iri, label, sure in answers if iri
     ]
 
 

@@ -2,11 +2,16 @@
 
 import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import polars as pl
 
 from annotator.pipeline.annotation import Annotation
 from annotator.results.added_columns import CONFIDENCE, LIST_SEPARATOR, Added, added_columns
 from annotator.results.facts import Facts
+from annotator.results.large_csv import plain_lines
 from annotator.tables import delimited, xlsx_editing
 from annotator.tables.new_workbook import check_text, new_workbook
 from annotator.tables.other_workbooks import SheetFormats
@@ -16,6 +21,7 @@ from annotator.tables.xlsx import Package
 from annotator.text.formulas import is_formula_text
 
 _CHUNK_CELLS = 100_000  # held as Python objects at once
+_MANY_ROWS = 3000  # from here on, Polars is quicker than a loop
 _NAMES = -1  # the number of a header row that the source does not have as a row
 # What a spreadsheet shows as it was written. Three decimals may be a group of thousands.
 _PLAIN_NUMBER = re.compile(r"(?=.{1,15}\Z)(?:0|-?[1-9][0-9]*|-?(?:0|[1-9][0-9]*)\.(?![0-9]{3}\Z)[0-9]*[1-9])")
@@ -28,7 +34,37 @@ def to_csv(annotation: Annotation, facts: Facts | None = None) -> bytes:
 def guarded_csv(annotation: Annotation, facts: Facts | None = None) -> tuple[bytes, int]:
     """The file in UTF-8, and how many cells got an apostrophe so that no spreadsheet runs them."""
     table, origin = annotation.table, annotation.table.origin
-    is_text = origin is not None and origin.sheet is None
+    out, guarded = io.BytesIO(), 0
+    if table.height > _MANY_ROWS and not facts and origin and (lines := plain_lines(annotation)) is not None:
+        odd = lines.filter(pl.col("annotated").is_null())
+        # Each column keeps a cell, so that it keeps its added columns.
+        needed = (
+            pl.col("row").is_in(odd["row"].cast(pl.Int64).implode()) | pl.col("column").is_first_distinct()
+        )
+        records = delimited.written_records("".join(odd["text"]).encode(), origin.separator)
+        rest = replace(annotation, cells=annotation.cells.filter(needed))
+        written = list(_written_lines(rest, None, zip(odd["row"], records, strict=True)))
+        guarded = sum(count for _, count in written)
+        text = lines["annotated"].scatter(
+            odd["row"], pl.Series([line for line, _ in written], dtype=pl.String)
+        )
+        text.to_frame().write_csv(out, include_header=False, quote_style="never", line_terminator="")
+    else:
+        out.write(delimited.declaration(origin.content) if origin and origin.sheet is None else b"")
+        for line, count in _written_lines(annotation, facts):
+            out.write(line.encode())
+            guarded += count
+    content = out.getvalue()
+    return BOM_UTF8 * bool(origin and _needs_mark(origin, content)) + content, guarded
+
+
+def _written_lines(
+    annotation: Annotation,
+    facts: Facts | None,
+    lines: Iterable[tuple[int, tuple[list[str], str]]] | None = None,
+) -> Iterator[tuple[str, int]]:
+    """Each line with its added cells, and how many of its cells were guarded. By default, all lines."""
+    table, origin = annotation.table, annotation.table.origin
     separator = origin.separator if origin and origin.separator != delimited.ONE_COLUMN else ","
     needs_quotes = re.compile(rf'["\r\n{re.escape(separator)}]').search
     may_run = re.compile(rf'[\r\n{re.escape(separator)}][\x00- "]*[-+=@]').search
@@ -39,30 +75,24 @@ def guarded_csv(annotation: Annotation, facts: Facts | None = None) -> tuple[byt
     def all_written(cells: Sequence[str]) -> Sequence[str]:
         return list(map(written, cells)) if needs_quotes("".join(cells)) else cells
 
-    lines: Iterable[tuple[int, tuple[list[str], str]]]
-    if origin and is_text:
-        lines = enumerate(delimited.written_records(origin.content, origin.separator))
+    if origin and origin.sheet is None:
+        lines = lines or enumerate(delimited.written_records(origin.content, origin.separator))
         if origin.separator != separator:
             lines = ((at, ([_only_field(fields[0], written)], end)) for at, (fields, end) in lines)
     else:
         lines = ((at, (list(all_written(record)), "\r\n")) for at, record in _records(table))
     insert = _inserter(table, added_columns(annotation, facts), all_written)
-    text, guarded = io.TextIOWrapper(out := io.BytesIO(), encoding="utf-8", newline=""), 0
-    text.write(delimited.declaration(origin.content).decode() if origin and is_text else "")
     for number, (fields, end) in lines:
-        line = separator.join(insert(number, fields))
+        line, guarded = separator.join(insert(number, fields)), 0
         if may_run(separator + line):
             # To a spreadsheet, a quotation mark after a space does not hold the field together.
             fields = [
                 each.lstrip(" ") if each.lstrip(" ")[:1] == '"' and may_run(each) else each for each in fields
             ]
             safe = list(map(_guarded, fields))
-            guarded += sum(map(str.__ne__, safe, fields))
+            guarded = sum(map(str.__ne__, safe, fields))
             line = separator.join(safe)
-        text.write((line or '""' * (not origin)) + end)
-    text.flush()
-    content = out.getvalue()
-    return b"\xef\xbb\xbf" * bool(origin and _needs_mark(origin, content)) + content, guarded
+        yield (line or '""' * (not origin)) + end, guarded
 
 
 def _only_field(field: str, written: Callable[[str], str]) -> str:

@@ -7,7 +7,6 @@ import html
 import itertools
 import re
 from collections.abc import Mapping, Sequence
-from xml.sax.saxutils import escape
 
 from annotator.errors import AnnotatorError
 from annotator.tables import xlsx
@@ -31,7 +30,7 @@ def _element(name: bytes, holding: bytes = b"") -> re.Pattern[bytes]:
 
 
 def _escaped(text: str) -> bytes:
-    return escape(_NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text), {'"': "&quot;"}).encode()
+    return html.escape(_NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text)).encode()
 
 
 def add_columns(

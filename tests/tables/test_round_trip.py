@@ -13,6 +13,8 @@ import pytest
 from annotator.pipeline.annotation import CELLS
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Options, Task
+from annotator.results import sheets
+from annotator.results.large_csv import plain_lines
 from annotator.results.sheets import guarded_csv, to_csv, to_workbook, to_xlsx
 from annotator.tables.read import read_bytes
 from annotator.text.formulas import quote_cells, quote_frame
@@ -72,6 +74,24 @@ def test_untidy_csv_files(sample_graph):
         cases, annotate_all([case[2] for case in cases], sample_graph), strict=True
     ):
         assert without_added(records(to_csv(found), separator), found.table.header_row) == rows
+
+
+def test_large_files_are_written_like_small_ones(sample_graph, monkeypatch):
+    odd = ["=1", "-5", "-1.5*2", "-1,F(2)", "+F(1)", "@a", ""]
+    files = []
+    for chance in map(random.Random, range(60)):
+        rows = [[chance.choice(odd) if "\n" in cell else cell for cell in row] for row in untidy_rows(chance)]
+        rows = [*rows, ["Paris, Texas", "USA", chance.choice(odd)]]
+        rows = [row[: chance.choice([1, 9])] for row in rows] if chance.random() < 0.1 else rows
+        rows = [row[:1] for row in rows] if chance.random() < 0.2 else rows
+        text = as_csv(rows, chance.choice(",;\t|"), lineterminator=chance.choice(["\n", "\r\n"]))
+        files.append(chance.choice([text, text.rstrip()]).encode())
+    found = annotate_all(files, sample_graph)
+    found[::3] = [replace(each, broader=each.cells[:1], listed=each.cells[-1:]) for each in found[::3]]
+    slow = list(map(guarded_csv, found))
+    monkeypatch.setattr(sheets, "_MANY_ROWS", 0)
+    assert list(map(guarded_csv, found)) == slow
+    assert sum(lines["annotated"].count() for each in found if (lines := plain_lines(each)) is not None) > 200
 
 
 @pytest.fixture(scope="module")
