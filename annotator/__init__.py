@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from annotator.errors import AnnotatorError
     from annotator.graph.opening import open_graph
     from annotator.pipeline.features.feature import CandidatePairs, Direction, Feature, Proposals
+    from annotator.training.train import train
 
 __version__ = "0.1.0"
 __all__ = [
@@ -23,11 +24,13 @@ __all__ = [
     "annotate_frame",
     "open_graph",
     "open_run",
+    "train",
 ]
 
 _ELSEWHERE = {
     "AnnotatorError": "errors",
     "open_graph": "graph.opening",
+    "train": "training.train",
     **dict.fromkeys(("CandidatePairs", "Direction", "Feature", "Proposals"), "pipeline.features.feature"),
 }
 

@@ -89,7 +89,7 @@ def annotate(
         read = from_frame(source)
         if read.width == 1 and not hasattr(table, "columns"):  # names alone are given to be linked
             link = 0
-    opened: Graph = graph if hasattr(graph, "index_for") else open_graph(graph)  # type: ignore[assignment,arg-type]
+    opened: Graph = graph if hasattr(graph, "index_for") else open_graph(graph)  # type: ignore[assignment]
     by_options = ColumnConstraints(
         {require_column(read, column): find_class(opened, name) for column, name in (types or {}).items()},
         _columns(read, link),

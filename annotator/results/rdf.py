@@ -51,9 +51,7 @@ class _Statements:
         self.nodes: dict[int, list[Sequence[str]]] = {}  # for a column, those of each row
 
     def triples(self) -> Iterator[_Triple]:
-        relations = self.annotation.relations
-        if "guessed" in relations.columns:
-            relations = relations.filter(~pl.col("guessed"))
+        relations = self.annotation.relations.filter(~pl.col("guessed"))
         subjects = self.annotation.columns.filter("is_subject").drop_nulls("type")["column"]
         for column in sorted({*self.linked_columns, *relations["subject"], *subjects}):
             yield from self._things(column)

@@ -19,7 +19,7 @@ import polars as pl
 
 from annotator.errors import AnnotatorError, refuse_newer
 from annotator.files import ANNOTATED, STATE
-from annotator.pipeline.annotation import RELATIONS, Annotation
+from annotator.pipeline.annotation import Annotation
 from annotator.results.submissions import stack
 from annotator.runs.folder import Folder
 from annotator.tables.table import Origin, Table
@@ -158,7 +158,7 @@ def read_annotations(folder: Folder, checkpoint: str) -> dict[str, Annotation]:
         tables = list(_read_tables(archive))
         stored = [name for name in _FRAMES if name in archive.namelist()]
         frames = {name: pl.read_ipc_stream(archive.read(name)) for name in stored}
-    if "guessed" in RELATIONS and "guessed" not in frames["relations"].columns:
+    if "guessed" not in frames["relations"].columns:
         frames["relations"] = frames["relations"].with_columns(
             guessed=pl.col("confidence") < _SURE_IN_FORMAT_1
         )

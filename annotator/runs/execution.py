@@ -102,7 +102,7 @@ def _problems(setup: Setup, entries: Sequence[Entry]) -> list[str]:
 
 
 def _record(job: Job, setup: Setup, graph: Graph, problems: list[str], warnings: list[str]) -> Record:
-    model, encoder = setup.options.model and str(setup.options.model), setup.options.encoder
+    model, encoder = str(setup.options.model) if setup.options.model else None, setup.options.encoder
     options: dict[str, Any] = {name: value for name, value in vars(job).items() if name not in _NOT_RECORDED}
     options |= {"model": model, "encoder": encoder, "targets": job.targets and absolute(job.targets)}
     # A URL may hold a password or a signature, and run folders get passed on.

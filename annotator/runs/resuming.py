@@ -27,9 +27,9 @@ def options_digest(options: Options) -> str:
     return digest(options.min_confidence, options.rivals, stored)
 
 
-def _content(name: str | Path | None) -> str | None:
+def _content(name: str | Path | None) -> str:
     if name is None or not (path := Path(name)).is_absolute():
-        return name and str(name)
+        return str(name)
     return digest([digest(file.read_bytes()) for file in (path, *sorted(path.rglob("*"))) if file.is_file()])
 
 

@@ -1,7 +1,7 @@
 """The start of a run: all that can be done before the engine is imported."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from annotator.errors import AnnotatorError
 from annotator.graph.spec import GraphSpec
@@ -47,5 +47,5 @@ def rerun(out: str | Path, graph: GraphSpec) -> "Run":
 
     if (stored := open_run(out).record.job) is None:
         raise AnnotatorError(f"{out}: this run did not record its options; repeat its `annotator annotate`")
-    paths = {name: Path(stored[name]) for name in ("targets", "model") if stored[name]}
+    paths: dict[str, Any] = {name: Path(stored[name]) for name in ("targets", "model") if stored[name]}
     return run_job(Job(**stored | paths, graph=graph, out=out, jobs=1))

@@ -38,6 +38,8 @@ CORE_COMMANDS = [
     "ancestors sample/gt --graph index --out ancestors",
     "profile --graph index",
     "generate --graph index --out made --tables 2 --min-rows 2 --min-kept-rows 2",
+    "train sample --graph index --out model",
+    "annotate sample/tables --graph index --model model --out trained",
     "check --graph index",
     "cache show",
     "fetch semtab2019-round3 --out round",
