@@ -13,6 +13,8 @@ from contextlib import suppress
 import httpx
 import pytest
 
+from tests.server.running import serving
+
 ID, O = "http://example.org/id/", "http://example.org/ontology/"  # noqa: E741
 pytestmark = pytest.mark.skipif(not shutil.which("openrefine"), reason="OpenRefine is not installed")
 
@@ -46,6 +48,15 @@ def refine(tmp_path):
             os.killpg(process.pid, signal.SIGKILL)
 
 
+@pytest.fixture
+def client(sample, tmp_path):
+    (graph := tmp_path / "graph.ttl").write_text(
+        (sample / "graph.ttl").read_text(encoding="utf-8") + ":London_Ontario o:area 3.57168E11 .", "utf-8"
+    )
+    with serving(graph, tmp_path / "uploads", "--cache", tmp_path / "cache") as client:
+        yield client
+
+
 def test_openrefine_reconciles_with_context_and_extends(client, refine):
     table = "City,Country\nParis,France\nParis,USA\nLondon,Canada\nCordoba,Argentina\nXanadu,Canada\n"
     created = refine.post(
@@ -75,7 +86,7 @@ def test_openrefine_reconciles_with_context_and_extends(client, refine):
         "columnDetails": [{"column": "Country", "propertyName": "country", "propertyID": f"{O}country"}],
     }
     apply(op="core/recon", columnName="City", config=config | spaces)
-    properties = [{"id": f"{O}population", "name": "population"}, {"id": f"{O}region", "name": "region"}]
+    properties = [{"id": O + name, "name": name} for name in ("population", "region", "area")]
     apply(
         op="core/extend-reconciled-data",
         baseColumnName="City",
@@ -84,21 +95,36 @@ def test_openrefine_reconciles_with_context_and_extends(client, refine):
         columnInsertIndex=2,
         **spaces,
     )
+    short = client.get("/reconcile/short").json()
+    view = short["view"]["url"]
     apply(
         op="core/column-addition",
         baseColumnName="City",
-        expression="grel:cell.recon.match.id",
+        expression="grel:cell.recon.match.name",
         onError="set-to-blank",
-        newColumnName="id",
-        columnInsertIndex=4,
+        newColumnName="Copy",
+        columnInsertIndex=5,
     )
+    apply(
+        op="core/recon",
+        columnName="Copy",
+        config=config | {name: short[name] for name in spaces} | {"service": f"{url}/short"},
+    )
+    # Later versions make their column of URLs so.
+    urls = f'grel:"{view}".replace("{{{{id}}}}", escape(cell.recon.match.id, "url"))'
+    apply(op="core/text-transform", columnName="Copy", expression=urls, onError="set-to-blank")
 
     exported = refine.post("/export-rows", data={"format": "csv"}).text
-    assert list(csv.reader(exported.splitlines())) == [
-        ["City", "Country", "population", "region", "id"],
-        ["Paris", "France", "2100000", "", f"{ID}Paris"],
+    rows = list(csv.reader(exported.splitlines()))
+    assert float(rows[3].pop(4)) == 357_168_000_000
+    assert [[cell for cell in row if cell] for row in rows] == [
+        ["City", "Country", "population", "region", "area", "Copy"],
+        ["Paris", "France", "2100000", f"{ID}Paris"],
         ["Paris", "USA", "24500", "Texas", f"{ID}Paris_Texas"],
         ["London", "Canada", "422000", "Ontario", f"{ID}London_Ontario"],
-        ["Córdoba", "Argentina", "1500000", "", f"{ID}Cordoba_Argentina"],
-        ["Xanadu", "Canada", "", "", ""],
+        ["Córdoba", "Argentina", "1500000", f"{ID}Cordoba_Argentina"],
+        ["Xanadu", "Canada"],
     ]
+    services = json.dumps([{**manifest, "url": url}])
+    refine.post("/set-preference", data={"name": "reconciliation.standardServices", "value": services})
+    assert f'href="{ID}Paris_Texas"' in refine.post("/export-rows", data={"format": "html"}).text

@@ -201,3 +201,7 @@ def test_any_valid_query_is_answered(client, queries, prefix):
         assert not matched(candidates[1:])
     for kind in ("entity", "type", "property"):
         client.get(f"/reconcile/suggest/{kind}", params={"prefix": prefix}).raise_for_status()
+
+
+def test_no_link_is_made_of_an_id_in_a_graph_with_scripts_for_iris(client):
+    assert client.get("/reconcile").json()["view"]["url"].startswith(str(client.base_url))

@@ -3,6 +3,7 @@ import shutil
 
 from annotator.api import annotate_files
 from annotator.cli import main
+from annotator.runs.finished import open_run
 from annotator.runs.reporting import table_summaries
 
 
@@ -16,7 +17,8 @@ def test_the_report_counts_what_the_run_found(index, twins, tmp_path):
         "Ulm\nPisa\nTokyo\nRome\nXanadu",
     ):  # the second run resumes the first
         (tables / "cities.csv").write_text(f"City\n{names}\n")
-        run = annotate_files(tables, index, out, jobs=1)
+        annotate_files(tables, index, out, jobs=1)
+    run = open_run(out)
     summaries = table_summaries(run)
     assert summaries.select("table", "cells").rows() == [("<b>twins", 8), ("cities", 5)]
     assert summaries["linked"].to_list() == [each.cells["entity"].count() for each in run]

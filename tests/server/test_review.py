@@ -6,6 +6,7 @@ from annotator.api import annotate_files
 from annotator.pipeline.chunks import chunk_count
 from annotator.pipeline.task import Constraints, Task
 from annotator.results.decisions import Decisions, save_decisions
+from annotator.runs.finished import open_run
 from annotator.tables.read import read_bytes
 from tests.server.running import Reviewing, serving
 
@@ -235,4 +236,4 @@ def test_decisions_in_a_file_without_a_header_hold_in_its_next_run(client, index
     annotate_files(path, index, runs / "bare", jobs=1)
     Reviewing.of_run(client, "bare", "bare").decide(about="cell", row=0, column=0, entity=f"{ID}Paris")
     run = annotate_files(path, index, runs / "bare", jobs=1)
-    assert (run.annotation("bare").cells["entity"][0], run.warnings) == (f"{ID}Paris", [])
+    assert (open_run(runs / "bare").annotation("bare").cells["entity"][0], run.warnings) == (f"{ID}Paris", [])
