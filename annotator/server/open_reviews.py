@@ -2,11 +2,12 @@
 
 import threading
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from annotator.errors import AnnotatorError
+from annotator.pipeline.first_row import with_first_rows
 from annotator.pipeline.task import Constraints, Options, Task
 from annotator.results.decisions.kinds import TextRule
 from annotator.results.summary import neediest_first
@@ -116,6 +117,9 @@ def _in_upload(source: Source, name: str, service: Service) -> Start | None:
     tables = {table.name: table for table in source.uploaded_tables()}
     if (table := tables.get(name)) is None:
         return None
-    if table.header_in_doubt:  # the engine may find the first row to be data, and decisions need to know
-        table = replace(service.annotate([Task(table)], service.options)[0].table, header_in_doubt=False)
+    # The engine may find the first row to be data, and decisions need to know that beforehand.
+    (task,) = with_first_rows(
+        [Task(table)], partial(service.annotate, options=service.options), service.graph
+    )
+    table = replace(task.table, header_in_doubt=False)
     return Start(source, table, default_format(service.graph.vocabulary), len(tables) > 1, service.options)

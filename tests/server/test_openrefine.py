@@ -111,14 +111,17 @@ def test_openrefine_reconciles_with_context_and_extends(client, refine):
         config=config | {name: short[name] for name in spaces} | {"service": f"{url}/short"},
     )
     # Later versions make their column of URLs so.
-    urls = f'grel:"{view}".replace("{{{{id}}}}", escape(cell.recon.match.id, "url"))'
-    apply(op="core/text-transform", columnName="Copy", expression=urls, onError="set-to-blank")
+    url_of = f'"{view}".replace("{{{{id}}}}", escape(cell.recon.match.id, "url"))'
+    urls = f"grel:if(cell.recon.match != null, {url_of}, null)"
+    added = {"expression": urls, "onError": "set-to-blank", "newColumnName": "URL", "columnInsertIndex": 6}
+    apply(op="core/column-addition", baseColumnName="Copy", **added)
+    apply(op="core/column-removal", columnName="Copy")
 
     exported = refine.post("/export-rows", data={"format": "csv"}).text
     rows = list(csv.reader(exported.splitlines()))
     assert float(rows[3].pop(4)) == 357_168_000_000
     assert [[cell for cell in row if cell] for row in rows] == [
-        ["City", "Country", "population", "region", "area", "Copy"],
+        ["City", "Country", "population", "region", "area", "URL"],
         ["Paris", "France", "2100000", f"{ID}Paris"],
         ["Paris", "USA", "24500", "Texas", f"{ID}Paris_Texas"],
         ["London", "Canada", "422000", "Ontario", f"{ID}London_Ontario"],
