@@ -86,7 +86,9 @@ class _Schedule:
     def _spread(self, entry: Entry, task: Task, numbers: range) -> Iterator[Annotation]:
         """Each chunk is saved as it is finished, and those that an earlier run saved are not done again."""
         table, folder = task.table, self.setup.folder
-        whole = digest(entry.settings, entry.content, table.name, table.rows, task.constraints.link)
+        # The engine may make several tables of one, as when it gives each item of a list a row.
+        shape = [table.name, table.header, table.rows, table.cells.hash().to_numpy(), repr(task.constraints)]
+        whole = digest(entry.settings, entry.content, shape)
         saved = folder.names(CHUNKS)
         left = [number for number in numbers if f"{whole}-{number}.zip" not in saved]
         unfinished = len(left)
