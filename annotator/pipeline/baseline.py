@@ -15,13 +15,14 @@ from annotator.pipeline.candidates.search import Search
 from annotator.pipeline.candidates.variants import mention_variants
 from annotator.pipeline.chunks import in_chunks
 from annotator.pipeline.columns.structure import Structure
+from annotator.pipeline.ranking.model import shipped
 from annotator.pipeline.report import asked_cells
 from annotator.pipeline.run import index_of
+from annotator.pipeline.settings import SETTINGS
 from annotator.pipeline.task import Options, Task
 from annotator.text.names import Form
 
 _COMMONEST_TYPES = 5
-_FOUND = 0.92  # with a hit of this quality, looser searches are skipped
 
 
 def annotate_tasks(tasks: Sequence[Task], graph: Graph, options: Options) -> list[Annotation]:
@@ -32,7 +33,7 @@ def annotate_tasks(tasks: Sequence[Task], graph: Graph, options: Options) -> lis
 def _annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options) -> list[Annotation]:
     batch = make_batch(tasks)
     variants = mention_variants(batch.mentions.text)
-    index = index_of(batch, variants, graph)
+    index = index_of(batch, graph, shipped())
     hits = _search(Lookup(index, variants), len(batch.mentions))
     hits = hits[hits.quality >= options.threshold()]
     # Ties go to the lowest entity, which is the most popular.
@@ -47,7 +48,7 @@ def _search(lookup: Lookup, mention_count: int) -> Hits:
     """Like a lookup service, this knows labels and aliases, but not the initials that the index adds."""
     search = Search(lookup, mention_count)
     exact = search.hits[search.hits.form < Form.INITIAL]
-    search.loosen(maxima(exact.mention, exact.quality, mention_count) < _FOUND)
+    search.loosen(maxima(exact.mention, exact.quality, mention_count) < SETTINGS.exact_quality)
     return search.hits[search.hits.form < Form.INITIAL].best()
 
 

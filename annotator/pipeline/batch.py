@@ -1,12 +1,13 @@
-"""Stage 1: many tables as one set of arrays over columns, cells and mentions."""
+"""Many tables as one set of arrays over columns, cells and mentions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from annotator.arrays import Bools, Floats, Ints, factorize, firsts, pack, spread, unpack
+from annotator.pipeline.settings import SETTINGS
 from annotator.pipeline.task import Task
 from annotator.tables.profile import ColumnKind, Profile, profile
 from annotator.text.hashing import Letters, short
@@ -18,8 +19,6 @@ _YEAR = r"^(?:b\. |born )?([12]\d{3})\b"
 _MONTHS = np.array(
     str.split(" January February March April May June July August September October November December", " ")
 )
-_LONGEST_MENTION = 300
-_NAME_COLUMNS_PER_PANEL = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +97,29 @@ class Batch:
             starts[self.columns.table[column]] + cells - self.columns.start[column]
         ]
 
+    def sample(self, columns: Ints, most: int) -> tuple[Ints, Ints]:
+        """Pairs of a place in `columns` and one of that column's filled cells, which are evenly spread."""
+        filled = np.flatnonzero(self.cells.filled)
+        start = self.columns.start[columns]
+        start, end = np.searchsorted(filled, [start, start + self.columns.height[columns]])
+        taken = np.minimum(end - start, most)
+        owner, step = spread(np.zeros_like(taken), taken)
+        return owner, filled[start[owner] + step * (end - start)[owner] // taken[owner]]
+
+    def with_mentions(
+        self, searched: Bools, cells: Ints | None = None, texts: pl.Series | None = None
+    ) -> "Batch":
+        """The batch with other columns to look up. Some cells may mention other `texts` than their own."""
+        text_id, known, column = self.cells.text, self.texts, self.cells.column
+        if texts is not None:
+            renumbered, known = _distinct(pl.concat([known, texts], rechunk=True))
+            text_id = renumbered[text_id]
+            text_id[cells] = renumbered[len(self.texts) :]
+        looked_up = np.where(self.columns.hidden[column], self.cells.mention >= 0, searched[column])
+        mention, mentions = _mentions(known, text_id, column, looked_up)
+        columns = replace(self.columns, searched=searched)
+        return replace(self, columns=columns, cells=replace(self.cells, mention=mention), mentions=mentions)
+
     def column_of(self, table: int, position: int) -> int:
         return int(self.columns.first_of_table[table]) + position
 
@@ -159,7 +181,7 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
         filled=(texts != "").to_numpy()[text_id],
         text=text_id,
         mention=mention,
-        key=short(Letters.of(value_keys(texts.str.head(2 * _LONGEST_MENTION))).hashes())[text_id],
+        key=short(Letters.of(value_keys(texts.str.head(2 * SETTINGS.longest_mention))).hashes())[text_id],
         number=padded(parsed.number, np.nan),
         other_number=padded(parsed.other_number, np.nan),
         step=padded(parsed.step, 1),
@@ -173,7 +195,9 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
 def _panels(table: Ints, first_of_table: Ints, searched: Bools) -> Ints:
     """Runs of columns that are evidence for each other. Comparing all pairs would grow with their square."""
     before: Ints = np.cumsum(searched) - searched
-    return factorize(pack(table, (before - before[first_of_table[table]]) // _NAME_COLUMNS_PER_PANEL))[1]
+    return factorize(
+        pack(table, (before - before[first_of_table[table]]) // SETTINGS.name_columns_per_panel)
+    )[1]
 
 
 def _with_calendar_names(parsed: Profile, column: Ints, searched: Bools) -> pl.Series:
@@ -207,7 +231,7 @@ def _asides(
     aside_id, asides = _distinct(parts["1"].fill_null(parts["2"]).fill_null(""))
     present = (asides != "").to_numpy()[aside_id[text_id]]
     counts, heights = (np.bincount(column, weights, len(searched)) for weights in (present, None))
-    chosen = searched & (counts > 0.15 * heights)
+    chosen = searched & (counts > SETTINGS.aside_share * heights)
     cells = np.flatnonzero(chosen[column])
     return np.flatnonzero(chosen), cells, aside_id[text_id[cells]], asides
 
@@ -217,5 +241,5 @@ def _mentions(texts: pl.Series, text_id: Ints, column: Ints, named: Bools) -> tu
     mention = np.full(len(column), -1)
     mention[named] = places
     own_column, own_text = unpack(keys)
-    text = texts.gather(own_text).str.head(_LONGEST_MENTION)
+    text = texts.gather(own_text).str.head(SETTINGS.longest_mention)
     return mention, Mentions(own_column, text, np.bincount(places, minlength=len(keys)))

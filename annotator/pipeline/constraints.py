@@ -1,4 +1,4 @@
-"""The user's constraints, in the numbers of a batch and an index."""
+"""What is settled before any scoring, by the user or by identifiers, in the numbers of a batch and an index."""
 
 from dataclasses import dataclass
 
@@ -10,21 +10,26 @@ from annotator.errors import AnnotatorError
 from annotator.graph.index import Index
 from annotator.graph.storage import Strings
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.candidates.candidates import Candidates
+from annotator.pipeline.candidates.candidates import Candidates, CellEntities
+from annotator.pipeline.candidates.identifiers import Identified
 from annotator.pipeline.candidates.lookup import is_instance
+from annotator.pipeline.settings import SETTINGS
 
 OPEN = -2  # the user has said nothing; -1 means "none"
-_ENDORSEMENT = 20  # times the odds
 
 
 @dataclass(frozen=True, eq=False)
 class ResolvedConstraints:
     entity: Ints  # for each cell
+    identified: Bools  # for each cell: its entity follows from a code
     type: Ints  # for each column
+    code_columns: Bools
+    required: Bools  # the columns with which an entity must agree
     properties: dict[tuple[int, int], int]  # for some pairs of columns
 
-    def allows(self, batch: Batch, index: Index, cell: Ints, entity: Ints) -> Bools:
+    def allows(self, batch: Batch, index: Index, pairs: CellEntities) -> Bools:
         """An entity of another class than the column's is out, unless the user chose it."""
+        cell, entity = pairs.cell, pairs.entity
         wanted = self.type[batch.cells.column[cell]]
         allowed = np.ones(len(cell), bool)
         typed = np.flatnonzero((wanted >= 0) & (index.entities.typeset[entity] > 0))
@@ -33,24 +38,31 @@ class ResolvedConstraints:
 
     def overrule(self, candidates: Candidates, probability: Floats) -> Floats:
         chosen = self.entity[candidates.cell]
-        if (chosen >= 0).any():  # the user's choice for a text counts strongly for its other cells
+        if (
+            (chosen >= 0) & ~self.identified[candidates.cell]
+        ).any():  # the user's choice for a text counts strongly for its other cells
             endorsed = maxima(candidates.hit, chosen == candidates.entity, len(candidates.hits))[
                 candidates.hit
             ]
-            raised = probability * endorsed * _ENDORSEMENT
+            raised = probability * endorsed * SETTINGS.endorsement
             probability = (probability + raised) / (
                 1 + np.bincount(candidates.group, raised)[candidates.group]
             )
         return self.fix(candidates, probability)
 
     def fix(self, candidates: Candidates, values: Floats) -> Floats:
-        """In the cells that the user has settled, 1 for the chosen candidate and 0 for the others."""
+        """In settled cells, certainty for the chosen candidate and 0 for the others."""
         chosen = self.entity[candidates.cell]
-        return np.where(chosen == OPEN, values, chosen == candidates.entity).astype(np.float32)
+        sure = np.where(self.identified[candidates.cell], SETTINGS.identifier_confidence, 1)
+        return np.where(chosen == OPEN, values, sure * (chosen == candidates.entity)).astype(np.float32)
 
 
-def resolve_constraints(batch: Batch, index: Index) -> ResolvedConstraints:
-    resolved = ResolvedConstraints(np.full(len(batch.cells), OPEN), np.full(len(batch.columns), OPEN), {})
+def resolve_constraints(batch: Batch, index: Index, codes: Identified) -> ResolvedConstraints:
+    identified, count = codes.entity >= 0, len(batch.columns)
+    entity = np.where(identified, codes.entity, OPEN)
+    resolved = ResolvedConstraints(
+        entity, identified, np.full(count, OPEN), codes.columns, np.zeros(count, bool), {}
+    )
     for number, task in enumerate(batch.tasks):
         table, constraints = task.table, task.constraints
         if constraints.cells:
@@ -60,8 +72,10 @@ def resolve_constraints(batch: Batch, index: Index) -> ResolvedConstraints:
             )
             iris = pl.Series(list(constraints.cells.values()), dtype=pl.String)
             resolved.entity[cells] = entities = index.find_iris(iris.fill_null(""))
+            identified[cells] = False
             if len(unknown := iris.filter(entities < 0).drop_nulls()):
                 raise AnnotatorError(f"{table.name}: the graph has no entity {unknown[0]}")
+        resolved.required[[batch.column_of(number, column) for column in constraints.required]] = True
         for column, iri in constraints.types.items():
             resolved.type[batch.column_of(number, column)] = _find(
                 index.classes.iri, iri, table.name, "class"

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from annotator.pipeline.constraints import OPEN
 from annotator.pipeline.features.coherence import classes_of
 from annotator.pipeline.features.facts import same_property
 from annotator.pipeline.features.row import Relations
+from annotator.pipeline.ranking.attribution import AGAINST_IT, decisive_features
 from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.text.names import Form
 
@@ -35,6 +37,7 @@ _VARIANT_KINDS = {
     VariantKind.TRIMMED: "A part of the cell",
     VariantKind.INITIAL: "As an abbreviation, the cell",
     VariantKind.ARTICLE: "But for “the”, the cell",
+    VariantKind.EQUIVALENT: "In another form, the cell",
     VariantKind.REMEMBERED: "Read as in the model's training, the cell",
     VariantKind.GENUS: "As a genus, the cell",
     VariantKind.COMPLETED: "Completed from its surroundings, the cell",
@@ -49,7 +52,12 @@ def rivals(
     wanted = np.flatnonzero(np.isin(candidates.cell, cells))
     shown = wanted[top(candidates.cell[wanted], scored.probability[wanted], limit)]
     sentences: dict[int, list[str]] = defaultdict(list)
-    for source in (_of_names(scored, shown), _of_rows(scored, relations, shown), _of_columns(scored, shown)):
+    for source in (
+        _of_names(scored, shown),
+        _of_rows(scored, relations, shown),
+        _of_classes(scored, shown),
+        decisive_features(scored, shown),
+    ):
         for candidate, sentence in source:
             sentences[candidate].append(sentence)
     entity = candidates.entity[shown]
@@ -60,7 +68,10 @@ def rivals(
             "label": entities.label.take(entity),
             "confidence": scored.probability[shown].astype(np.float64).round(3),
             "description": entities.description.take(entity),
-            "evidence": pl.Series([sentences[c] for c in shown.tolist()], dtype=pl.List(pl.String)),
+            "evidence": pl.Series(
+                [sorted(sentences[c], key=lambda s: s.startswith(AGAINST_IT)) for c in shown.tolist()],
+                dtype=pl.List(pl.String),
+            ),
         }
     )
 
@@ -68,31 +79,46 @@ def rivals(
 def _of_names(scored: ScoredCandidates, shown: Ints) -> Iterator[tuple[int, str]]:
     scorer, candidates = scored.scorer, scored.candidates
     hits, lookup = candidates.hits[candidates.hit[shown]], scorer.lookup
-    chosen = scorer.constraints.entity[candidates.cell[shown]]
-    for candidate, name, form, kind, edits, similarity, filled, settled, entity in zip(
-        shown.tolist(),
-        lookup.index.names.key.take(hits.name),
-        hits.form.tolist(),
-        lookup.variants.kind[hits.variant].tolist(),
-        hits.edits.tolist(),
-        hits.similarity.tolist(),
-        scorer.batch.cells.filled[candidates.cell[shown]].tolist(),
-        chosen.tolist(),
-        hits.entity.tolist(),
-        strict=True,
-    ):
-        if settled != OPEN:
-            yield candidate, "You chose it." if settled == entity else "You decided otherwise."
-        if not filled or name is None:
-            yield candidate, "It has no name to compare." if filled else "The cell is blank."
+    cell = candidates.cell[shown]
+    names = pl.DataFrame(
+        {
+            "candidate": shown,
+            "name": lookup.index.names.key.take(hits.name),
+            "form": hits.form,
+            "kind": lookup.variants.kind[hits.variant],
+            "edits": hits.edits,
+            "near": (hits.similarity >= 0.7) & (hits.edits <= 3),
+            "equivalent": scored.features["words.all_firm"][shown].astype(bool),
+            "alike": scored.features["name.cosine"][shown] > 0.3,
+            "filled": scorer.batch.cells.filled[cell],
+            "settled": scorer.constraints.entity[cell] != OPEN,
+            "chosen": scorer.constraints.entity[cell] == hits.entity,
+            "identified": scorer.constraints.identified[cell],
+        }
+    )
+    for each in names.iter_rows(named=True):
+        if each["identified"] and each["chosen"]:
+            yield each["candidate"], "The cell is its identifier."
             continue
-        letters = f"is {edits} letter{'s' * (edits > 1)} away from"
-        how = "matches" if edits == 0 else letters if similarity >= 0.7 else "is only partly like"
-        yield (
-            candidate,
-            f"{_VARIANT_KINDS[VariantKind(kind)]} {how} {_FORMS[Form(form)]}"
-            + (f", “{name}”." if edits or form else "."),
-        )
+        if each["settled"] and not each["identified"]:
+            yield each["candidate"], "You chose it." if each["chosen"] else "You decided otherwise."
+        yield each["candidate"], _of_name(each)
+
+
+def _of_name(match: dict[str, Any]) -> str:
+    if not match["filled"] or match["name"] is None:
+        return "It has no name to compare." if match["filled"] else "The cell is blank."
+    cell, edits = _VARIANT_KINDS[VariantKind(match["kind"])], match["edits"]
+    name = _FORMS[Form(match["form"])] + (f", “{match['name']}”" if edits or match["form"] else "")
+    if edits == 0:
+        return f"{cell} matches {name}."
+    if match["equivalent"]:
+        return f"{cell} has the words of {name}, in another form or order."
+    if match["near"]:
+        return f"{cell} is {edits} letter{'s' * (edits > 1)} away from {name}."
+    return (
+        f"{cell} is only partly like {name}." if match["alike"] else f"{AGAINST_IT}the cell is unlike {name}."
+    )
 
 
 def _of_rows(scored: ScoredCandidates, relations: Relations, shown: Ints) -> Iterator[tuple[int, str]]:
@@ -130,42 +156,21 @@ def _of_rows(scored: ScoredCandidates, relations: Relations, shown: Ints) -> Ite
     for candidate, text, label in describe(
         clashes.candidate, relations.other[clashes.relation], relations.property[clashes.relation]
     ):
-        yield candidate, f"Against it: the graph gives another {label} than “{text}”."
+        yield candidate, f"{AGAINST_IT}the graph gives another {label} than “{text}”."
 
 
-def _of_columns(scored: ScoredCandidates, shown: Ints) -> Iterator[tuple[int, str]]:
+def _of_classes(scored: ScoredCandidates, shown: Ints) -> Iterator[tuple[int, str]]:
     index, entity = scored.scorer.lookup.index, scored.candidates.entity[shown]
     owner, classes, _ = classes_of(index, entity)
     narrowest = top(owner, -index.classes.size[classes], 1)
-    own = np.full(len(shown), -1)
-    own[owner[narrowest]] = classes[narrowest]
-    clues = {name: scored.features[name][shown].tolist() for name in _CLUES}
-    for place, (candidate, label) in enumerate(
-        zip(shown.tolist(), index.classes.label.take(own), strict=True)
+    typed, labels = shown[owner[narrowest]], index.classes.label.take(classes[narrowest])
+    mean, fit, usual = (scored.features[f"class.{name}"][typed] for name in ("mean", "fit", "usual"))
+    # In a list of one kind of thing, the class tells nothing.
+    telling = (usual > 0.2) & (len(index.classes.size) > 1)
+    for candidate, label, fits, misfits in zip(
+        typed.tolist(), labels, telling & (mean > 0.55), telling & (mean < 0.45) & (fit < 0.7), strict=True
     ):
-        clue = {name: values[place] for name, values in clues.items()}
-        if label is None:
-            yield candidate, "The graph gives it no class."
-        elif clue["class.usual"] < 0.2:
-            yield candidate, f"Its class is {label}."
-        elif clue["class.best"] > 0.3:
+        if fits:
             yield candidate, f"Its class, {label}, fits the rest of the column."
-        else:
-            yield candidate, f"Against it: its class, {label}, is unlike the rest of the column."
-        yield from (
-            (candidate, text) for name, (least, text) in _CLUES.items() if text and clue[name] > least
-        )
-
-
-# Feature: the value above which it is worth a sentence, and the sentence.
-_CLUES = {
-    "class.usual": (0.0, ""),
-    "class.best": (0.0, ""),
-    "header.class": (0.5, "The header names its class."),
-    "qualifier.in_row": (0.4, "The row mentions the qualifier in its label."),
-    "neighbour.best": (0.4, "It links to something that much of the column links to."),
-    "qualifier.best": (0.3, "Its label has the same qualifier as many others in the column."),
-    "word.best": (0.3, "Its label shares a word with many others in the column."),
-    "repeat.same_text": (0.6, "The same text means it in most other rows."),
-    "popularity.links.lead": (0.2, "The graph links to it far more often than to its rivals."),
-}
+        elif misfits:
+            yield candidate, f"{AGAINST_IT}its class, {label}, is unlike the rest of the column."

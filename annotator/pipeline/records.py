@@ -1,5 +1,6 @@
 """Tables of equally long arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -18,4 +19,8 @@ class Records:
         return type(self)(**{name: array[places] for name, array in vars(self).items()})
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(**{name: np.concatenate([a, vars(other)[name]]) for name, a in vars(self).items()})
+        return self.joined([self, other])
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])})

@@ -17,11 +17,11 @@ from annotator.arrays import distinct, pack, top, unpack
 from annotator.graph.index import Index
 from annotator.graph.probes import near_probes, whole_probes, word_probes
 from annotator.graph.storage import HashTable, Strings
-from annotator.pipeline.candidates.lookup import Lookup, likeness
+from annotator.pipeline.candidates.lookup import Lookup
 from annotator.pipeline.candidates.variants import VariantKind, Variants
 from annotator.pipeline.features.feature import AGAINST, EITHER, FOR, CandidatePairs, Feature, Proposals
 from annotator.pipeline.task import Options
-from annotator.text.hashing import Letters
+from annotator.text.hashing import Letters, likeness
 from annotator.text.keys import name_keys
 
 if TYPE_CHECKING:

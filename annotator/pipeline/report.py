@@ -6,16 +6,19 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Ints, distinct, locate, offsets_of, sums
+from annotator.arrays import Floats, Ints, distinct, locate, maxima, offsets_of, sums, top
+from annotator.graph.index import Index
 from annotator.pipeline.annotation import CELLS, COLUMNS, RELATIONS, RIVALS, Annotation
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.candidates.name_expansion import BestCandidates
+from annotator.pipeline.candidates.candidates import BestCandidates
+from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.columns.report import LEAST_PROPERTY, LEAST_TYPE, column_frame, relation_frame
 from annotator.pipeline.columns.stage import ColumnResults
 from annotator.pipeline.columns.structure import Structure
 from annotator.pipeline.explain import rivals
 from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.scoring import ScoredCandidates
+from annotator.pipeline.settings import SETTINGS
 from annotator.pipeline.task import Options
 
 
@@ -45,15 +48,21 @@ def report(
         else (cells[:0], pl.DataFrame(schema=RIVALS))
     )
     properties = properties[properties.probability >= options.threshold(LEAST_PROPERTY)]
+    answers = _cells(scored, cells, options)
+    unlinked = cells[answers["entity"].is_null().to_numpy()]
+    narrower, broader = _broader(scored, unlinked)
     parts = (
-        of_cells(_cells(scored, cells, options), cells, CELLS),
+        of_cells(answers, cells, CELLS),
         by_table(
             column_frame(scored, structure, types, options), np.flatnonzero(~batch.columns.hidden), COLUMNS
         ),
         by_table(relation_frame(scored, properties), properties.subject, RELATIONS),
         of_cells(contenders[1], contenders[0], RIVALS),
     )
-    return [Annotation(task.table, *frames) for task, *frames in zip(batch.tasks, *parts, strict=True)]
+    return [
+        Annotation(task.table, *frames, broader=terms)
+        for task, terms, *frames in zip(batch.tasks, of_cells(broader, narrower, CELLS), *parts, strict=True)
+    ]
 
 
 def asked_cells(batch: Batch, structure: Structure) -> Ints:
@@ -69,18 +78,51 @@ def asked_cells(batch: Batch, structure: Structure) -> Ints:
 
 
 def _cells(scored: ScoredCandidates, cells: Ints, options: Options) -> pl.DataFrame:
-    batch, entities = scored.scorer.batch, scored.scorer.lookup.index.entities
-    best_so_far = BestCandidates.of(batch, scored.candidates, scored.probability)
+    batch, index = scored.scorer.batch, scored.scorer.lookup.index
+    best = BestCandidates.of(batch, scored.candidates, scored.probability)
     is_header = batch.columns.is_header[batch.cells.column[cells]]
     least = np.where(is_header, min(options.threshold(), LEAST_TYPE), options.threshold())
-    probability = best_so_far.probability[cells].astype(np.float64).round(3)
-    entity = np.where((probability >= least) & (probability > 0), best_so_far.entity[cells], -1)
+    probability = best.probability[cells].astype(np.float64).round(3)
+    entity = np.where((probability >= least) & (best.probability[cells] > 0), best.entity[cells], -1)
     none = 1 - sums(scored.candidates.cell, scored.probability, len(batch.cells))[cells].astype(np.float64)
+    return _answers(batch, index, cells, entity, np.where(entity >= 0, probability, none.clip(0).round(3)))
+
+
+def _broader(scored: ScoredCandidates, unlinked: Ints) -> tuple[Ints, pl.DataFrame]:
+    """Cells that say all that a term's name does and more, each with the term that says most of it."""
+    batch, index, candidates, features = (
+        scored.scorer.batch,
+        scored.scorer.lookup.index,
+        scored.candidates,
+        scored.features,
+    )
+    within = (
+        (features["words.name_shared"] > 0.95)
+        & (features["words.cell_extra"] > 0)
+        & ~features["words.negated"]
+    )
+    found = np.flatnonzero(
+        within & (features["words.cell_covered"] > 0.3) & (features["words.left_out"] < 0.5)
+    )
+    found = found[locate(unlinked, candidates.cell[found]) >= 0]
+    # Only a kind of thing is broader than another; "Smith" is not broader than "Mary Smith".
+    owner, place = index.outgoing.of(candidates.entity[found], SETTINGS.sampled_facts)
+    in_hierarchy = maxima(owner, index.properties.transitive[index.outgoing.property[place]], len(found)) > 0
+    found = found[
+        (in_hierarchy | features["name.common_noun"][found] | features["class.none"][found])
+        & is_studied(index)
+    ]
+    best = found[top(candidates.cell[found], scored.share[found], 1)]
+    cell, entity = candidates.cell[best], candidates.entity[best]
+    return cell, _answers(batch, index, cell, entity, scored.share[best].astype(np.float64).round(3))
+
+
+def _answers(batch: Batch, index: Index, cells: Ints, entity: Ints, confidence: Floats) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "text": pl.concat([task.table.cells for task in batch.tasks], rechunk=True).gather(cells),
-            "entity": entities.iri.take(entity),
-            "label": entities.label.take(entity),
-            "confidence": np.where(entity >= 0, probability, none.clip(0).round(3)),
+            "entity": index.entities.iri.take(entity),
+            "label": index.entities.label.take(entity),
+            "confidence": confidence,
         }
     )

@@ -11,7 +11,9 @@ from annotator.graph.interface import Graph, Sought
 from annotator.graph.vocabulary import profiles
 from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.batch import Batch, make_batch
-from annotator.pipeline.candidates.variants import VariantKind, Variants, mention_variants
+from annotator.pipeline.candidates.identifiers import identify
+from annotator.pipeline.candidates.split_names import join_split_names
+from annotator.pipeline.candidates.variants import VariantKind, Variants, mention_variants, written_variants
 from annotator.pipeline.cea import link
 from annotator.pipeline.chunks import Annotate, Spread, in_chunks
 from annotator.pipeline.columns.stage import annotate_columns
@@ -64,24 +66,31 @@ def chunk_annotator(graph: Graph, options: Options, model: Model | None = None) 
 
 def annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options, model: Model) -> list[Annotation]:
     batch = make_batch(tasks)
-    variants = with_remembered_variants(
-        mention_variants(batch.mentions.text, batch), batch.mentions.text, model
-    )
-    index = index_of(batch, variants, graph)
-    scored = link(batch, index, variants, resolve_constraints(batch, index), model, options)
+    index = index_of(batch, graph, model)
+    batch, codes = identify(join_split_names(batch, index), index)
+    constraints = resolve_constraints(batch, index, codes)
+    variants = variants_of(batch, model)
+    scored = link(batch, index, variants, constraints, model, options, graph.cache)
     relations = scored.scorer.rows.relations(scored.probability)
     return report(scored, relations, annotate_columns(scored, relations, model, options), options)
 
 
-def index_of(batch: Batch, variants: Variants, graph: Graph) -> Index:
+def variants_of(batch: Batch, model: Model) -> Variants:
+    return with_remembered_variants(mention_variants(batch.mentions.text, batch), batch.mentions.text, model)
+
+
+def index_of(batch: Batch, graph: Graph, model: Model) -> Index:
     if graph.whole is not None:
         return graph.whole
-    spellings = [[text] for text in batch.mentions.text]
-    for mention, kind, key in zip(
-        variants.mention.tolist(), variants.kind.tolist(), variants.key, strict=True
+    spellings, variants = written_variants(batch.mentions.text), variants_of(batch, model)
+    only_keys = np.isin(
+        variants.kind,
+        [VariantKind.COMPLETED, VariantKind.ARTICLE, VariantKind.EQUIVALENT, VariantKind.REMEMBERED],
+    )
+    for mention, key in zip(
+        variants.mention[only_keys].tolist(), variants.key.filter(only_keys), strict=True
     ):
-        if kind not in (VariantKind.WHOLE, VariantKind.TRIMMED, VariantKind.INITIAL):
-            spellings[mention].append(key)
+        spellings[mention].append(key)
     named = np.flatnonzero((batch.cells.mention >= 0) & batch.cells.filled)
     rows: dict[int, list[int]] = {}
     for row, mention in zip(

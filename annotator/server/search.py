@@ -13,7 +13,7 @@ from annotator.graph.overlay.resolving import iris_of_ids
 from annotator.pipeline.candidates.lookup import Lookup
 from annotator.pipeline.candidates.search import Search
 from annotator.pipeline.candidates.variants import VariantKind, Variants
-from annotator.pipeline.features.lexical import popularity
+from annotator.pipeline.features.prior import popularity
 from annotator.text.keys import clean, name_keys
 from annotator.text.names import Form
 

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Bools, Hashes, Ints, offsets_of
+from annotator.arrays import Bools, Floats, Hashes, Ints, offsets_of
 
 _BASE = 0x9E3779B97F4A7C15
 _SPACE = ord(" ")
@@ -26,6 +26,14 @@ def mix(values: Ints, salt: int | Ints = 0) -> Hashes:
 
 def short(hashes: Hashes) -> Ints:
     return (hashes >> np.uint64(32)).astype(np.uint32)
+
+
+def likeness(sought: Hashes, found: Hashes) -> Floats:
+    """From 0 to 1, by signatures. What the sought name holds counts for more than what the found one adds."""
+    shared = np.bitwise_count(sought & found).astype(np.float32)
+    return shared / np.maximum(
+        np.float32(0.65) * np.bitwise_count(sought) + np.float32(0.35) * np.bitwise_count(found), 1
+    )
 
 
 def _powers(base: int, count: int) -> Hashes:
@@ -52,11 +60,11 @@ class Letters:
         return np.diff(self.offsets)
 
     @cached_property
-    def _owner(self) -> Ints:
+    def owner(self) -> Ints:
         return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
 
     @cached_property
-    def _starts_string(self) -> Bools:
+    def starts_string(self) -> Bools:
         marks = np.zeros(len(self.data) + 1, bool)
         marks[self.offsets] = True
         return marks[:-1]
@@ -78,9 +86,9 @@ class Letters:
     def words(self) -> tuple[Ints, Hashes]:
         """For every word, the number of its string and its hash."""
         letter = self.data != _SPACE
-        starts = np.flatnonzero(letter & (self._starts_string | ~np.roll(letter, 1)))
-        ends = np.flatnonzero(letter & (np.roll(self._starts_string, -1) | ~np.roll(letter, -1))) + 1
-        return self._owner[starts], mix(self.spans(starts, ends))
+        starts = np.flatnonzero(letter & (self.starts_string | ~np.roll(letter, 1)))
+        ends = np.flatnonzero(letter & (np.roll(self.starts_string, -1) | ~np.roll(letter, -1))) + 1
+        return self.owner[starts], mix(self.spans(starts, ends))
 
     def anagrams(self) -> Hashes:
         """Hashes that ignore the order of the letters."""
@@ -89,23 +97,23 @@ class Letters:
 
     def signatures(self) -> Hashes:
         """64 bits for each string, one set for each pair of neighbouring letters: a cheap likeness test."""
-        before = np.where(self._starts_string, 0, np.roll(self.data, 1)).astype(np.uint16)
+        before = np.where(self.starts_string, 0, np.roll(self.data, 1)).astype(np.uint16)
         bits = np.append(_PAIR_BITS[(before << 8) | self.data], np.uint64(0))
         return np.where(self.lengths > 0, np.bitwise_or.reduceat(bits, self.offsets[:-1]), np.uint64(0))
 
     def keep(self, marks: Bools) -> "Letters":
-        return Letters(self.data[marks], offsets_of(self._owner[marks], len(self)))
+        return Letters(self.data[marks], offsets_of(self.owner[marks], len(self)))
 
     def squeezed(self) -> "Letters":
         """Without spaces and doubled letters, the commonest slips of all."""
         tight = self.keep(self.data != _SPACE)
         repeated = (tight.data == np.roll(tight.data, 1)) & (tight.data >= ord("a"))
-        return tight.keep(tight._starts_string | ~repeated)
+        return tight.keep(tight.starts_string | ~repeated)
 
     def skeletons(self) -> "Letters":
         """Roughly the sound: the first letter and the consonants, like ones merged."""
         sounds = _SOUNDS[self.data]
-        return Letters(sounds, self.offsets).keep(self._starts_string | (sounds != ord("a"))).squeezed()
+        return Letters(sounds, self.offsets).keep(self.starts_string | (sounds != ord("a"))).squeezed()
 
 
 _LETTER_HASHES = mix(mix(np.arange(256), 1) >> np.uint64(7))

@@ -11,6 +11,17 @@ _MOJIBAKE = r"[Â-ßà-ï][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“�
 _FOOTNOTE = r"\[(?:[^\[\]]{0,12}\d|[a-z]|citation needed)\]|[*†‡]+$"
 
 
+class _Transliterations(dict[int, str]):
+    """A table for `str.translate`, which is faster than anyascii's own loop."""
+
+    def __missing__(self, code: int) -> str:
+        self[code] = anyascii(chr(code))
+        return self[code]
+
+
+_TO_ASCII = _Transliterations()
+
+
 def clean(texts: pl.Series) -> pl.Series:
     """Undo mojibake, HTML and footnote marks, and tidy the spacing. Letter case and accents stay."""
     broken = texts.str.contains(_MOJIBAKE + r"|&#?\w+;").arg_true()
@@ -31,7 +42,9 @@ def name_keys(texts: pl.Series) -> pl.Series:
     """Lower-case ASCII words with single spaces between them."""
     foreign = texts.str.contains(_NOT_ASCII).arg_true()
     if len(foreign):
-        texts = texts.clone().scatter(foreign, [anyascii(text) for text in texts.gather(foreign)])
+        texts = texts.clone().scatter(
+            foreign, [text.translate(_TO_ASCII) for text in texts.gather(foreign).to_list()]
+        )
     keys = (
         pl.first()
         .str.to_lowercase()

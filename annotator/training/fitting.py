@@ -120,7 +120,7 @@ class _Fitting:
             if not any(part.weights.any() for part in parts):
                 return self.base.networks[step]
             start = self.base.networks[step] if self.adapt else None
-            return train(self._features, Sample.joined(parts), self.recipes[step], start)
+            return train(self._features, Sample.joined(parts), self.recipes[step], start, none=step != "rank")
 
         folds = [None, *sorted({batch.fold for batch in self.batches})]
         with ThreadPoolExecutor(_THREADS) as threads:
@@ -144,6 +144,8 @@ def _sample(batch: TrainingBatch, step: str, choice: Choice, features: Sequence[
     table, judged = table[starts], judged[starts] & (batch.step_weights.get(step, 1) > 0)
     if step == "type" and not batch.examples.gold.rules.class_sets:
         judged &= np.bincount(choice.group, right) > 0  # where no class costs points, none need be withheld
+    if step == "rank":
+        judged &= (np.bincount(choice.group, right) > 0) & (np.bincount(choice.group, ~right) > 0)
     size = np.maximum(np.bincount(table, judged)[table], 1)
     drawn = judged & (np.random.default_rng(0).random(len(starts)) < _GROUPS_PER_TABLE / size)
     weights = np.array([batch.table_weights.get(task.table.name, 1.0) for task in choice.batch.tasks])[table]

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from annotator.arrays import (
+    Bools,
     Floats,
     Ints,
     distinct,
@@ -15,16 +16,24 @@ from annotator.arrays import (
     members,
     offsets_of,
     pack,
+    pick,
     top,
     unpack,
 )
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.lookup import Hits
+from annotator.pipeline.records import Records
+
+
+@dataclass(frozen=True, eq=False)
+class CellEntities(Records):
+    cell: Ints
+    entity: Ints
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """Candidates: pairs of a cell and a hit, by cell, then entity. Cells with one text share hits."""
+    """Pairs of a cell and a hit, by cell, then entity. Cells with one text share hits."""
 
     hits: Hits
     cell: Ints
@@ -38,9 +47,9 @@ class Candidates:
         return self.hits.entity[self.hit].astype(np.int64)
 
     @classmethod
-    def of(cls, batch: Batch, hits: Hits, cell: Ints, entity: Ints) -> "Candidates":
+    def of(cls, batch: Batch, hits: Hits, pairs: CellEntities) -> "Candidates":
         """`hits` has one for each mention and entity, in order; every pair given must be among them."""
-        cell, entity = unpack(distinct(pack(cell, entity)))
+        cell, entity = unpack(distinct(pack(pairs.cell, pairs.entity)))
         hit = locate(pack(hits.mention, hits.entity), pack(batch.cells.mention[cell], entity))
         return cls(hits, cell, hit).keep(np.arange(len(cell)))
 
@@ -49,8 +58,16 @@ class Candidates:
         used[self.hit[places]] = True
         return Candidates(self.hits[used], self.cell[places], (np.cumsum(used) - 1)[self.hit[places]])
 
+    @property
+    def pairs(self) -> CellEntities:
+        return CellEntities(self.cell, self.entity)
+
+    def among(self, pairs: CellEntities) -> Bools:
+        place = locate(pack(self.cell, self.entity), pack(pairs.cell, pairs.entity))
+        return np.bincount(place[place >= 0], minlength=len(self)) > 0
+
     def places_in(self, other: "Candidates") -> Ints:
-        """Each candidate's place in another candidates, or -1."""
+        """Each candidate's place among others, or -1."""
         return locate(pack(other.cell, other.entity), pack(self.cell, self.entity))
 
     def best(self, probability: Floats) -> Ints:
@@ -77,12 +94,32 @@ class Candidates:
         return np.cumsum(firsts(self.cell)) - 1
 
 
-def offer(batch: Batch, hits: Hits, cells: Ints, behind: float = 0.3) -> tuple[Ints, Ints]:
-    """Pairs of these cells and the entities of their mentions' hits, but for hits far behind the best."""
+@dataclass(frozen=True, eq=False)
+class BestCandidates:
+    """The best candidate so far of every cell: -1 and 0 where there is none."""
+
+    entity: Ints
+    probability: Floats
+    hit: Ints
+
+    @classmethod
+    def of(cls, batch: Batch, candidates: Candidates, probability: Floats) -> "BestCandidates":
+        best = candidates.best(probability)
+        of_cell = np.full(len(batch.cells), -1)
+        of_cell[candidates.cell[best]] = best
+        return cls(
+            pick(candidates.entity, of_cell, -1),
+            pick(probability, of_cell),
+            pick(candidates.hit, of_cell, -1),
+        )
+
+
+def offer(batch: Batch, hits: Hits, cells: Ints, behind: float = 0.3) -> CellEntities:
+    """These cells with the entities of their mentions' hits, but for hits far behind the best."""
     best = maxima(hits.mention, hits.quality, len(batch.mentions))
     fair = np.flatnonzero(hits.quality > best[hits.mention] - behind)
-    # A text that is repeated often has its other rows to go by, so its likeliest bearers are enough.
+    # A text that is repeated often has its other rows to go by, so its likeliest entities are enough.
     limit = np.maximum(1000 // batch.mentions.count, 12)
     fair = fair[top(hits.mention[fair], np.round(hits.quality[fair] * 8), limit)]
     owner, place = members(offsets_of(hits.mention[fair], len(batch.mentions)), batch.cells.mention[cells])
-    return cells[owner], hits.entity[fair[place]]
+    return CellEntities(cells[owner], hits.entity[fair[place]])

@@ -1,6 +1,6 @@
-"""Stage 2: from variants to the names like them, and on to the entities that bear those names."""
+"""From variants to the names like them, and on to the entities that bear those names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from rapidfuzz.distance import OSA
@@ -9,7 +9,6 @@ from rapidfuzz.process import cpdist
 from annotator.arrays import (
     Bools,
     Floats,
-    Hashes,
     Ints,
     distinct,
     factorize,
@@ -19,21 +18,21 @@ from annotator.arrays import (
     pick,
     sorting,
     spread,
+    sums,
     top,
     unpack,
 )
 from annotator.graph.index import Index
 from annotator.graph.probes import near_probes, word_probes
+from annotator.pipeline.candidates.ngrams import ngram_index
 from annotator.pipeline.candidates.variants import VariantKind, Variants
 from annotator.pipeline.records import Records
-from annotator.text.hashing import Letters
+from annotator.pipeline.settings import SETTINGS
+from annotator.text.hashing import Letters, likeness
 
 # These only order the candidates before the fitted weights see them. Indexed by `VariantKind` and `Form`.
-_VARIANT_COST = np.array([0, 0.03, 0.02, 0.07, 0.16, 0.24, 0.03, 0.02, 0.04, 0.02, 0.01], np.float32)
+_VARIANT_COST = np.array([0, 0.03, 0.02, 0.07, 0.16, 0.24, 0.03, 0.02, 0.04, 0.02, 0.04, 0.01], np.float32)
 _FORM_COST = np.array([0, 0.02, 0.04, 0.1, 0.04, 0.1, 0.06, 0.03], np.float32)
-POSTINGS = 400
-_NAMES_PER_PROBE = 60
-_NAMES_PER_VARIANT = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +46,9 @@ class Hits(Records):
     form: Ints
     edits: Ints
     similarity: Floats
-    quality: Floats
+    quality: Floats  # a rough measure of the match, which orders candidates until the model sees them
+    cosine: Floats  # by n-grams, of the whole mention and the entity's likest name; 0 if not measured
+    alike_names: Floats  # how many of the entity's names are about as like as the likest of all
 
     def best(self) -> "Hits":
         """One hit for each mention and entity, in that order."""
@@ -56,7 +57,11 @@ class Hits(Records):
         group = np.cumsum(firsts(keys[order])) - 1
         quality = self.quality[order] + 9
         best = np.flatnonzero(quality == maxima(group, quality, len(group))[group])
-        return self[order[best[firsts(group[best])]]]
+        hits = self[order[best[firsts(group[best])]]]
+        cosine, alike_names = (
+            maxima(group, each[order], len(hits)) for each in (self.cosine, self.alike_names)
+        )
+        return replace(hits, cosine=cosine, alike_names=alike_names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,18 +77,36 @@ class Lookup:
     def near(self, which: Ints, edits: int) -> Hits:
         """Names within about so many edits, or that sound the same."""
         place, hashes = near_probes(Letters.of(self.variants.key.gather(which)).squeezed(), edits)
-        probe, name = self.index.names.probes.find(hashes, _NAMES_PER_PROBE)
+        probe, name = self.index.names.probes.find(hashes, SETTINGS.names_per_probe)
         variant = which[place[probe]]
         # One slip spoils much of a short name's signature.
         return self._likeliest(variant, name, np.where(self.variants.length[variant] < 9, 0.3, 0.5))
 
+    def by_ngrams(self, mentions: Ints) -> Hits:
+        place, name = ngram_index(self.index).nearest(Letters.of(self.variants.key.gather(mentions)))
+        mention = mentions[place]
+        cosine = self.cosines(mention, name)
+        best = top(place, cosine, SETTINGS.ngram_names)
+        hits = self.entities_named(mention[best], name[best], cosine[best])
+        nearness = np.exp(
+            10 * (hits.cosine - maxima(hits.mention, hits.cosine, len(self.variants))[hits.mention])
+        )
+        entity = factorize(pack(hits.mention, hits.entity))[1]
+        return replace(hits, alike_names=sums(entity, nearness, len(hits))[entity])
+
+    def cosines(self, mention: Ints, name: Ints) -> Floats:
+        if not len(mention):
+            return np.empty(0, np.float32)
+        mentions, place = factorize(mention)
+        return ngram_index(self.index).cosines(Letters.of(self.variants.key.gather(mentions)), place, name)
+
     def by_words(self, which: Ints) -> Hits:
-        return self._likeliest(*self._sharing_words(which, 150), 0.5)
+        return self._likeliest(*self._sharing_words(which, SETTINGS.names_per_word), 0.5)
 
     def by_words_and_class(self, which: Ints, wanted: Ints) -> Hits:
         """A deeper search by words, among the instances of one class for each reading."""
         names = self.index.names
-        variant, name = self._sharing_words(which, 800)
+        variant, name = self._sharing_words(which, SETTINGS.names_per_word_in_class)
         keep = self._likeness(variant, name) > 0.5
         variant, name = variant[keep], name[keep]
         of_variant = np.full(len(self.variants), -1)
@@ -113,48 +136,38 @@ class Lookup:
         keep = score >= np.maximum(least, maxima(variant, score, len(self.variants))[variant] - 0.8 + least)
         variant, name = unpack(distinct(pack(variant[keep], name[keep])))
         fame = 1 - np.log1p(name) / np.log(len(self.index.names.key) + 2)
-        best = top(variant, self._likeness(variant, name) + 0.5 * fame, _NAMES_PER_VARIANT)
+        best = top(variant, self._likeness(variant, name) + 0.5 * fame, SETTINGS.names_per_variant)
         return self.entities_named(variant[best], name[best])
 
-    def compare(self, variant: Ints, name: Ints) -> tuple[Ints, Floats, Floats]:
-        """Edits, similarity and quality of pairs of a variant and a name."""
-        names = self.index.names.key
+    def compare(self, variant: Ints, name: Ints, cosine: Floats | None = None) -> Hits:
+        """Hits for pairs of a variant and a name, as yet without an entity or a form."""
+        names, variants, mention = self.index.names.key, self.variants, self.variants.mention[variant]
         edits = cpdist(
-            self.variants.key.gather(variant).to_list(), names.take(name).to_list(), scorer=OSA.distance
-        ).astype(np.int32)
-        longer = np.maximum(self.variants.length[variant], names.counts(name))
-        similarity = (1 - edits / np.maximum(longer, 1)).astype(np.float32)
-        whole = self.variants.length[self.variants.mention[variant]]
-        kind = self.variants.kind[variant]
-        left_out = np.where(
-            kind == VariantKind.TRIMMED, 1 - self.variants.length[variant] / np.maximum(whole, 1), 0
+            variants.key.gather(variant).to_list(), names.take(name).to_list(), scorer=OSA.distance
         )
-        # A name that holds the variant's words is many edits away, yet a fair candidate.
-        quality = (
-            np.maximum(similarity, 0.88 * self._likeness(variant, name))
-            - _VARIANT_COST[kind]
-            - 0.2 * left_out
+        edits, kind = edits.astype(np.int32), variants.kind[variant]
+        similarity = 1 - edits / np.maximum(np.maximum(variants.length[variant], names.counts(name)), 1)
+        left_out = (kind == VariantKind.TRIMMED) * (
+            1 - variants.length[variant] / variants.length[mention].clip(1)
         )
-        return edits, similarity, quality.astype(np.float32)
+        if cosine is None:
+            cosine, far = np.zeros(len(name), np.float32), np.flatnonzero(edits > 2)
+            cosine[far] = self.cosines(mention[far], name[far])
+        # A name that holds the mention's words is many edits away, yet a fair candidate.
+        quality = np.maximum(similarity - _VARIANT_COST[kind] - 0.2 * left_out, 0.3 + 0.62 * cosine)
+        none = np.zeros(len(name), np.uint8)
+        similarity, quality, alike_names = (each.astype(np.float32) for each in (similarity, quality, none))
+        return Hits(mention, none, variant, name, none, edits, similarity, quality, cosine, alike_names)
 
-    def entities_named(self, variant: Ints, name: Ints) -> Hits:
-        edits, similarity, quality = self.compare(variant, name)
-        mention = self.variants.mention[variant]
-        behind = maxima(mention, quality, len(self.variants))[mention] - quality
-        limit = np.select([behind < 0.1, behind < 0.2, behind < 0.35], [POSTINGS, 20, 3], 0)
-        postings = self.index.names.postings
-        match, place = postings.of(name, limit)
-        form = postings.form[place]
-        return Hits(
-            mention[match],
-            postings.entity[place],
-            variant[match],
-            name[match],
-            form,
-            edits[match],
-            similarity[match],
-            quality[match] - _FORM_COST[form],
-        )
+    def entities_named(
+        self, variant: Ints, name: Ints, cosine: Floats | None = None, most: int | None = None
+    ) -> Hits:
+        """By default, a name that is far behind its mention's best gives few entities or none."""
+        named, postings = self.compare(variant, name, cosine), self.index.names.postings
+        behind = maxima(named.mention, named.quality, len(self.variants))[named.mention] - named.quality
+        limit = np.select([behind < 0.1, behind < 0.2, behind < 0.35], [SETTINGS.postings_per_name, 20, 3], 0)
+        match, place = postings.of(name, most or limit)
+        return _borne(named[match], postings.entity[place], postings.form[place])
 
     def closest_names(self, mention: Ints, entity: Ints, limit: int) -> tuple[Ints, Ints, Floats]:
         """For each pair: the likest variant, the place of the entity's likest name, and their likeness.
@@ -178,21 +191,19 @@ class Lookup:
     def given(self, mention: Ints, entity: Ints) -> Hits:
         """Hits for entities that were found some other way than by name."""
         variant, place, _ = self.closest_names(mention, entity, 40)
-        named = place >= 0
-        names = self.index.entities.names
-        name, form = np.full(len(place), -1), np.zeros(len(place), np.uint8)
-        name[named], form[named] = names.name[place[named]], names.form[place[named]]
-        edits, similarity, quality = np.full(len(place), 99), *np.zeros((2, len(place)), np.float32)
-        edits[named], similarity[named], quality[named] = self.compare(variant[named], name[named])
-        return Hits(mention, entity, variant, name, form, edits, similarity, quality - _FORM_COST[form])
+        names, named = self.index.entities.names, place >= 0
+        hits = _borne(
+            self.compare(variant[named], names.name[place[named]]), entity[named], names.form[place[named]]
+        )
+        none = np.zeros((~named).sum(), np.float32)
+        unknown, form = np.full(len(none), -1), none.astype(np.uint8)
+        return hits + Hits(
+            mention[~named], entity[~named], variant[~named], unknown, form, unknown + 100, *[none] * 4
+        )
 
 
-def likeness(sought: Hashes, found: Hashes) -> Floats:
-    """From 0 to 1, by signatures. What the sought name holds counts for more than what the found one adds."""
-    shared = np.bitwise_count(sought & found).astype(np.float32)
-    return shared / np.maximum(
-        np.float32(0.65) * np.bitwise_count(sought) + np.float32(0.35) * np.bitwise_count(found), 1
-    )
+def _borne(hits: Hits, entity: Ints, form: Ints) -> Hits:
+    return replace(hits, entity=entity, form=form, quality=hits.quality - _FORM_COST[form])
 
 
 def is_instance(index: Index, entity: Ints, wanted: Ints) -> Bools:

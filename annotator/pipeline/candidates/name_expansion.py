@@ -1,42 +1,20 @@
 """A second search for the cells still in doubt, by name, led by what their columns have shown."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Bools, Floats, Ints, distinct, factorize, pack, pick, ranks, sums, top, unpack
+from annotator.arrays import Bools, Floats, Ints, distinct, factorize, pack, ranks, sums, top, unpack
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.candidates.candidates import Candidates
+from annotator.pipeline.candidates.candidates import BestCandidates, Candidates
 from annotator.pipeline.candidates.lookup import Hits, Lookup
+from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.candidates.search import Search
 from annotator.pipeline.candidates.variants import VariantKind, Variants
 from annotator.pipeline.features.coherence import classes_of
+from annotator.pipeline.settings import SETTINGS
 from annotator.text.keys import name_keys, singular
 from annotator.text.names import Form, split_qualifier
-
-_SURE = 0.9
-
-
-@dataclass(frozen=True, eq=False)
-class BestCandidates:
-    """The best candidate so far of every cell: -1 and 0 where there is none."""
-
-    entity: Ints
-    probability: Floats
-    hit: Ints
-
-    @classmethod
-    def of(cls, batch: Batch, candidates: Candidates, probability: Floats) -> "BestCandidates":
-        best = candidates.best(probability)
-        of_cell = np.full(len(batch.cells), -1)
-        of_cell[candidates.cell[best]] = best
-        return cls(
-            pick(candidates.entity, of_cell, -1),
-            pick(probability, of_cell),
-            pick(candidates.hit, of_cell, -1),
-        )
 
 
 def usual_classes(batch: Batch, index: Index, candidates: Candidates, votes: Floats) -> Ints:
@@ -53,32 +31,33 @@ def usual_classes(batch: Batch, index: Index, candidates: Candidates, votes: Flo
     return usual
 
 
-def in_doubt(batch: Batch, best_so_far: BestCandidates, usual: Ints) -> Bools:
+def in_doubt(batch: Batch, best: BestCandidates, usual: Ints) -> Bools:
     """The cells to search again. In an unsure or motley column, even a good match may be wrong."""
     cells, count = batch.cells, len(batch.columns)
-    sureness = sums(cells.column, best_so_far.probability, count) / np.maximum(
+    sureness = sums(cells.column, best.probability, count) / np.maximum(
         sums(cells.column, cells.filled, count), 1
     )
     shaky = (sureness < 0.7) | ((usual < 0) & (sureness < 0.95))
     return (
         (cells.mention >= 0)
         & batch.columns.asked[cells.column]
-        & (shaky[cells.column] | (best_so_far.probability < _SURE))
+        & (shaky[cells.column] | (best.probability < SETTINGS.sure))
     )
 
 
 def more_names(
-    batch: Batch, search: Search, best_so_far: BestCandidates, usual: Ints, cells: Ints
+    batch: Batch, search: Search, best: BestCandidates, usual: Ints, cells: Ints
 ) -> tuple[Lookup, Hits]:
     """The lookup with further variants, and the hits of every search for these cells' mentions."""
     lookup, variants, column = search.lookup, search.lookup.variants, batch.mentions.column
     chosen, unsure = np.zeros((2, len(column)), bool)
     chosen[batch.cells.mention[cells]] = True
-    unsure[batch.cells.mention[cells[best_so_far.probability[cells] < _SURE]]] = True
+    unsure[batch.cells.mention[cells[best.probability[cells] < SETTINGS.sure]]] = True
     search.near(unsure, 2)
-    search.by_words(chosen)
+    studied = is_studied(lookup.index)
+    search.by_words(unsure if studied else chosen)
     worded = chosen & variants.key.head(len(column)).str.contains("[a-z]").to_numpy()
-    typed = variants.main_ones(np.flatnonzero(worded & unsure & (usual[column] >= 0)))[1]
+    typed = variants.main_ones(np.flatnonzero(worded & unsure & (usual[column] >= 0) & ~np.bool_(studied)))[1]
     asked = np.zeros(len(batch.columns), bool)
     asked[column[chosen]] = True
     found = search.hits[asked[column[search.hits.mention]]]

@@ -1,17 +1,19 @@
-"""From every entity that was found for a cell to the few that are worth weighing in full."""
+"""From every entity that was found for a cell to the few that are worth scoring in full."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, Ints, top
+from annotator.arrays import Floats, Ints, top
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.candidates.candidates import Candidates
+from annotator.pipeline.candidates.candidates import Candidates, CellEntities
+from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.constraints import ResolvedConstraints
 from annotator.pipeline.features.facts import FactMatches, find_matches
-from annotator.pipeline.features.lexical import popularity
-from annotator.pipeline.features.row import RowEvidence
+from annotator.pipeline.features.prior import popularity
+from annotator.pipeline.features.row import RowMatches
+from annotator.pipeline.settings import Pruning
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,21 +30,22 @@ def prune(
     constraints: ResolvedConstraints,
     wide: Candidates,
     bonus: Floats | float,
-    reach: float,
-    most: int,
-    protected: Bools,
+    limits: Pruning,
+    given: CellEntities,
 ) -> Pruned:
-    """Keep at most `most` candidates a cell, with scores within `reach` of its best."""
-    matches = find_matches(batch, index, wide)
-    by_name = (12 * wide.hits.quality[wide.hit] + 2 * popularity(index, wide.entity)).astype(np.float32)
-    score = (by_name + bonus + 2.5 * RowEvidence(batch, index, wide, matches, constraints).matched()).astype(
-        np.float32
-    )
+    """`given` candidates always stay."""
+    matches, quality = find_matches(batch, index, wide), wide.hits.quality[wide.hit]
+    # Fame chooses among namesakes, but must not lift a poor name over a fair one.
+    fame = popularity(index, wide.entity) * (0.5 if is_studied(index) else 2)
+    by_name = (12 * quality + fame).astype(np.float32)
+    score = (by_name + bonus + 2.5 * RowMatches(wide, matches, constraints).matched()).astype(np.float32)
     # The best by name stays, however many chance matches a rival has.
-    is_label = wide.hits.quality[wide.hit] == 1
-    safe = protected | (by_name >= wide.highest(by_name)) | (constraints.entity[wide.cell] == wide.entity)
-    close = np.flatnonzero(safe | is_label | (score > wide.highest(score) - reach))
-    kept = np.sort(close[top(wide.cell[close], (score + 20 * safe + 3 * is_label)[close], most)])
-    return Pruned(
-        wide.keep(kept), matches.among(kept, len(wide)), score[kept], np.bincount(wide.cell)[wide.cell[kept]]
-    )
+    safe, is_label = (by_name >= wide.highest(by_name)) | wide.among(given), quality == 1
+    close = np.flatnonzero(safe | is_label | (score > wide.highest(score) - limits.reach))
+    # Of many equal names, though, those that the row agrees with go first.
+    first = np.zeros(len(wide), bool)
+    first[top(wide.cell, by_name, 1)] = True
+    priority = score + 40 * wide.among(given) + 20 * first + 3 * is_label
+    kept = np.sort(close[top(wide.cell[close], priority[close], limits.most)])
+    offered = np.bincount(wide.cell)[wide.cell[kept]]
+    return Pruned(wide.keep(kept), matches.among(kept, len(wide)), score[kept], offered)

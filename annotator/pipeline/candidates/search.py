@@ -6,26 +6,37 @@ import numpy as np
 
 from annotator.arrays import Bools, Ints, maxima
 from annotator.pipeline.candidates.lookup import Lookup
+from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.candidates.variants import VariantKind
+from annotator.pipeline.settings import SETTINGS
+from annotator.text.names import Form
 
 
 class Search:
     """Searches of growing reach and cost. Each runs at most once for a mention."""
 
-    def __init__(self, lookup: Lookup, mention_count: int) -> None:
+    def __init__(self, lookup: Lookup, mention_count: int, codes: Bools | None = None) -> None:
+        """A mention among `codes` is taken as it stands, and never guessed at."""
         self.lookup = lookup
         variants = lookup.variants
         # 2011 is no misspelling of 2012.
         self._worded = (variants.length > 2) & variants.key.str.contains("[a-z]").to_numpy()
         self._done: dict[str, Bools] = defaultdict(lambda: np.zeros(mention_count, bool))
-        self.hits = lookup.exact(np.flatnonzero(variants.length > 0))
+        is_code = np.zeros(len(variants), bool) if codes is None else codes[variants.mention]
+        self._worded &= ~is_code
+        hits = lookup.exact(
+            np.flatnonzero((variants.length > 0) & ~(is_code & (variants.kind != VariantKind.WHOLE)))
+        )
+        self.hits = hits[~is_code[hits.variant] | ((hits.edits == 0) & (hits.form <= Form.ALIAS))]
 
     def loosen(self, mentions: Bools) -> None:
         """Search within one edit; and further only where that finds nothing."""
         before = len(self.hits)
         self.near(mentions, 1)
         close = (self.hits.edits <= 1) * self.hits.quality
-        lost = mentions & (maxima(self.hits.mention[before:], close[before:], len(mentions)) < 0.86)
+        lost = mentions & (
+            maxima(self.hits.mention[before:], close[before:], len(mentions)) < SETTINGS.near_quality
+        )
         self.near(lost, 2)
         self.by_words(lost)
 
@@ -44,6 +55,10 @@ class Search:
         self.hits += self.lookup.near(self._fresh(f"near {edits}", mentions, misspellable), edits)
 
     def by_words(self, mentions: Bools) -> None:
-        self.hits += self.lookup.by_words(
-            self._fresh("words", mentions, self.lookup.variants.kind <= VariantKind.HEAD)
-        )
+        """By n-grams where the graph has an index of them, and else by whole words."""
+        kind = self.lookup.variants.kind
+        if is_studied(self.lookup.index):
+            if len(fresh := self._fresh("words", mentions, kind == VariantKind.WHOLE)):
+                self.hits += self.lookup.by_ngrams(fresh)
+        else:
+            self.hits += self.lookup.by_words(self._fresh("words", mentions, kind <= VariantKind.HEAD))

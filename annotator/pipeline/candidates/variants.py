@@ -9,8 +9,10 @@ import polars as pl
 
 from annotator.arrays import Hashes, Ints, distinct, members, offsets_of, pack, sums, unpack
 from annotator.pipeline.batch import Batch
+from annotator.pipeline.settings import SETTINGS
 from annotator.text.hashing import Letters
 from annotator.text.keys import name_keys
+from annotator.text.words import LEGAL_FORM, ROMAN, singular_words
 
 
 class VariantKind(IntEnum):
@@ -24,16 +26,19 @@ class VariantKind(IntEnum):
     COMPLETED = 7  # with a word that the column leaves out, or after the cell before it
     ARTICLE = 8  # with "the" added or taken away
     GENUS = 9  # "Carex sp."
-    REMEMBERED = 10  # the label of the entity for which a model saw the text confirmed
+    EQUIVALENT = 10  # in the singular, with other numerals, or without a legal form
+    REMEMBERED = 11  # the label of the entity for which a model saw the text confirmed
 
 
+_SHORT_TABLE = 200
 _BRACKETS = r"\s*[(\[][^()\[\]]*(?:[)\]]|$)"
 _SEPARATOR = r'[,;/|()\[\]"“”]|: |\s[-–—]\s|\b(?:or|aka|a\.k\.a\.)\s'
 _FIELD_NAME = r"\b[a-z]+:([\pL])"
 # "Quercus robur L."
 _WITH_AUTHORITY = r"^(\p{Lu}\p{Ll}+ \p{Ll}{4,})(?: \(|(?: \p{Lu}\pL*)+(?:\.|,? \d{4}))"
-_MOST_PARTS = 5
-_MOST_TRIMMED = 3
+# "Beta vulgaris L. subsp. maritima (L.) Arcang."
+_BELOW_SPECIES = r"^(\p{Lu}\p{Ll}+ \p{Ll}{3,})\b.*? (?:ssp|(subsp|var|subvar|f|forma))\.? (\p{Ll}{3,})\b.*$"
+_NUMERALS = {f" {one} ": f" {other} " for pair in ROMAN.items() for one, other in (pair, pair[::-1])}
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +91,34 @@ def mention_variants(texts: pl.Series, batch: Batch | None = None) -> Variants:
     articles = main.select("mention", _kind(VariantKind.ARTICLE), article.alias("key"))
     shortened = _shortened(main.filter(pl.col("kind") != VariantKind.TURNED))
     joined = [_joined(batch, mentions["key"])] if batch else []
-    found = pl.concat([others, articles, *joined, *shortened])
+    found = pl.concat([others, articles, *_equivalents(main), *joined, *shortened])
     found = found.unique(["mention", "key"], keep="first", maintain_order=True)
     return Variants.of(found["mention"].to_numpy().astype(np.int64), found["kind"].to_numpy(), found["key"])
+
+
+def written_variants(texts: pl.Series) -> list[list[str]]:
+    """Each text, then the names that it may stand for with their case and accents, for a remote search."""
+    found = [[text] for text in texts]
+    rewritten = pl.concat(_rewritten(pl.DataFrame({"text": texts}).with_row_index("mention")))
+    for mention, text in (
+        rewritten.filter(pl.col("kind") != VariantKind.INITIAL).select("mention", "text").rows()
+    ):
+        if (text := " ".join(text.split())) and text not in found[mention]:
+            found[mention].append(text)
+    return found
+
+
+def _equivalents(main: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    key = pl.col("key")
+    plural = main.filter(key.str.ends_with("s"))
+    numbered = main.filter(key.str.contains(r" (?:[ivx]+|\d\d?)\b"))
+    companies = main.filter(key.str.contains(f" {LEGAL_FORM}$"))
+    for variants in (
+        plural.with_columns(key=singular_words(plural["key"])),
+        numbered.with_columns((key + " ").str.replace_many(_NUMERALS).str.strip_chars()),
+        companies.with_columns(key.str.replace(f"(?: {LEGAL_FORM})+$", "")),
+    ):
+        yield variants.select("mention", _kind(VariantKind.EQUIVALENT), key)
 
 
 def _kind(kind: VariantKind) -> pl.Expr:
@@ -96,13 +126,19 @@ def _kind(kind: VariantKind) -> pl.Expr:
 
 
 def _joined(batch: Batch, keys: pl.Series) -> pl.DataFrame:
-    """Names split over two columns of single words, such as genus and species."""
+    """Single words with the cell before them, for tables too short or remote for `join_split_names`."""
     columns, mentions = batch.columns, batch.mentions
     single = keys.str.contains(r"^\w+$").to_numpy()
     worded = sums(mentions.column, single, len(columns)) > 0.6 * np.bincount(
         mentions.column, minlength=len(columns)
     )
-    second = np.flatnonzero(worded & np.roll(worded, 1) & (columns.position > 0) & ~columns.hidden)
+    second = np.flatnonzero(
+        worded
+        & (columns.height <= _SHORT_TABLE)
+        & np.roll(worded, 1)
+        & (columns.position > 0)
+        & ~columns.hidden
+    )
     place, cell = columns.cells(second)
     pairs = pack(batch.cells.mention[cell], batch.cells.mention[batch.beside(cell, second[place] - 1)])
     mention, before = unpack(distinct(pairs))
@@ -121,8 +157,13 @@ def _rewritten(mentions: pl.DataFrame) -> Iterator[pl.DataFrame]:
     # A letter lost to a wrong encoding was most often an accented e; any other is then one edit away.
     lost = mentions.filter(text.str.contains(r"[?\x{FFFD}]\pL"))
     yield lost.select("mention", _kind(VariantKind.BARE), text.str.replace_all(r"[?\x{FFFD}]", "e"))
-    binomial = mentions.filter(text.str.contains(_WITH_AUTHORITY))
+    binomial = mentions.filter(text.str.contains(_WITH_AUTHORITY), ~text.str.contains(_BELOW_SPECIES))
     yield binomial.select("mention", _kind(VariantKind.BARE), text.str.extract(_WITH_AUTHORITY))
+    below = mentions.filter(text.str.contains(_BELOW_SPECIES)).with_columns(
+        text.str.replace(r" ssp\b", " subsp")
+    )
+    for form in ("$1 $2 $3", "$1 $3"):
+        yield below.select("mention", _kind(VariantKind.BARE), text.str.replace(_BELOW_SPECIES, form))
     genus = text.str.extract(r"^(\p{Lu}\p{Ll}+) (?:spp?|spec|indet)\b")
     yield mentions.select("mention", _kind(VariantKind.GENUS), genus).drop_nulls()
     turned = text.str.replace(r"^([^,]+),([^,]+)(?:,.*)?$", "$2 $1")
@@ -132,7 +173,7 @@ def _rewritten(mentions: pl.DataFrame) -> Iterator[pl.DataFrame]:
     parts = text.str.replace_all(_SEPARATOR, "\n").str.extract_all(r"[^\n]*\w[^\n]*")
     parted = marked.with_columns(parts)
     yield parted.select("mention", _kind(VariantKind.HEAD), text.list.first()).drop_nulls()
-    later = parted.select("mention", _kind(VariantKind.PART), text.list.slice(1, _MOST_PARTS))
+    later = parted.select("mention", _kind(VariantKind.PART), text.list.slice(1, SETTINGS.most_parts))
     yield later.explode("text").drop_nulls()
     # "Changi, East Region, Singapore" may be filed under its first and last parts.
     outer = text.list.first() + " " + text.list.last()
@@ -146,7 +187,7 @@ def _rewritten(mentions: pl.DataFrame) -> Iterator[pl.DataFrame]:
 def _shortened(variants: pl.DataFrame) -> Iterator[pl.DataFrame]:
     words = pl.col("key")
     split = variants.with_columns(words.str.split(" "))
-    for cut in range(1, _MOST_TRIMMED + 1):
+    for cut in range(1, SETTINGS.most_trimmed + 1):
         split = split.filter(words.list.len() > cut)
         left = words.list.len() - cut
         for rest in (words.list.slice(start, left) for start in sorted({0, cut // 2, cut})):

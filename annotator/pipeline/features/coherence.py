@@ -15,35 +15,33 @@ from annotator.pipeline.candidates.candidates import Candidates
 from annotator.pipeline.candidates.lookup import Hits, Lookup
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.features.transitive import further_links
+from annotator.pipeline.settings import SETTINGS
 from annotator.text.names import Form
-
-_SAMPLE = 12
-_CLASS_STEPS = 4  # further up, Wikidata's classes hold everything
 
 
 def classes_of(index: Index, entity: Ints) -> tuple[Ints, Ints, Ints]:
     """Triples of a place in `entity`, one of its telling classes, and the steps up to it."""
     sets = index.classes.of_typeset
     owner, place = sets.of(index.entities.typeset[entity])
-    keep = (sets.distance[place] <= _CLASS_STEPS) & ~index.classes.general[sets.type[place]]
+    keep = (sets.distance[place] <= SETTINGS.class_steps) & ~index.classes.general[sets.type[place]]
     return owner[keep], sets.type[place[keep]], sets.distance[place[keep]]
 
 
 def _traits(lookup: Lookup, hits: Hits) -> Iterator[tuple[str, Ints, Ints]]:
     index, entities, entity = lookup.index, lookup.index.entities, hits.entity
     yield "class", *classes_of(index, entity)[:2]
-    owner, place = index.outgoing.of(entity, 3 * _SAMPLE)
+    owner, place = index.outgoing.of(entity, 3 * SETTINGS.sampled_facts)
     within, _, further = further_links(index, owner, place)
     yield (
         "neighbour",
         np.concatenate([owner, within]),
         np.concatenate([index.outgoing.entity[place], further]),
     )
-    holder, value = index.literals.of(entity, 2 * _SAMPLE)
+    holder, value = index.literals.of(entity, 2 * SETTINGS.sampled_facts)
     properties = np.concatenate([index.outgoing.property[place], index.literals.property[value]])
     yield "property", np.concatenate([owner, holder]), properties
     counts = index.incoming.counts(entity)
-    taken = np.minimum(counts, _SAMPLE // 2)
+    taken = np.minimum(counts, SETTINGS.sampled_facts // 2)
     owner, step = spread(np.zeros_like(taken), taken)
     place = index.incoming.offsets[entity[owner]] + step * counts[owner] // taken[owner]
     yield "role", owner, index.incoming.property[place]
@@ -52,7 +50,11 @@ def _traits(lookup: Lookup, hits: Hits) -> Iterator[tuple[str, Ints, Ints]]:
     ends = entities.ends[entity]
     named = np.flatnonzero(ends[:, 0])
     yield "word", np.repeat(named, 2), ends[named].ravel() >> 1
-    yield "variant", np.arange(len(entity)), lookup.variants.kind[hits.variant] * len(Form) + hits.form
+    yield (
+        "variant",
+        np.arange(len(entity)),
+        lookup.variants.kind[hits.variant].astype(np.int64) * len(Form) + hits.form,
+    )
     yield "entity", np.arange(len(entity)), entity
 
 

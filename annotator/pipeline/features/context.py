@@ -2,21 +2,34 @@
 
 import numpy as np
 
-from annotator.arrays import Bools, Ints, distinct, factorize, locate, maxima, members, offsets_of, pack, sums
+from annotator.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    distinct,
+    factorize,
+    locate,
+    maxima,
+    members,
+    offsets_of,
+    pack,
+    sums,
+)
 from annotator.graph.index import Index
 from annotator.graph.vocabulary import profiles
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.candidates.candidates import Candidates
+from annotator.pipeline.candidates.candidates import Candidates, CellEntities
+from annotator.pipeline.candidates.lookup import Hits, Lookup
 from annotator.pipeline.candidates.variants import Variants
-from annotator.pipeline.columns.labels import words_of
 from annotator.pipeline.features.coherence import classes_of
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.text.keys import name_keys, singular
+from annotator.text.words import words_of
 
 
-def header_features(batch: Batch, index: Index, candidates: Candidates) -> FeatureValues:
+def header_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
     """Features of the hits."""
-    hits, entities = candidates.hits, index.entities
+    index, entities = lookup.index, lookup.index.entities
     column = batch.mentions.column[hits.mention]
     owner, word = words_of(batch.columns.header)
     in_header = distinct(pack(owner, word))
@@ -32,12 +45,40 @@ def header_features(batch: Batch, index: Index, candidates: Candidates) -> Featu
     qualified, at = entities.qualifier.of(hits.entity)
     every = np.arange(len(hits))
     words = np.concatenate([entities.qualifier.word[at], *entities.ends[hits.entity].T])
+    written = distinct(pack(*words_of(lookup.variants.key.head(len(batch.mentions)))))
+    in_cell = locate(written, pack(hits.mention[qualified], entities.qualifier.word[at])) >= 0
     return {
+        "qualifier.present": entities.qualifier.counts(hits.entity) > 0,
+        "qualifier.in_cell": maxima(qualified, in_cell, len(hits)),
         "header.class": named(hit, last_word[place]),
         "header.word": named(np.concatenate([qualified, every, every]), words),
         "header.itself": batch.columns.is_header[column],
         "column.hidden": batch.columns.hidden[column],
     }
+
+
+def column_features(batch: Batch, hits: Hits, equal: Bools) -> FeatureValues:
+    """Features of the hits: what the rest of their columns is like, by the names alone."""
+    column, columns = batch.mentions.column, batch.columns
+    mentions = np.bincount(column, minlength=len(columns))[column]
+
+    def among_others(values: Floats) -> Floats:
+        best = maxima(hits.mention, values, len(column))
+        return (sums(column, best, len(columns))[column] - best) / mentions
+
+    targeted = np.array([task.targets is not None for task in batch.tasks])[columns.table] & columns.asked
+    of_mentions = {
+        "column.size": np.log(np.minimum(mentions, 30)) / 3,
+        "column.equal": among_others(equal),
+        "column.misspelt": among_others(
+            (hits.edits == 1)
+            & (hits.quality > 0.8)
+            & ~maxima(hits.mention, equal, len(column)).astype(bool)[hits.mention]
+        ),
+        "column.quality": among_others(hits.quality),
+        "column.targeted": targeted[column],
+    }
+    return {name: values[hits.mention] for name, values in of_mentions.items()}
 
 
 def words_in_row(batch: Batch, index: Index, variants: Variants, candidates: Candidates) -> FeatureValues:
@@ -78,9 +119,9 @@ def words_in_row(batch: Batch, index: Index, variants: Variants, candidates: Can
     }
 
 
-def suits_header(batch: Batch, index: Index, cell: Ints, entity: Ints) -> Bools:
+def suits_header(batch: Batch, index: Index, pairs: CellEntities) -> Bools:
     """A header names a kind of thing: "ca" is calcium, not Canada. Only some graphs can tell."""
-    suits = np.ones(len(cell), bool)
+    cell, entity, suits = pairs.cell, pairs.entity, np.ones(len(pairs), bool)
     headers = np.flatnonzero(batch.columns.is_header[batch.cells.column[cell]])
     if len(headers) and profiles()[index.vocabulary].things_are_classes:
         common_noun = index.entities.label.take(entity[headers]).str.contains(r"^\p{Ll}").to_numpy()

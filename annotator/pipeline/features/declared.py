@@ -5,13 +5,16 @@ from annotator.pipeline.features.feature import AGAINST, EITHER, FOR, Feature
 NAME = [
     Feature("name.quality", FOR, "The name is like the cell, allowing for how each was rewritten."),
     Feature("name.similarity", FOR, "Few of the name's letters differ from the cell's."),
-    Feature("name.likeness", FOR, "The name shares pairs of letters with the cell."),
+    Feature("name.cosine", FOR, "One of the entity's names shares rare runs of letters with the cell."),
+    Feature("name.synonyms_alike", FOR, "Several of the entity's names are like the cell."),
+    Feature("name.equal", FOR, "The whole cell is the entity's label or an exact synonym."),
+    Feature("name.namesakes", AGAINST, "The whole cell is the label or an exact synonym of other entities."),
     Feature("name.holds_cell", FOR, "The name holds the cell's letters in order."),
     Feature("name.in_cell", FOR, "The cell holds the name's letters in order."),
-    Feature("name.exact", FOR, "The name equals the cell, but for case, accents and punctuation."),
+    Feature("name.exact", FOR, "The name equals the cell as it was read, but for case and punctuation."),
     Feature("name.one_edit", FOR, "The name is within one edit of the cell."),
     Feature("name.two_edits", FOR, "The name is within two edits of the cell."),
-    Feature("name.same_letters", FOR, "The name differs from the cell only in spaces and doubled letters."),
+    Feature("name.same_letters", FOR, "The name differs from the cell only in spaces."),
     Feature("name.same_accents", FOR, "The label has the cell's accents."),
     Feature("name.same_case", FOR, "The label has the cell's letter case."),
     Feature("name.lost_comma", AGAINST, "The label lacks the cell's comma."),
@@ -25,6 +28,9 @@ NAME = [
     Feature("name.label", FOR, "The name is the entity's label."),
     Feature("name.base", EITHER, "The name is the label without its qualifier."),
     Feature("name.alias", AGAINST, "The name is an alias or an exact synonym."),
+    Feature("name.listed", EITHER, "A disambiguation page of this name lists the entity."),
+    Feature("name.related", AGAINST, "The name is only a broad, narrow or related synonym."),
+    Feature("name.former", EITHER, "The name is that of an obsolete term which the entity replaces."),
     Feature("name.initial", AGAINST, "The name is the label with an initial."),
     Feature("name.acronym", AGAINST, "The name is the label's initials."),
     Feature("name.inexact_part", AGAINST, "Only a part of the cell is like the name, and not very."),
@@ -39,27 +45,68 @@ VARIANT = [
     Feature("variant.initial", EITHER, "The cell was read as an initial and a name."),
     Feature("variant.completed", EITHER, "The cell was completed from its column or row."),
     Feature("variant.article", EITHER, "An article was added or left out."),
+    Feature(
+        "variant.equivalent", EITHER, "The cell was read in the singular, or in another equivalent form."
+    ),
     Feature("variant.genus", EITHER, "The cell was read as a genus."),
 ]
+
+
+def _words_of(own: str, other: str) -> list[Feature]:
+    return [
+        Feature(
+            f"words.{own}_covered",
+            FOR,
+            f"The {other} has the {own}'s words or their like, weighed by rarity.",
+        ),
+        Feature(f"words.{own}_shared", FOR, f"The {other} has the {own}'s words or their equivalents."),
+        Feature(f"words.{own}_extra", AGAINST, f"The {own} has words that the {other} lacks."),
+        Feature(
+            f"words.{own}_unexplained", AGAINST, f"The {own} has further words that are seldom left out."
+        ),
+        Feature(f"words.{own}_rarest_extra", AGAINST, f"The {own} has a rare word that the {other} lacks."),
+        Feature(
+            f"words.{own}_essential",
+            AGAINST,
+            f"The {own} has a word without which names mean something else.",
+        ),
+        Feature(
+            f"words.{own}_contrastive", AGAINST, f"The {own} has a further word that tells entities apart."
+        ),
+        Feature(f"words.{own}_number", AGAINST, f"The {own} has a number that the {other} lacks."),
+        Feature(f"words.{own}_letter", AGAINST, f"The {own} has a lone letter that the {other} lacks."),
+    ]
+
+
 WORDS = [
-    Feature("words.same_digits", FOR, "The name and the cell have the same numbers."),
-    Feature("words.same_initial", FOR, "The name and the cell begin with the same letter."),
-    Feature("words.same_last", FOR, "The name and the cell end with the same word."),
-    Feature("words.cell_shared", FOR, "The name has the cell's words, weighed by rarity."),
-    Feature("words.name_shared", FOR, "The cell has the name's words, weighed by rarity."),
-    Feature("words.cell_extra", AGAINST, "The cell has words that the name lacks."),
-    Feature("words.name_extra", AGAINST, "The name has words that the cell lacks."),
-    Feature("words.cell_rarest_extra", AGAINST, "The cell has a rare word that the name lacks."),
-    Feature("words.name_rarest_extra", AGAINST, "The name has a rare word that the cell lacks."),
-    Feature("words.unknown", EITHER, "The cell has a word that no name in the graph has."),
+    *_words_of("cell", "name"),
+    *_words_of("name", "cell"),
+    Feature("words.all_aligned", FOR, "No word is left over on either side."),
+    Feature("words.all_firm", FOR, "Every word has its equal or an equivalent form on the other side."),
     Feature("words.replaced", AGAINST, "A word of the cell stands where the name has another."),
+    Feature("words.number_conflict", AGAINST, "The cell and the name have different numbers."),
+    Feature("words.letter_conflict", AGAINST, "The cell and the name have different lone letters."),
+    Feature("words.legal_conflict", AGAINST, "The cell and the name have different legal forms."),
+    Feature("words.negated", AGAINST, "Only one of the cell and the name has a negation."),
+    Feature("words.contrast", AGAINST, "Two words look alike, but tell entities of this graph apart."),
+    Feature("words.known_typo", AGAINST, "What looks like a typo is a word of the graph."),
+    Feature("words.short_typo", AGAINST, "What looks like a typo is in a short word."),
+    Feature("words.other_start", AGAINST, "Two words look alike, but begin differently."),
+    Feature("words.typo", EITHER, "Words of the cell look misspelt."),
+    Feature("words.abbreviated", EITHER, "A word is abbreviated."),
+    Feature("words.inflected", EITHER, "A word is inflected otherwise."),
+    Feature("words.unknown", EITHER, "The cell has a word that no name in the graph has."),
+    Feature("words.left_out", AGAINST, "Rare words of the cell were not compared."),
+    Feature("words.same_first", FOR, "The name and the cell begin with the same word."),
+    Feature("words.same_last", FOR, "The name and the cell end with the same word."),
+    Feature("words.in_order", FOR, "The words are in the same order."),
     Feature("words.ends_in_row", FOR, "The row has the first and last words of the label."),
 ]
 PRIOR = [
     Feature("popularity.links", FOR, "The graph often links to the entity."),
     Feature("popularity.facts", EITHER, "The graph says much about the entity."),
     Feature("popularity.names", FOR, "The entity has many names."),
-    Feature("popularity.scale", EITHER, "The graph has very well-known entities."),
+    Feature("popularity.graph_size", EITHER, "The graph is large enough to hold obscure namesakes."),
     Feature("popularity.gap", AGAINST, "The entity is much better or less known than the column's others."),
 ]
 CONTEXT = [
@@ -72,6 +119,10 @@ CONTEXT = [
     Feature("header.itself", EITHER, "The cell is a header."),
     Feature("column.hidden", EITHER, "The cell is an aside, such as the place in “Paris (Texas)”."),
     Feature("column.size", EITHER, "The column has many distinct texts."),
+    Feature("column.equal", EITHER, "Much of the rest of the column equals some name."),
+    Feature("column.misspelt", EITHER, "Much of the rest of the column is one edit from some name."),
+    Feature("column.quality", EITHER, "The rest of the column is like some names."),
+    Feature("column.targeted", FOR, "The cell is a target, and so is said to name something."),
     Feature("column.linked", FOR, "The graph holds much of the rest of the column."),
 ]
 ROW = [
@@ -85,6 +136,14 @@ ROW = [
     Feature("agreement.best_match", FOR, "The row repeats one fact well, by any property."),
     Feature("agreement.match_lead", FOR, "The row repeats more facts than of any rival, by any property."),
     Feature("agreement.linked", FOR, "The entity is linked with other entities of the row."),
+    Feature("agreement.odds", FOR, "The facts that the row repeats are rare in the graph."),
+    Feature("agreement.identifier", FOR, "The row has the entity's identifier."),
+    Feature("distance.close", FOR, "The entity lies as near the row's coordinates as is usual in the table."),
+    Feature("distance.far", AGAINST, "The entity lies far from the row's coordinates."),
+    Feature("correspondence.agrees", FOR, "Rows with the same category name entities with this one's value."),
+    Feature(
+        "correspondence.differs", AGAINST, "Rows with the same category name entities with another value."
+    ),
     Feature("agreement.expected", EITHER, "Other rows repeat their entities' facts."),
     Feature("agreement.missed", AGAINST, "The entity lacks a fact that other rows show."),
     Feature("agreement.missed_all", AGAINST, "The entity lacks several facts that other rows show."),
@@ -93,6 +152,13 @@ ROW = [
     Feature("clash.number", AGAINST, "The graph has another number than the row."),
     Feature("clash.date", AGAINST, "The graph has another date than the row."),
     Feature("clash.text", AGAINST, "The graph has another text than the row."),
+    Feature("clash.known_value", AGAINST, "The row has a value that belongs to other entities."),
+    Feature("clash.identifier", AGAINST, "The row has another identifier."),
+    Feature(
+        "clash.complete", AGAINST, "The row contradicts a fact that the graph states once for everything."
+    ),
+    Feature("clash.odds", AGAINST, "The row contradicts facts on which the table's sure rows agree."),
+    Feature("clash.header", AGAINST, "The row contradicts a fact whose property the header names."),
     Feature("clash.all", AGAINST, "The row contradicts several facts."),
 ]
 REPEATS = [
@@ -130,8 +196,24 @@ COLUMN = [
     Feature("qualifier.potential", FOR, "Many other cells have some candidate with this qualifier."),
     Feature("word.potential", FOR, "Many other cells have some candidate with this first or last word."),
 ]
+MEANING = [
+    Feature("meaning.asked", EITHER, "The encoder was asked about the cell."),
+    Feature("meaning.name", FOR, "One of the entity's names means much the same as the cell."),
+    Feature("meaning.label", FOR, "The label means much the same as the cell."),
+    Feature("meaning.mean", FOR, "The entity's names, on average, mean much the same as the cell."),
+    Feature("meaning.description", FOR, "The entity's description suits the cell's meaning."),
+]
+# Known only once the candidates are ranked, and weighed in deciding whether the best is meant.
+DECISION = [
+    Feature("rank.share", FOR, "If any candidate is meant, it is likely this one."),
+    Feature("rank.odds", FOR, "The same, as the logarithm of its odds."),
+    Feature("rank.usual_share", EITHER, "The column's other cells have clear winners."),
+    Feature("column.in_graph", FOR, "By expectation maximisation, the graph holds most of the column."),
+]
 
-_OWN = {each.name: each for each in (*NAME, *VARIANT, *WORDS, *PRIOR, *CONTEXT, *ROW, *REPEATS, *COLUMN)}
+_OWN = {
+    each.name: each for each in (*NAME, *VARIANT, *WORDS, *PRIOR, *CONTEXT, *ROW, *REPEATS, *COLUMN, *MEANING)
+}
 # Features that also count by how far they exceed the best rival's.
 COMPARED = (
     "name.quality",
@@ -141,14 +223,31 @@ COMPARED = (
     "class.potential",
     "word.potential",
     "class.fit",
+    "name.cosine",
+    "words.cell_covered",
+    "words.name_covered",
+    "meaning.name",
+    "meaning.mean",
+    "distance.close",
+    "agreement.odds",
+    "agreement.identifier",
     "repeat.agreement",
     "repeat.duplicate_rows",
 )
 # Features that also count by what is usual in the column.
-AVERAGED = ("name.exact", "name.label", "name.similarity", "popularity.links", "qualifier.present")
+AVERAGED = (
+    "words.cell_extra",
+    "words.name_extra",
+    "name.exact",
+    "name.label",
+    "name.similarity",
+    "popularity.links",
+    "qualifier.present",
+)
 
 ENTITY_FEATURES = [
     *_OWN.values(),
+    *DECISION,
     *(
         Feature(f"{name}.lead", FOR, f"{_OWN[name].sentence[:-1]}, more than for any rival.")
         for name in COMPARED
@@ -157,4 +256,15 @@ ENTITY_FEATURES = [
         Feature(f"{name}.usual", EITHER, f"The mean of `{name}` in the rest of the column.")
         for name in AVERAGED
     ),
+]
+
+# Kinds of evidence, each with what is said of a candidate that it sets behind a rival.
+TOPICS = [
+    ([*NAME, *VARIANT, *WORDS], "a rival's name is more like the cell."),
+    (ROW, "the row agrees better with a rival."),
+    (COLUMN, "a rival has more in common with the rest of the column."),
+    (CONTEXT, "the header or the row's words point to a rival."),
+    (REPEATS, "other rows of the column speak for a rival."),
+    (PRIOR, "a rival is better known."),
+    (MEANING, "a rival is nearer in meaning."),
 ]

@@ -4,7 +4,7 @@ import numpy as np
 
 from annotator.arrays import Floats, Ints, factorize, join, pack, unpack
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.candidates.candidates import Candidates
+from annotator.pipeline.candidates.candidates import BestCandidates, Candidates, CellEntities
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.tables.profile import ColumnKind
 from annotator.text.hashing import mix, short
@@ -36,15 +36,14 @@ def duplicate_features(groups: Ints, candidates: Candidates, probability: Floats
         - np.bincount(candidates.group[duplicated], weight)[candidates.group[duplicated]]
     )
     share[duplicated] = (np.bincount(place, weight)[place] - weight).clip(0) / (others.clip(0) + 4)
-    return {"repeat.duplicate_rows": share, "repeat.duplicate_rows.lead": candidates.lead(share)}
+    return {"repeat.duplicate_rows": share}
 
 
-def entities_of_duplicates(
-    groups: Ints, entity: Ints, probability: Floats, doubtful: Ints
-) -> tuple[Ints, Ints]:
-    """Pairs of a doubtful cell and an entity that many of its duplicates have as their best."""
+def entities_of_duplicates(groups: Ints, best: BestCandidates, doubtful: Ints) -> CellEntities:
+    """Doubtful cells, with the entities that many of their duplicate rows have as their best."""
+    entity, probability = best.entity, best.probability
     sure = np.flatnonzero((groups >= 0) & (probability > 0.5))
     keys, place = factorize(pack(groups[sure], entity[sure]))
     group, common = unpack(keys[5 * np.bincount(place) > np.bincount(groups[sure])[unpack(keys)[0]]])
     owner, place = join(group, groups[doubtful])
-    return doubtful[owner], common[place]
+    return CellEntities(doubtful[owner], common[place])

@@ -24,8 +24,8 @@ from annotator.pipeline.candidates.candidates import Candidates
 from annotator.pipeline.features.transitive import further_links
 from annotator.pipeline.features.values import compare_dates, compare_numbers
 from annotator.pipeline.records import Records
+from annotator.pipeline.settings import SETTINGS
 
-FACTS_PER_ENTITY = 300
 _FILTER_BITS = 22
 
 
@@ -37,6 +37,7 @@ class FactMatches(Records):
     inverse: Bools  # the candidate is the fact's object
     strength: Floats
     partner: Ints  # the candidate at the other end, or -1 for a value
+    literal: Ints  # the value's place in the index, or -1 for a link
 
     def among(self, kept: Ints, count: int) -> "FactMatches":
         """The matches of the candidates that `Candidates.keep` keeps, renumbered as it does."""
@@ -49,6 +50,7 @@ class FactMatches(Records):
             self.inverse,
             self.strength,
             place[self.partner],
+            self.literal,
         )
         return renumbered[(renumbered.candidate >= 0) & (renumbered.partner >= -1)]
 
@@ -64,7 +66,7 @@ def find_matches(batch: Batch, index: Index, candidates: Candidates) -> FactMatc
 
 def _links(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
     links, hits = index.outgoing, candidates.hits
-    hit, place = links.of(hits.entity, FACTS_PER_ENTITY)
+    hit, place = links.of(hits.entity, SETTINGS.facts_per_entity)
     direct = len(hit)
     parts = zip(
         (hit, links.property[place], links.entity[place]), further_links(index, hit, place), strict=True
@@ -95,11 +97,11 @@ def _links(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
     keep &= own[candidates.hit[partner]] | (property[link] != same_property(index))
     link, partner = link[keep], partner[keep]
     subject, property, strength = candidate[link], property[link], strength[link]
-    forward = np.zeros(len(link), bool)
+    forward, no_value = np.zeros(len(link), bool), np.full(len(link), -1)
     column = batch.cells.column[candidates.cell]
-    backward = FactMatches(partner, column[subject], property, ~forward, strength, subject)
+    backward = FactMatches(partner, column[subject], property, ~forward, strength, subject, no_value)
     return (
-        FactMatches(subject, column[partner], property, forward, strength, partner)
+        FactMatches(subject, column[partner], property, forward, strength, partner, no_value)
         + backward[property != same_property(index)]
     )
 
@@ -117,7 +119,7 @@ def _among(keys: Ints) -> Bools:
 
 def _values(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
     cells, literals = batch.cells, index.literals
-    candidate, literal = literals.of(candidates.entity, FACTS_PER_ENTITY)
+    candidate, literal = literals.of(candidates.entity, SETTINGS.facts_per_entity)
     kind = literals.kind[literal]
 
     def pairs(of_literals: Bools, of_cells: Bools) -> tuple[Ints, Ints]:
@@ -140,6 +142,7 @@ def _values(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
             np.zeros(len(keep), bool),
             strength,
             np.full(len(keep), -1),
+            literal[fact[keep]],
         )
 
     is_text, value = kind == ValueKind.TEXT, literals.value[literal]
@@ -153,6 +156,9 @@ def _values(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
     )
     fact, cell = pairs(kind == ValueKind.NUMBER, numeric)
     found += matches(fact, cell, compare_numbers(value[fact], cells, cell))
-    early_year = (cells.number >= 100) & (cells.number < 1500) & (cells.step == 1)
+    early_year = (cells.number > -10_000) & (cells.number < 1500) & (cells.step == 1)
     fact, cell = pairs(kind == ValueKind.DATE, (cells.date != 0) | early_year)
-    return found + matches(fact, cell, compare_dates(value[fact].astype(np.int64), cells, cell))
+    verbatim = literals.key[literal[fact]] == cells.key[cell]
+    return found + matches(
+        fact, cell, np.maximum(verbatim, compare_dates(value[fact].astype(np.int64), cells, cell))
+    )

@@ -12,7 +12,6 @@ from annotator.arrays import (
     Ints,
     distinct,
     factorize,
-    join,
     locate,
     maxima,
     pack,
@@ -21,13 +20,18 @@ from annotator.arrays import (
     top,
     unpack,
 )
-from annotator.graph.index import QUALIFIER, Index, ValueKind
+from annotator.graph.index import Index, ValueKind
+from annotator.graph.probes import value_probes
+from annotator.odds import match_weights
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import Candidates
 from annotator.pipeline.constraints import ResolvedConstraints
-from annotator.pipeline.features.facts import FACTS_PER_ENTITY, FactMatches
+from annotator.pipeline.features.facts import FactMatches, same_property
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.records import Records
+from annotator.pipeline.settings import SETTINGS
+
+_UNLINKED_ROW = 0.05  # what a row without an entity counts for, since it can show no relation
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +45,20 @@ class Relations(Records):
     literal: Bools
     agreeing: Floats  # rows, weighted by how sure we are of their entities
     rows: Floats  # with both cells filled
+    linked_rows: Floats  # of those, the ones that have an entity in this column
 
     @builtins.property
     def coverage(self) -> Floats:
         return self.agreeing / np.maximum(self.rows, 1)
+
+    @builtins.property
+    def telling_rows(self) -> Floats:
+        return np.maximum(self.linked_rows + _UNLINKED_ROW * (self.rows - self.linked_rows), 1)
+
+    @builtins.property
+    def linked_coverage(self) -> Floats:
+        """Unlike `coverage`, this stays high when the graph lacks most rows."""
+        return np.minimum(self.agreeing / self.telling_rows, 1)
 
     def find(self, column: Ints, other: Ints, property: Ints, inverse: bool) -> Ints:
         """The place of each such relation, or -1."""
@@ -58,15 +72,51 @@ class Relations(Records):
 
 
 @dataclass(frozen=True, eq=False)
-class Clashes(Records):
-    """Candidates that have the column pair's property, with another value than the row's."""
+class RowVotes:
+    """What the rows say of the relations, under one round's probabilities."""
 
-    candidate: Ints
-    relation: Ints  # a place in `Relations`
-    weight: Floats  # how reliably the other rows agree
+    probability: Floats
+    relations: Relations
+    of_rows: Floats  # for each cell and relation, how far the row supports it
+    others: Floats  # for each match, the other rows that show its relation
+    support: Floats  # for each match, from 0 to 1
 
 
-class RowEvidence:
+class RowMatches:
+    """The facts that rows repeat, grouped by candidate and column."""
+
+    def __init__(
+        self, candidates: Candidates, matches: FactMatches, constraints: ResolvedConstraints
+    ) -> None:
+        self.candidates, self.matches = candidates, matches
+        self._sides, self._side_of = factorize(pack(matches.candidate, matches.column))
+        quality = candidates.hits.quality[candidates.hit]
+        # How plausible each partner is by name alone, which no earlier round can have biased.
+        by_name = np.exp(6 * (quality - candidates.highest(quality))) * np.clip(quality, 0, 1)
+        self.by_name = pick(constraints.fix(candidates, by_name), matches.partner, 1)
+
+    def _best_in_columns(self, values: Floats) -> Floats:
+        return maxima(self._side_of, values, len(self._sides))
+
+    def total(self, values: Floats) -> Floats:
+        """For each candidate, the sum of its best match with each other column."""
+        return sums(self._sides >> 32, self._best_in_columns(values), len(self.candidates))
+
+    def best(self, values: Floats) -> Floats:
+        return maxima(self.matches.candidate, values, len(self.candidates))
+
+    def matched(self) -> Floats:
+        """How many of its row's cells each candidate matches, by any property."""
+        return self.total(self.matches.strength * self.by_name)
+
+    def strength_with(self, candidate: Ints, column: Ints) -> Floats:
+        """How well each of these candidates matches one column of its row; 0 if not at all."""
+        return pick(
+            self._best_in_columns(self.matches.strength), locate(self._sides, pack(candidate, column))
+        )
+
+
+class RowEvidence(RowMatches):
     def __init__(
         self,
         batch: Batch,
@@ -75,150 +125,123 @@ class RowEvidence:
         matches: FactMatches,
         constraints: ResolvedConstraints,
     ) -> None:
-        self._fixed = constraints.properties
-        self.batch, self.index, self.candidates, self.matches = batch, index, candidates, matches
+        super().__init__(candidates, matches, constraints)
+        self.batch, self.index, self._constraints = batch, index, constraints
         cell = candidates.cell[matches.candidate]
         self._pairs, pair = factorize(pack(batch.cells.column[cell], matches.column))
         _, self.relation_of = factorize(pack(pair, matches.property << 1 | matches.inverse))
         example = np.zeros(self.relation_of.max(initial=-1) + 1, np.int64)
         example[self.relation_of] = np.arange(len(matches))
         self._pair_of_relation, self._examples = pair[example], matches[example]
-        keys, self._row_of = factorize(pack(cell, self.relation_of))
-        self._row_keys, self._relation_of_row = keys, unpack(keys)[1]
-        self._sides, self._side_of = factorize(pack(matches.candidate, matches.column))
-        quality = candidates.hits.quality[candidates.hit]
-        # How plausible each partner is by name alone, which no earlier round can have biased.
-        by_name = np.exp(6 * (quality - candidates.highest(quality))) * np.clip(quality, 0, 1)
-        self._by_name = pick(constraints.fix(candidates, by_name), matches.partner, 1)
-
-    def _over_columns(self, values: Floats) -> tuple[Floats, Floats]:
-        """For each candidate, the sum and the maximum of its best match with each other column."""
-        best = maxima(self._side_of, values, len(self._sides))
-        candidate = unpack(self._sides)[0]
-        return sums(candidate, best, len(self.candidates)), maxima(candidate, best, len(self.candidates))
-
-    def matched(self) -> Floats:
-        """How many of its row's cells each candidate matches, by any property."""
-        return self._over_columns(self.matches.strength * self._by_name)[0]
-
-    @cached_property
-    def _filled_rows(self) -> Floats:
+        self._row_keys, self._row_of = factorize(pack(cell, self.relation_of))
+        self._claims, self._claim_of = factorize(pack(self._row_of, matches.candidate))
         column, other = unpack(self._pairs)
-        columns, filled = self.batch.columns, self.batch.cells.filled
-        pair, cell = columns.cells(column)
-        both = filled[cell] & filled[cell + (columns.start[other] - columns.start[column])[pair]]
-        return sums(pair, both, len(column))
+        pair, cell = batch.columns.cells(column)
+        both = batch.cells.filled[cell] & batch.cells.filled[batch.beside(cell, other[pair])]
+        self._filled_pair, self._filled_cell = pair[both], cell[both]
 
     @cached_property
     def held(self) -> Ints:
         """Sorted pairs of a hit and a property that its entity has."""
         entity, held = self.candidates.hits.entity, []
         for facts in (self.index.outgoing, self.index.literals):
-            hit, place = facts.of(entity, FACTS_PER_ENTITY)
+            hit, place = facts.of(entity, SETTINGS.facts_per_entity)
             held.append(pack(hit, facts.property[place]))
         return distinct(np.concatenate(held))
 
     def has(self, candidate: Ints, property: Ints) -> Bools:
         return locate(self.held, pack(self.candidates.hit[candidate], property)) >= 0
 
-    def _votes(self, probability: Floats) -> Floats:
-        """For each cell and relation, how far the row supports it."""
+    @cached_property
+    def _holders(self) -> Ints:
+        """For each match, about how many entities have the same fact."""
+        matches, literals, entity = self.matches, self.index.literals, self.candidates.entity
+        holders = self.index.incoming.counts(
+            entity[np.where(matches.inverse, matches.candidate, matches.partner)]
+        )
+        valued = np.flatnonzero(matches.literal >= 0)
+        facts, fact = factorize(matches.literal[valued])
+        is_text = literals.kind[facts] == ValueKind.TEXT
+        probes = value_probes(literals.property[facts], is_text, literals.key[facts], literals.value[facts])
+        holders[valued] = literals.postings.ranges(probes)[1][fact]
+        return np.maximum(holders, 1)
+
+    @cached_property
+    def identifying(self) -> Floats:
+        """For each match, how far it is by an identifier: a text that, like most in its column, is one entity's."""
+        matches = self.matches
+        unique = (pick(self.index.literals.kind, matches.literal) == ValueKind.TEXT) & (self._holders == 1)
+        identified = self._constraints.identified[self.candidates.cell[matches.partner]]
+        unique |= (matches.property == same_property(self.index)) & identified
+        share = np.bincount(self.relation_of, unique) / (np.bincount(self.relation_of) + 0.3)
+        return unique * share[self.relation_of] * matches.strength
+
+    def relations(self, probability: Floats) -> Relations:
+        return self.votes(probability).relations
+
+    def votes(self, probability: Floats) -> RowVotes:
+        """No row votes for itself."""
         matches = self.matches
         # The two ends of a link are likely together, so their product would undercount.
         joint = np.minimum(probability[matches.candidate], pick(probability, matches.partner, 1))
-        claims, claim = self._claims
-        best = maxima(claim, joint * matches.strength, len(claims))
-        return np.minimum(sums(unpack(claims)[0], best, len(self._row_keys)), 1)
+        best = maxima(self._claim_of, joint * matches.strength, len(self._claims))
+        of_rows = np.minimum(sums(self._claims >> 32, best, len(self._row_keys)), 1)
+        relations = self._summed(of_rows, probability)
+        others = np.maximum(relations.agreeing[self.relation_of] - of_rows[self._row_of], 0)
+        support = np.sqrt(np.minimum(others / relations.telling_rows[self.relation_of], 1))
+        return RowVotes(probability, relations, of_rows, others, support)
 
-    @cached_property
-    def _claims(self) -> tuple[Ints, Ints]:
-        """The distinct candidates behind each cell and relation, and each match's place among them."""
-        return factorize(pack(self._row_of, self.matches.candidate))
+    def elsewhere(self, votes: RowVotes, cell: Ints, relation: Ints) -> Floats:
+        """The rows other than each cell's that show a relation."""
+        own = pick(votes.of_rows, locate(self._row_keys, pack(cell, relation)))
+        return np.maximum(votes.relations.agreeing[relation] - own, 0)
 
-    def relations(self, probability: Floats) -> Relations:
-        return self._summed(self._votes(probability))
-
-    def _summed(self, votes: Floats) -> Relations:
+    def _summed(self, of_rows: Floats, probability: Floats) -> Relations:
         count, own, inverse = len(self._examples), self._examples.property, self._examples.inverse
         column, other = unpack(self._pairs[self._pair_of_relation])
-        rows = self._filled_rows[self._pair_of_relation]
-        agreeing = sums(self._relation_of_row, votes, count)
-        for (subject, target), property in self._fixed.items():
+        linked = sums(self.candidates.cell, probability, len(self.batch.cells))[self._filled_cell]
+        rows, linked_rows = (
+            np.bincount(self._filled_pair, each, len(self._pairs)).astype(np.float32)[self._pair_of_relation]
+            for each in (None, linked)
+        )
+        agreeing = sums(unpack(self._row_keys)[1], of_rows, count)
+        for (subject, target), property in self._constraints.properties.items():
             for near, far, backward in ((subject, target, False), (target, subject, True)):
                 pair = (column == near) & (other == far)
-                agreeing[pair] = np.where(
-                    (own[pair] == property) & (inverse[pair] == backward), rows[pair] + 1, 0
-                )
+                chosen = (own[pair] == property) & (inverse[pair] == backward)
+                agreeing[pair] = np.where(chosen, rows[pair] + 1, 0)
         literal = maxima(self.relation_of, self.matches.partner < 0, count) > 0
-        return Relations(column, other, own, inverse, literal, agreeing, rows)
+        return Relations(column, other, own, inverse, literal, agreeing, rows, linked_rows)
 
-    def _expected(self, relations: Relations) -> tuple[Ints, Ints]:
-        """Pairs of a candidate and the main relation of its column to each filled cell of its row."""
-        main = relations.strongest(1)
-        main = main[relations.coverage[main] > 0.03]
-        cells, candidates = self.batch.cells, self.candidates
-        candidate, place = join(relations.column[main], cells.column[candidates.cell])
-        keep = cells.filled[self.batch.beside(candidates.cell[candidate], relations.other[main[place]])]
-        return candidate[keep], main[place[keep]]
-
-    def score(self, probability: Floats) -> tuple[FeatureValues, Floats, Clashes]:
-        """Features of the candidates; the support of each match; the clashes. No row votes for itself."""
-        votes = self._votes(probability)
-        relations = self._summed(votes)
-        others = np.maximum(relations.agreeing[self.relation_of] - votes[self._row_of], 0)
-        support = np.sqrt(np.minimum(others / relations.rows[self.relation_of].clip(1), 1))
-        against, clashes = self._disagreement(probability, votes, relations)
-        return self._agreement(probability, support) | against, support, clashes
-
-    def _agreement(self, probability: Floats, support: Floats) -> FeatureValues:
-        matches, candidates = self.matches, self.candidates
-        sure, supported = pick(probability, matches.partner, 1), matches.strength * support
-        agreement, best_agreement = self._over_columns(supported * np.sqrt(sure * self._by_name))
-        named, _ = self._over_columns(supported * self._by_name)
-        matched, best_match = self._over_columns(matches.strength * self._by_name)
-        linked, _ = self._over_columns(sure * (matches.partner >= 0))
-        exact, _ = self._over_columns(support * (matches.partner < 0) * (matches.strength > 0.85))
+    @cached_property
+    def _unchanging(self) -> FeatureValues:
+        matched, plausible = self.matched(), self.matches.strength * self.by_name
         return {
+            "agreement.matched": np.log1p(matched),
+            "agreement.best_match": self.best(plausible),
+            "agreement.match_lead": np.clip(self.candidates.lead(matched), -2, 2),
+        }
+
+    def agreement(self, votes: RowVotes) -> FeatureValues:
+        matches, candidates, support = self.matches, self.candidates, votes.support
+        sure, supported = pick(votes.probability, matches.partner, 1), matches.strength * support
+        likely = np.sqrt(sure * self.by_name)
+        agreement, named = self.total(supported * likely), self.total(supported * self.by_name)
+        chance = self._holders / (
+            np.append(self.index.properties.facts, len(self.index))[matches.property] + 1
+        )
+        silent = (votes.relations.linked_rows - votes.relations.agreeing)[self.relation_of].clip(0)
+        odds = self.total(match_weights(votes.others, silent, chance)[0] * matches.strength * likely)
+        return self._unchanging | {
             "agreement": np.log1p(agreement),
-            "agreement.best": best_agreement,
+            "agreement.best": self.best(supported * likely),
             "agreement.by_name": np.log1p(named),
             "agreement.lead": np.clip(candidates.lead(named), -2, 2),
             "agreement.rival": np.log1p(candidates.best_rival(agreement)),
-            "agreement.values": np.log1p(exact),
-            "agreement.matched": np.log1p(matched),
-            "agreement.best_match": best_match,
-            "agreement.match_lead": np.clip(candidates.lead(matched), -2, 2),
-            "agreement.linked": np.log1p(linked),
+            "agreement.values": np.log1p(
+                self.total(support * (matches.partner < 0) * (matches.strength > 0.85))
+            ),
+            "agreement.linked": np.log1p(self.total(sure * (matches.partner >= 0))),
+            "agreement.odds": np.log1p(odds / 4),
+            "agreement.identifier": self.best(self.identifying * (0.3 + 0.7 * support)),
         }
-
-    def _disagreement(
-        self, probability: Floats, votes: Floats, relations: Relations
-    ) -> tuple[FeatureValues, Clashes]:
-        """Where candidates lack the facts that other rows show, or have different ones."""
-        count, kinds = len(self.candidates), self.index.properties.kind
-        candidate, relation = self._expected(relations)
-        claims = pack(self.candidates.cell[candidate], relation)
-        elsewhere = np.maximum(relations.agreeing[relation] - pick(votes, locate(self._row_keys, claims)), 0)
-        coverage = np.minimum(elsewhere / relations.rows[relation].clip(1), 1)
-        property, backward = relations.property[relation], relations.inverse[relation]
-        missed = locate(self._sides, pack(candidate, relations.other[relation])) < 0
-        clashing = missed & ~backward & self.has(candidate, property)
-        weight, own = probability[candidate] * clashing, factorize(claims)[1]
-        differing = sums(relation, weight, len(relations))[relation] - sums(own, weight, len(own))[own]
-        clash = elsewhere / (elsewhere + differing.clip(0) + 0.5) * clashing
-        kind = pick(kinds, np.where(property < len(kinds), property, -1))
-        sorts = {
-            "link": (kind == ValueKind.ENTITY) & (property != QUALIFIER),
-            "qualifier": property == QUALIFIER,
-            "number": kind == ValueKind.NUMBER,
-            "date": kind == ValueKind.DATE,
-            "text": kind == ValueKind.TEXT,
-        }
-        features = {
-            "agreement.expected": np.log1p(sums(candidate, coverage, count)),
-            "agreement.missed": maxima(candidate, coverage * missed, count),
-            "agreement.missed_all": np.log1p(sums(candidate, coverage * missed, count)),
-            **{f"clash.{name}": maxima(candidate, clash * which, count) for name, which in sorts.items()},
-            "clash.all": np.log1p(sums(candidate, clash, count)),
-        }
-        return features, Clashes(candidate[clashing], relation[clashing], clash[clashing])

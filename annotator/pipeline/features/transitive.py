@@ -1,29 +1,21 @@
 """An entity's links, with those that follow from them: a town in a county is also in the county's state."""
 
-from functools import lru_cache
-
 import numpy as np
 
-from annotator.arrays import Bools, Ints, firsts
-from annotator.graph.index import Index, Properties
-from annotator.graph.vocabulary import combined
+from annotator.arrays import Ints, firsts
+from annotator.graph.index import Index
+from annotator.pipeline.settings import SETTINGS
 
-_STEPS = 12  # enough to climb from a species to its kingdom
 _LINKS_PER_STEP = 20
-
-
-@lru_cache(maxsize=2)
-def _transitive(properties: Properties) -> Bools:
-    return properties.iri.take(np.arange(len(properties.iri))).is_in(list(combined().transitive)).to_numpy()
 
 
 def further_links(index: Index, owner: Ints, place: Ints) -> tuple[Ints, Ints, Ints]:
     """From owners' outgoing links: each owner, a transitive property, and what it reaches in more steps."""
-    links, transitive = index.outgoing, _transitive(index.properties)
+    links, transitive = index.outgoing, index.properties.transitive
     keep = np.flatnonzero(transitive[links.property[place]])
     owner, property, reached = owner[keep], links.property[place[keep]], links.entity[place[keep]]
     found = [(owner[:0], property[:0], reached[:0])]
-    for _ in range(_STEPS):
+    for _ in range(SETTINGS.transitive_steps):
         at, place = links.of(reached, _LINKS_PER_STEP)
         keep = np.flatnonzero((links.property[place] == property[at]) & (links.entity[place] != reached[at]))
         # One way up from each thing is enough, and keeps a tangled hierarchy from multiplying.

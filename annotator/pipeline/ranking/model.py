@@ -18,7 +18,7 @@ from annotator.pipeline.ranking.network import Network
 from annotator.pipeline.remembered import REMEMBERED_FEATURES
 
 WEIGHTS = Path(__file__).with_name("weights")  # a file for each step
-ENTITY_STEPS = ("first", "second", "third")
+ENTITY_STEPS = ("first", "second", "rank", "decide")
 STEPS = (*ENTITY_STEPS, "type", "property")
 
 
@@ -49,8 +49,7 @@ class Model:
     encoder: str | None = None  # the one that it was trained with
 
     def network(self, step: str, choice: Choice) -> Network:
-        small = step == "third" and (choice.features["popularity.scale"][:1] < 0.6).all()
-        return self.networks["small" if small and "small" in self.networks else step]
+        return self.networks[step]
 
     def probabilities(self, step: str, choice: Choice) -> Floats:
         return self.network(step, choice).probabilities(choice.group, choice.features)

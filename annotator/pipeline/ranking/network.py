@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from annotator.arrays import Floats, Ints, maxima
+from annotator.arrays import Bools, Floats, Ints, firsts
 from annotator.pipeline.features.feature import FeatureValues
 
 # Inputs and weights are whole numbers of these steps. Sums of their products are then exact in
@@ -26,10 +26,11 @@ def input_matrix(features: FeatureValues, names: Sequence[str]) -> Floats:
 
 def softmax(group: Ints, scores: Floats, none: bool = True) -> Floats:
     """Probabilities within each group, which by default also holds the option 'none' with a score of 0."""
-    lifted = scores if none else scores - scores.min(initial=0)
-    highest = maxima(group, lifted, group[-1] + 1 if len(group) else 0)
-    odds = np.exp(lifted - highest[group])
-    return (odds / (np.bincount(group, odds) + none * np.exp(-highest))[group]).astype(np.float32)
+    if not len(group):
+        return scores
+    highest = np.maximum.reduceat(scores, np.flatnonzero(firsts(group))).clip(0 if none else -np.inf)
+    odds = np.exp(scores - highest[group])
+    return (odds / (np.bincount(group, odds) + (np.exp(-highest) if none else 0))[group]).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,5 +65,14 @@ class Network:
         scores = self.output.astype(np.float64) @ hidden.astype(np.float64)
         return (scores / (INPUT_STEPS * WEIGHT_STEPS**2)).astype(np.float32)
 
-    def probabilities(self, group: Ints, features: FeatureValues, none: bool = True) -> Floats:
-        return softmax(group, self.scores(input_matrix(features, self.names)), none)
+    def gradients(self, matrix: Floats) -> Floats:
+        """By feature and option, how much one whole step more of the feature would add to the score."""
+        active = self.inputs @ matrix + self.bias[:, None] * INPUT_STEPS > 0
+        active[0] = True
+        return self.inputs.T @ (self.output[:, None] * active) / (INPUT_STEPS * WEIGHT_STEPS**2)
+
+    def probabilities(
+        self, group: Ints, features: FeatureValues, none: bool = True, allowed: Bools | bool = True
+    ) -> Floats:
+        scores = self.scores(input_matrix(features, self.names))
+        return softmax(group, np.where(allowed, scores, scores - 50), none) * allowed

@@ -1,4 +1,4 @@
-"""All the evidence on a candidates of candidates, and one round of weighing it."""
+"""All the features of a set of candidates, and one round of scoring them."""
 
 from dataclasses import dataclass
 
@@ -11,14 +11,20 @@ from annotator.pipeline.candidates.lookup import Hits, Lookup
 from annotator.pipeline.candidates.pruning import Pruned
 from annotator.pipeline.constraints import ResolvedConstraints
 from annotator.pipeline.features.coherence import Coherence
-from annotator.pipeline.features.context import header_features, words_in_row
+from annotator.pipeline.features.context import column_features, header_features, words_in_row
+from annotator.pipeline.features.contradiction import Clashes, Contradiction, meets_requirements
+from annotator.pipeline.features.correspondence import Correspondence
 from annotator.pipeline.features.declared import AVERAGED, COMPARED
+from annotator.pipeline.features.distance import distance_features
 from annotator.pipeline.features.duplicate_rows import duplicate_features, duplicate_groups
 from annotator.pipeline.features.feature import CandidatePairs, FeatureValues
 from annotator.pipeline.features.lexical import lexical_features
-from annotator.pipeline.features.row import Clashes, RowEvidence
+from annotator.pipeline.features.meaning import Meanings, without_meanings
+from annotator.pipeline.features.prior import prior_features
+from annotator.pipeline.features.row import RowEvidence
+from annotator.pipeline.ranking.decision import decide
 from annotator.pipeline.ranking.model import Choice, Model
-from annotator.pipeline.ranking.network import softmax
+from annotator.pipeline.ranking.network import Network, softmax
 from annotator.pipeline.task import Options
 
 # A class that the user has set raises these, like a column full of agreeing entities.
@@ -31,6 +37,8 @@ class ScoredCandidates:
 
     scorer: "Scorer"
     probability: Floats
+    share: Floats  # the same, given that one of the cell's candidates is meant
+    network: Network
     features: FeatureValues
     support: Floats  # of each match
     clashes: Clashes
@@ -41,7 +49,7 @@ class ScoredCandidates:
 
 
 class Scorer:
-    """A pruned candidates, with everything about it that stays the same from round to round."""
+    """Pruned candidates, with everything about them that stays the same from round to round."""
 
     def __init__(
         self,
@@ -51,69 +59,99 @@ class Scorer:
         pruned: Pruned,
         options: Options,
         earlier: "Scorer | None" = None,
+        meanings: Meanings | None = None,
     ) -> None:
-        index, candidates = lookup.index, pruned.candidates
+        index, candidates, hits = lookup.index, pruned.candidates, pruned.candidates.hits
         self.batch, self.lookup, self.constraints, self.candidates = batch, lookup, constraints, candidates
         self.options = options
         self.first_guess = softmax(candidates.group, np.minimum(pruned.score, 40) - 10)
         self.rows = RowEvidence(batch, index, candidates, pruned.matches, constraints)
+        self._contradiction = Contradiction(self.rows)
+        self._correspondence = Correspondence(batch, index, candidates)
         self.duplicates: Ints = earlier.duplicates if earlier else duplicate_groups(batch)
         self.coherence = Coherence(batch, lookup, candidates)
-        self._lexical = (
-            earlier._lexical_again(lookup, candidates.hits)
-            if earlier
-            else lexical_features(batch, lookup, candidates.hits)
+        self._of_pairs = (
+            earlier._pair_features_again(lookup, hits) if earlier else self._pair_features(lookup, hits)
         )
-        self._of_hits = self._lexical | header_features(batch, index, candidates) | self.coherence.potential()
-        self._fixed = self._for_candidates(self._of_hits) | words_in_row(
-            batch, index, lookup.variants, candidates
+        self._of_hits = (
+            self._of_pairs
+            | column_features(batch, hits, self._of_pairs["name.equal"])
+            | self.coherence.potential()
+            | (meanings.features(hits) if meanings else without_meanings(len(hits)))
         )
-        self._fixed |= self._added()
-        for name in self._fixed.keys() & COMPARED:
-            self._fixed[f"{name}.lead"] = candidates.lead(self._fixed[name].astype(np.float32).clip(0))
-        self._fixed["name.rivals"] = np.log(pruned.offered) / 3
+        self._fixed = (
+            self._for_candidates(self._of_hits)
+            | words_in_row(batch, index, lookup.variants, candidates)
+            | distance_features(batch, index, candidates)
+            | self._added()
+        )
+        self._fixed |= self._leads(self._fixed)
+        equal = self._fixed["name.equal"]
+        self._fixed["name.namesakes"] = np.log1p(
+            np.bincount(candidates.group, equal)[candidates.group] - equal
+        )
+        self._fixed["name.rivals"] = (
+            np.log(np.minimum(pruned.offered, 100)) / 3 * self._fixed["popularity.graph_size"]
+        )
 
     def score(self, step: str, model: Model, probability: Floats) -> ScoredCandidates:
         """New probabilities, from the evidence as it looks under the old ones."""
-        candidates, votes = self.candidates, self.coherence.votes(probability)
-        features = self._fixed | self._for_candidates(self._down_column(votes))
-        features["class.fit.lead"] = candidates.lead(features["class.fit"])
-        repeats = self.batch.mentions.count[candidates.hits.mention][candidates.hit]
-        features["repeat.same_text"] = (votes[candidates.hit] * repeats - probability).clip(0) / repeats
-        features["repeat.count"] = np.log(np.minimum(repeats, 20)) / 3
-        along_row, support, clashes = self.rows.score(probability)
-        features |= along_row | duplicate_features(self.duplicates, candidates, probability)
+        candidates, votes, row_votes = (
+            self.candidates,
+            self.coherence.votes(probability),
+            self.rows.votes(probability),
+        )
+        against, clashes = self._contradiction.score(row_votes)
+        features = (
+            self._for_candidates(self._down_column(votes))
+            | self.rows.agreement(row_votes)
+            | against
+            | self._correspondence.score(probability)
+            | duplicate_features(self.duplicates, candidates, probability)
+        )
+        features |= self._of_repeats(votes, probability, features["agreement.by_name"])
+        features |= self._leads(features) | self._fixed
         features["name.outdone"] = self._outdone(features)
-        # What the other rows with this text say by their facts, which no earlier verdict can have swayed.
-        named = along_row["agreement.by_name"]
-        pooled = (sums(candidates.hit, named, len(votes))[candidates.hit] - named).clip(0) / repeats
-        features |= {"repeat.agreement": pooled, "repeat.agreement.lead": candidates.lead(pooled)}
         choice = Choice(self.batch, candidates.cell, candidates.group, candidates.entity, features)
-        filled = self.batch.cells.filled[candidates.cell]
-        probability = np.where(filled, model.probabilities(step, choice), self._singled_out(features))
-        return ScoredCandidates(
-            self, self.constraints.overrule(candidates, probability), features, support, clashes
+        network = model.network(step, choice)
+        allowed = meets_requirements(
+            self.rows, self.constraints.required, features["correspondence.agrees"] > 0.5
+        )
+        share = network.probabilities(choice.group, features, none=step != "rank", allowed=allowed)
+        found = decide(model, choice, share, probability) if step == "rank" else share
+        found = np.where(
+            self.batch.cells.filled[candidates.cell], found, self._singled_out(features) * allowed
+        )
+        found = self.constraints.overrule(candidates, found)
+        return ScoredCandidates(self, found, share, network, features, row_votes.support, clashes)
+
+    def _pair_features(self, lookup: Lookup, hits: Hits) -> FeatureValues:
+        """The features that depend on nothing but a mention, its column and an entity."""
+        return (
+            lexical_features(self.batch, lookup, hits)
+            | prior_features(lookup.index, hits.entity)
+            | header_features(self.batch, lookup, hits)
         )
 
-    def _lexical_again(self, lookup: Lookup, hits: Hits) -> FeatureValues:
-        """The spelling features of a later candidates's hits, of which most are known from this one."""
+    def _pair_features_again(self, lookup: Lookup, hits: Hits) -> FeatureValues:
+        """Those of a later round's hits, of which most are known from this one."""
         known = self.candidates.hits
         place = locate(pack(known.mention, known.entity), pack(hits.mention, hits.entity))
-        new = (pick(known.variant, place, -1) != hits.variant) | (pick(known.name, place) != hits.name)
+        new = place < 0
+        for field in ("variant", "name", "cosine", "alike_names"):
+            new |= pick(getattr(known, field), place) != getattr(hits, field)
         place[new] = len(known) + np.arange(new.sum())
-        added = lexical_features(self.batch, lookup, hits[new])
-        return {name: np.concatenate([values, added[name]])[place] for name, values in self._lexical.items()}
+        added = self._pair_features(lookup, hits[new])
+        return {name: np.concatenate([values, added[name]])[place] for name, values in self._of_pairs.items()}
 
     def _added(self) -> FeatureValues:
         """The user's own features."""
         if not self.options.features:
             return {}
         batch, index, hits = self.batch, self.lookup.index, self.candidates.hits[self.candidates.hit]
-        text, header = (
-            batch.mentions.text.gather(hits.mention),
-            batch.columns.header.gather(batch.mentions.column[hits.mention]),
-        )
-        pairs = CandidatePairs(index, hits.entity, text, header, index.entities.label.take(hits.entity))
+        header = batch.columns.header.gather(batch.mentions.column[hits.mention])
+        text, label = batch.mentions.text.gather(hits.mention), index.entities.label.take(hits.entity)
+        pairs = CandidatePairs(index, hits.entity, text, header, label)
         return {
             feature.name: np.nan_to_num(np.asarray(feature.compute(pairs), np.float32)).clip(-8, 8)
             for feature in self.options.features
@@ -123,24 +161,40 @@ class Scorer:
     def _for_candidates(self, of_hits: FeatureValues) -> FeatureValues:
         return {name: values[self.candidates.hit] for name, values in of_hits.items()}
 
+    def _leads(self, features: FeatureValues) -> FeatureValues:
+        lead = self.candidates.lead
+        return {
+            f"{name}.lead": lead(features[name].astype(np.float32).clip(0))
+            for name in features.keys() & COMPARED
+        }
+
+    def _of_repeats(self, votes: Floats, probability: Floats, agreement: Floats) -> FeatureValues:
+        hit = self.candidates.hit
+        repeats = self.batch.mentions.count[self.candidates.hits.mention][hit]
+        return {
+            "repeat.same_text": (votes[hit] * repeats - probability).clip(0) / repeats,
+            "repeat.count": np.log(np.minimum(repeats, 20)) / 3,
+            # What the other rows with this text say by their facts, which no earlier verdict can have swayed.
+            "repeat.agreement": (sums(hit, agreement, len(votes))[hit] - agreement).clip(0) / repeats,
+        }
+
     def _down_column(self, votes: Floats) -> FeatureValues:
         """Features of the hits."""
         coherence, own = self.coherence, self._of_hits
         features, voters = coherence.score(votes), coherence.others(votes)
-        mentions = np.bincount(self.batch.mentions.column)[coherence.column]
-        features["column.size"] = np.log(np.minimum(mentions, 30)) / 3
-        features["column.linked"] = voters / mentions
+        features["column.linked"] = voters / np.bincount(self.batch.mentions.column)[coherence.column]
         for name in AVERAGED:
             features[f"{name}.usual"] = coherence.others(votes * own[name]) / (voters + 0.5)
         features["popularity.gap"] = np.abs(own["popularity.links"] - features["popularity.links.usual"])
         vouched = (self.constraints.type[coherence.column] >= 0) & ~features["class.none"]
-        for name in _VOUCHED:
+        for name in _VOUCHED if vouched.any() else ():
             features[name] = np.where(vouched, np.maximum(features[name], 0.9), features[name])
         return features
 
     def _outdone(self, features: FeatureValues) -> Bools:
         """Whether a rival has the cell as its very label, and suits the row and column no worse."""
         as_label = features["name.exact"] & features["name.label"] & ~features["name.lost_comma"]
+        as_label &= ~features["variant.trimmed"] & ~features["variant.part"]
         standing = features["agreement.matched"] - features["clash.all"] + features["class.best"] + 5
         return ~as_label & (self.candidates.highest(standing * as_label) > standing - 0.1)
 

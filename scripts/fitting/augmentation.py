@@ -28,7 +28,7 @@ _HEADERS = 150
 _HIDDEN = 0.2
 
 
-def drill_set(index: Index) -> tuple[Examples, Graph]:
+def lone_columns(index: Index) -> tuple[Examples, Graph]:
     random, arrays = Random(0), np.random.default_rng(0)
     # The better known a thing is, the likelier a graph is to hold it.
     hidden = arrays.random(len(index)) < _HIDDEN / (1 + index.entities.popularity / 30)
@@ -39,7 +39,7 @@ def drill_set(index: Index) -> tuple[Examples, Graph]:
         entities = entities[index.entities.label.counts(entities) > 2]
         if not len(entities):
             continue
-        name = f"drill-{number}"
+        name = f"column-{number}"
         texts = _written(random, split_qualifier(index.entities.label.take(entities))[0].to_list())
         answers = index.entities.iri.take(np.where(hidden[entities], -1, entities)).fill_null(NIL)
         records = [([text], answer) for text, answer in zip(texts, answers, strict=True)]
@@ -61,7 +61,7 @@ def drill_set(index: Index) -> tuple[Examples, Graph]:
         tasks.append(Task(from_rows(name, header, []), Targets(np.stack([0 * columns, columns], 1))))
         gold += [(name, 0, column, [answer]) for column, answer in enumerate(meanings)]
     cea = pl.DataFrame(gold, ["table", "row", "column", "answers"], orient="row")
-    return with_answers(f"drills-{index.vocabulary}", tasks, Gold(cea), index), LocalGraph(
+    return with_answers(f"augmented-{index.vocabulary}", tasks, Gold(cea), index), LocalGraph(
         _without(index, hidden)
     )
 

@@ -1,0 +1,208 @@
+"""What the alignment of a cell's words with a name's says about each hit."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from annotator.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    distinct,
+    factorize,
+    locate,
+    maxima,
+    pack,
+    pick,
+    sums,
+    unpack,
+)
+from annotator.graph.probes import word_probes
+from annotator.pipeline.batch import Batch
+from annotator.pipeline.candidates.lookup import Hits, Lookup
+from annotator.pipeline.candidates.variants import VariantKind
+from annotator.pipeline.features.feature import FeatureValues
+from annotator.pipeline.features.lexicon import lexicon
+from annotator.text.alignment import AlignedWords, Likeness, align
+from annotator.text.hashing import Letters
+from annotator.text.words import NEGATION, WordLists
+
+# These variants only serve to find a name, which then answers for the whole cell.
+_SEARCH_ONLY = [VariantKind.TRIMMED, VariantKind.EQUIVALENT]
+_LIGHT = 0.25  # the weight of function words and legal forms, beside others as rare
+# The features of a name that equals the cell; all others are 0.
+_OF_EQUALS = (
+    "cell_covered",
+    "name_covered",
+    "cell_shared",
+    "name_shared",
+    "all_aligned",
+    "all_firm",
+    "same_first",
+    "same_last",
+    "in_order",
+)
+
+
+def word_features(batch: Batch, lookup: Lookup, hits: Hits, equal: Bools) -> FeatureValues:
+    """Features of the hits, of which some are known to be `equal` to their cells."""
+    variants = lookup.variants
+    written = np.where(np.isin(variants.kind[hits.variant], _SEARCH_ONLY), hits.mention, hits.variant)
+    unequal = np.flatnonzero(~equal)
+    pairs, pair = factorize(pack(written[unequal], np.maximum(hits.name[unequal], 0)))
+    place = np.full(len(hits), -1)
+    place[unequal] = pair
+    features = _Alignment(batch, lookup, *unpack(pairs)).features()
+    return {f"words.{name}": pick(values, place, name in _OF_EQUALS) for name, values in features.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class _Side:
+    """One side's aligned words, with what each counts for."""
+
+    words: AlignedWords
+    weight: Floats
+    extra: Bools  # left over, and no mere function word or legal form
+    excused: Floats  # how far leaving the word out is usual
+
+
+class _Alignment:
+    def __init__(self, batch: Batch, lookup: Lookup, variant: Ints, name: Ints) -> None:
+        index, variants, mentions = lookup.index, lookup.variants, len(batch.mentions)
+        self.count, self.mention = len(variant), variants.mention[variant]
+        rewritten, (names, right) = distinct(variant[variant >= mentions]), factorize(name)
+        keys = [variants.key.head(mentions), variants.key.gather(rewritten), index.names.key.take(names)]
+        self.words = words = WordLists(pl.concat(keys, rechunk=True))
+        self.left = np.where(variant < mentions, variant, mentions + locate(rewritten, variant))
+        self.right = mentions + len(rewritten) + right
+        self.lexicon = lexicon(index)
+        self.learnt = self.lexicon.find(words.hash)
+        self.frequency = index.names.probes.ranges(word_probes(Letters.of(words.text))[1])[1]
+        size = len(index.names.key) + 20
+        rarity = np.log1p(size / (self.frequency + 1)) / np.log1p(size)
+        self.rarity = (rarity * np.where(words.is_function_word, _LIGHT, 1)).astype(np.float32)
+        cell, name_words = align(words, self.left, self.right, partial(self._learnt, self.lexicon.synonymy))
+        self.cell = self._side(cell, self._share_in_column(batch, cell))
+        self.name = self._side(name_words, 0)
+
+    def _learnt(self, values: Floats, one: Ints, other: Ints) -> Floats:
+        return self.lexicon.of_pairs(values, self.learnt[one], self.learnt[other])
+
+    def _share_in_column(self, batch: Batch, cell: AlignedWords) -> Floats:
+        """How many of the column's other texts have each word. What most have, as "District", says little."""
+        words, column = self.words, batch.mentions.column
+        own = words.offsets[len(column)]
+        keys, place = factorize(pack(column[words.owner[:own]], words.word[:own]))
+        column_of_word = column[self.mention[cell.pair]]
+        others = pick(np.bincount(place) - 1, locate(keys, pack(column_of_word, cell.word)))
+        return np.sqrt(np.minimum(others / (np.bincount(column)[column_of_word] + 3), 1))
+
+    def _side(self, side: AlignedWords, usual: Floats | float) -> _Side:
+        legal = self.words.in_legal_form[side.place]
+        extra = (side.likeness <= Likeness.PARTIAL) & ~legal & ~self.words.is_function_word[side.word]
+        excused = np.maximum(usual, pick(self.lexicon.omissible, self.learnt[side.word]))
+        return _Side(side, self.rarity[side.word] * np.where(legal, _LIGHT, 1), extra, excused)
+
+    def _total(self, side: _Side, values: Floats | Bools) -> Floats:
+        return sums(side.words.pair, values, self.count)
+
+    def _most(self, side: _Side, values: Floats | Bools) -> Floats:
+        return maxima(side.words.pair, values, self.count)
+
+    def features(self) -> FeatureValues:
+        features = self._of_differences() | self._of_order() | self._of_the_rest_of_the_cell()
+        for label, side in (("cell", self.cell), ("name", self.name)):
+            features |= {f"{label}_{name}": values for name, values in self._of_side(side).items()}
+        both = features["cell_extra"] + features["name_extra"]
+        loosest = np.maximum(*(self._most(side, self._is_loose(side)) for side in (self.cell, self.name)))
+        return features | {
+            "all_aligned": both == 0,
+            "all_firm": (both == 0) & (loosest == 0),
+            "replaced": np.minimum(features["cell_unexplained"], features["name_unexplained"]),
+            "number_conflict": features["cell_number"] * features["name_number"],
+            "letter_conflict": features["cell_letter"] * features["name_letter"],
+        }
+
+    @staticmethod
+    def _is_loose(side: _Side) -> Bools:
+        return (side.words.likeness == Likeness.TYPO) | (side.words.likeness == Likeness.INITIAL)
+
+    def _of_side(self, side: _Side) -> FeatureValues:
+        aligned, word, weight, learnt = side.words, side.words.word, side.weight, self.learnt[side.words.word]
+        total = np.maximum(self._total(side, weight), 1e-3)
+        missing = side.extra * (1 - aligned.strength)
+        unexplained = missing * weight * (1 - side.excused)
+        counted = self.words.value[word] >= 0
+        return {
+            "covered": self._total(side, weight * aligned.strength) / total,
+            "shared": self._total(side, weight * (aligned.likeness >= Likeness.ABBREVIATION)) / total,
+            "extra": np.log1p(self._total(side, side.extra)),
+            "unexplained": np.log1p(self._total(side, unexplained)),
+            "rarest_extra": self._most(side, unexplained),
+            "essential": self._most(side, missing * pick(self.lexicon.essential, learnt)),
+            "contrastive": self._most(side, missing * pick(self.lexicon.contrastive, learnt)),
+            "number": self._most(side, side.extra & counted),
+            "letter": self._most(side, side.extra & ~counted & (self.words.length[word] <= 2)),
+        }
+
+    def _of_differences(self) -> FeatureValues:
+        """A word that the graph does not know is likely a typo; one that it knows names something else."""
+        side, cell, words = self.cell, self.cell.words, self.words
+        loose = (cell.likeness == Likeness.TYPO) | (cell.likeness == Likeness.PARTIAL)
+        frequency, partner = self.frequency[cell.word], cell.partner.clip(0)
+        contrast = np.zeros(len(loose), np.float32)
+        contrast[loose] = self._learnt(self.lexicon.contrast, cell.word[loose], partner[loose])
+        legal = (
+            self._most(s, words.in_legal_form[s.words.place] & (s.words.likeness == 0))
+            for s in (side, self.name)
+        )
+        return {
+            "typo": self._total(side, cell.likeness == Likeness.TYPO).clip(0, 2),
+            "known_typo": self._most(side, loose * np.log1p(np.minimum(frequency, 20)) / 3),
+            "short_typo": self._most(
+                side, (cell.likeness == Likeness.TYPO) * 4 / np.maximum(words.length[cell.word], 4)
+            ),
+            "other_start": self._most(side, loose & (words.start[cell.word] != words.start[partner])),
+            "contrast": self._most(side, contrast),
+            "abbreviated": self._most(side, cell.likeness == Likeness.ABBREVIATION),
+            "inflected": self._most(side, cell.likeness == Likeness.INFLECTION),
+            "unknown": self._most(side, (frequency == 0) & (cell.likeness < Likeness.ABBREVIATION)),
+            "legal_conflict": next(legal) * next(legal),
+        }
+
+    def _of_order(self) -> FeatureValues:
+        cell, words = self.cell.words, self.words
+        word = np.append(words.word, -2)
+        first, last = (
+            cell.place == words.offsets[self.left[cell.pair]],
+            cell.place + 1 == words.offsets[self.left[cell.pair] + 1],
+        )
+        name = self.name.words
+        keys = pack(name.pair, name.word)
+        order = np.argsort(keys, kind="stable")
+        at = pick(order, locate(keys[order], pack(cell.pair, cell.partner.clip(0)))[cell.partner >= 0])
+        pair = cell.pair[cell.partner >= 0]
+        turned = pair[1:][(pair[1:] == pair[:-1]) & (at[1:] < at[:-1])]
+        return {
+            "same_first": self._most(
+                self.cell,
+                first * cell.strength * (cell.partner == word[words.offsets[self.right]][cell.pair]),
+            ),
+            "same_last": self._most(
+                self.cell,
+                last * cell.strength * (cell.partner == word[words.offsets[self.right + 1] - 1][cell.pair]),
+            ),
+            "in_order": np.bincount(turned, minlength=self.count) == 0,
+        }
+
+    def _of_the_rest_of_the_cell(self) -> FeatureValues:
+        """What a variant leaves out, and negations, wherever in the cell they stand."""
+        words = self.words
+        weight = sums(words.owner, self.rarity[words.word], len(words.keys))
+        negations = words.keys.str.contains(NEGATION).to_numpy()
+        return {
+            "left_out": (1 - weight[self.left] / np.maximum(weight[self.mention], 1e-3)).clip(0, 1),
+            "negated": negations[self.mention] != negations[self.right],
+        }

@@ -1,0 +1,40 @@
+"""Whether a cell's best candidate is meant at all: a question apart from which candidate is best."""
+
+import numpy as np
+
+from annotator.arrays import Floats, sums, top
+from annotator.odds import share_of_matches
+from annotator.pipeline.ranking.model import Choice, Model
+from annotator.pipeline.settings import SETTINGS
+
+
+def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats) -> Floats:
+    """Each candidate's probability, from its `share` among its cell's candidates and the `earlier` round's."""
+    batch, best = ranked.batch, top(ranked.group, share, 1)
+    cell, own = ranked.about[best], share[best]
+    column, mentions = (
+        batch.cells.column[cell],
+        np.bincount(batch.mentions.column, minlength=len(batch.columns)),
+    )
+    repeats = batch.mentions.count[batch.cells.mention[cell]]
+    any_meant = sums(ranked.group, earlier, len(best)).clip(1e-4, 1 - 1e-4)
+    of_mentions = sums(batch.cells.mention[cell], any_meant / repeats, len(batch.mentions))
+    in_graph = share_of_matches(
+        of_mentions.clip(0, 1 - 1e-4), batch.mentions.column, mentions, SETTINGS.usual_share_linked
+    )
+    features = {name: values[best] for name, values in ranked.features.items()} | {
+        "rank.share": own,
+        "rank.odds": np.log((own + 1e-3) / (1.001 - own)) / 4,
+        "rank.usual_share": (sums(column, own / repeats, len(mentions))[column] - own / repeats)
+        / mentions[column],
+        "column.in_graph": np.log(in_graph / (1 - in_graph))[column].clip(-4, 4) / 3,
+    }
+    right = model.probabilities(
+        "decide", Choice(batch, cell, np.arange(len(best)), ranked.option[best], features)
+    )
+    right = right * (own > 0)
+    # The others keep their proportions, within what is left.
+    scale = np.minimum(right / np.maximum(own, 1e-6), (1 - right) / np.maximum(1 - own, 1e-6))
+    probability = share * scale[ranked.group]
+    probability[best] = right
+    return probability.astype(np.float32)

@@ -1,0 +1,56 @@
+"""The engine's tuning constants. The shipped weights were fitted with these, so refit after a change."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Pruning:
+    most: int  # candidates for a cell
+    reach: float  # how far a candidate's rough score may lie behind the best one's
+
+
+@dataclass(frozen=True)
+class EngineSettings:
+    # Mentions
+    longest_mention: int = 300  # letters
+    name_columns_per_panel: int = 24  # facts are compared only within such a run of columns
+    aside_share: float = 0.15  # of a column's cells; with so many asides, they become a hidden column
+    most_parts: int = 5  # of a cell with commas or the like
+    most_trimmed: int = 3  # words left off the ends of a cell
+    sampled_rows: int = 12  # that show whether a column holds codes, or a part of a name
+
+    # Lookup. Qualities are on the scale of `Hits.quality`.
+    exact_quality: float = 0.92  # of an equal name, even if an alias or without its brackets
+    near_quality: float = 0.86  # with a name this good within one edit, looser searches wait
+    postings_per_name: int = 400  # the most popular entities; others are reached through the row
+    names_per_probe: int = 60
+    names_per_variant: int = 12
+    names_per_word: int = 150
+    names_per_word_in_class: int = 800
+    studied_names: int = 1_000_000  # a graph with no more gets an n-gram index and a lexicon, at first use
+    ngram_postings: int = 2500  # read for one text, its rarest n-grams first
+    ngram_shortlist: int = 48
+    ngram_names: int = 24
+    meaning_names: int = 16
+
+    # Expansion and pruning
+    sure: float = 0.9  # a cell whose best candidate is less likely is searched again
+    anchor: float = 0.25  # an entity this likely is followed to its neighbours
+    neighbours: int = 300  # of one entity, or with one value
+    first_pruning: Pruning = Pruning(most=8, reach=6)
+    second_pruning: Pruning = Pruning(most=12, reach=8)
+
+    # Features
+    facts_per_entity: int = 300
+    sampled_facts: int = 12  # for coherence down a column
+    class_steps: int = 4  # further up, Wikidata's classes hold everything
+    transitive_steps: int = 12  # enough to climb from a species to its kingdom
+    least_coverage: float = 0.03  # of linked rows; a rarer relation is not expected of a candidate
+    usual_share_linked: float = 0.8  # in the tables that the weights were fitted on
+
+    # Answers
+    identifier_confidence: float = 0.99
+    endorsement: float = 20  # times the odds, for the user's choice in other cells with the same text
+
+
+SETTINGS = EngineSettings()

@@ -1,0 +1,108 @@
+"""Printing the held-out scores of a fit."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from annotator.benchmark.scoring import Submission, mark_tasks, total
+from annotator.pipeline.annotation import Annotation
+from annotator.semtab.gold import NIL
+from annotator.training.examples import Examples
+from annotator.training.fitting import TrainingBatch
+from scripts.fitting.sets import GENERATED
+
+_SMALL_TABLE = 500
+_KEYS = ["table", "row", "column"]
+_BY_TABLE = ("cities", "regions", "countries", "phenotypes")  # their figure is their tables' mean
+
+
+def print_scores(batches: Sequence[TrainingBatch], held_out: Sequence[list[Annotation]]) -> None:
+    sets: dict[str, list[tuple[TrainingBatch, list[Annotation]]]] = defaultdict(list)
+    for batch, annotations in zip(batches, held_out, strict=True):
+        sets[batch.examples.name].append((batch, annotations))
+    links = []
+    for name, parts in sets.items():
+        first = parts[0][0]
+        if first.examples.gold.cea is None:
+            continue
+        if first.options.min_confidence == 0:
+            _print_guesses(name, [guesses(batch.examples, annotations) for batch, annotations in parts])
+        else:
+            own = _print_benchmark(first.examples, [each for _, annotations in parts for each in annotations])
+            links += [] if name.split("-")[0] in GENERATED else [own]
+    if links:
+        _print_reliability(pl.concat(links))
+
+
+def _gathered(annotations: Sequence[Annotation], part: str) -> pl.DataFrame:
+    return pl.concat(getattr(each, part).with_columns(table=pl.lit(each.table.name)) for each in annotations)
+
+
+def guesses(examples: Examples, annotations: Sequence[Annotation]) -> pl.DataFrame:
+    """Each judged cell with its best guess."""
+    assert examples.gold.cea is not None
+    cells = examples.gold.cea.select(*_KEYS, "answers").join(
+        _gathered(annotations, "cells"), on=_KEYS, how="left"
+    )
+    return cells.with_columns(
+        confidence=(pl.col("confidence") * pl.col("entity").is_not_null()).fill_null(0),
+        right=pl.col("answers").list.contains(pl.col("entity")).fill_null(False),
+        answerable=pl.col("answers").list.first() != NIL,
+    )
+
+
+def _print_guesses(name: str, tasks: list[pl.DataFrame]) -> None:
+    """The mean over a set's tasks, and how right its surest links are."""
+    cells, right, confidence = pl.concat(tasks), pl.col("right"), pl.col("confidence")
+    linked = confidence >= 0.5
+    figures = {
+        "top-1": right.sum() / pl.col("answerable").sum(),
+        "F1": 2 * (right & linked).sum() / (linked.sum() + pl.col("answerable").sum()),
+    }
+    parts = cells.partition_by("table") if name in _BY_TABLE else tasks
+    each = pl.concat(part.select(**figures) for part in parts).fill_nan(None)
+    shown = "  ".join(f"{figure}={value:.4f}" for figure, value in each.mean().row(0, named=True).items())
+    for least in (0.5, 0.9, 0.95):
+        sure = cells.filter(confidence >= least)["right"].to_numpy()
+        shown += f"  from {least}: {len(sure) / len(cells):.2f} of cells, {np.mean(sure) if len(sure) else np.nan:.3f} right"
+    print(f"{name:36} {shown}")
+
+
+def _print_benchmark(examples: Examples, annotations: Sequence[Annotation]) -> pl.DataFrame:
+    """Returns the confidence and credit of the set's links."""
+    types = pl.col("types").list.join(" ") if examples.gold.rules.class_sets else pl.col("type")
+    tasks = {"cells": pl.col("entity"), "columns": types, "relations": pl.col("property")}
+    answers = Submission(
+        *(
+            _gathered(annotations, part).with_columns(answer=answer).filter(pl.col("answer") != "")
+            for part, answer in tasks.items()
+        )
+    )
+    marks = mark_tasks(answers, examples.gold, True)
+    assert answers.cea is not None
+    links = answers.cea.join(marks["cea"], on=_KEYS).filter(pl.col("given") > 0)
+    small = [each.table.name for each in annotations if each.table.height <= _SMALL_TABLE]
+    for name, rows in ((examples.name, pl.lit(True)), ("  up to 500 rows", pl.col("table").is_in(small))):
+        scores = {task: total(frame.filter(rows)) for task, frame in marks.items()}
+        shown = "  ".join(
+            f"{task} " + " ".join(f"{k}={v:.4f}" for k, v in each.items()) for task, each in scores.items()
+        )
+        sure = links.filter(rows, pl.col("confidence") >= 0.95)["credit"].to_numpy()
+        print(
+            f"{name:18} {shown}  from 0.95: {sure.mean():.3f} right".replace("precision", "p").replace(
+                "recall", "r"
+            )
+        )
+        if len(small) > 0.9 * len(annotations):
+            break
+    return links.select("confidence", "credit")
+
+
+def _print_reliability(links: pl.DataFrame) -> None:
+    print("\nconfidence  links  right, on the slices' real tables")
+    for low, high in pairwise([0, 0.6, 0.7, 0.8, 0.9, 0.95, 1.001]):
+        credit = links.filter(pl.col("confidence") >= low, pl.col("confidence") < high)["credit"].to_numpy()
+        print(f"{low:.2f} to {high:.2f}  {len(credit) / len(links):.3f}  {credit.mean():.3f}")
