@@ -12,9 +12,10 @@ from annotator.pipeline.annotation import CELLS, COLUMNS, RELATIONS, RIVALS, Ann
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import BestCandidates
 from annotator.pipeline.candidates.ngrams import is_studied
-from annotator.pipeline.columns.report import LEAST_PROPERTY, LEAST_TYPE, column_frame, relation_frame
+from annotator.pipeline.columns.report import column_frame, relation_frame
 from annotator.pipeline.columns.stage import ColumnResults
 from annotator.pipeline.columns.structure import Structure
+from annotator.pipeline.columns.tuning import LEAST_PROPERTY, LEAST_TYPE
 from annotator.pipeline.explain import rivals
 from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.scoring import ScoredCandidates

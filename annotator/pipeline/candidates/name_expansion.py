@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Bools, Floats, Ints, distinct, factorize, pack, ranks, sums, top, unpack
+from annotator.arrays import Bools, Floats, Ints, distinct, factorize, pack, pick, ranks, sums, top, unpack
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import BestCandidates, Candidates
@@ -57,7 +57,8 @@ def more_names(
     studied = is_studied(lookup.index)
     search.by_words(unsure if studied else chosen)
     worded = chosen & variants.key.head(len(column)).str.contains("[a-z]").to_numpy()
-    typed = variants.main_ones(np.flatnonzero(worded & unsure & (usual[column] >= 0) & ~np.bool_(studied)))[1]
+    narrow = (usual >= 0) & (2 * pick(lookup.index.classes.size, usual) < len(lookup.index))
+    typed = variants.main_ones(np.flatnonzero(worded & unsure & narrow[column]))[1]
     asked = np.zeros(len(batch.columns), bool)
     asked[column[chosen]] = True
     found = search.hits[asked[column[search.hits.mention]]]
