@@ -77,6 +77,8 @@ def adapt(folders: Sequence[Path], graph: Graph, out: Path, options: Options) ->
 
 def _local(graph: Graph, sets: Sequence[LabelledTables]) -> LocalGraph:
     """Of a remote graph, one index of all that bears on the tables and their answers."""
+    if isinstance(graph, LocalGraph):
+        return graph
     if graph.whole is not None:
         return LocalGraph(graph.whole)
     batch = make_batch([task for each in sets for task in as_constraints(each.tasks, each.gold)])
