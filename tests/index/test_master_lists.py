@@ -10,7 +10,7 @@ import xlsxwriter
 from annotator.cli import main
 from annotator.errors import AnnotatorError
 from annotator.graph.local.list_layout import find_layout
-from annotator.graph.local.list_values import typed
+from annotator.graph.local.list_values import separator_of, typed
 from annotator.graph.opening import open_graph
 from annotator.graph.spec import ListColumns
 from annotator.text.names import Form
@@ -46,8 +46,12 @@ def test_a_list_keeps_its_ids_and_types_its_columns(opened):
 
 
 def test_small_numbers_are_no_parents_and_neighbours_no_hierarchy(opened):
-    graph = opened({"a.csv": "id,name,floors,parent\n1,Oak House,2,\n2,Elm House,1,1\n3,Ash House,1,2\n"})
+    graph = opened(
+        {"a.csv": "id,name,upper floors,parent\n1,Oak House,2,\n2,Elm House,1,1\n3,Ash House,1,2\n"}
+    )
     assert graph.links("3") == [("column:parent", "2")]
+    graph = opened({"c.csv": "id,name,parent\n1,Oak House,\n2,Elm House,Oak House\n"})
+    assert graph.links("2") == [("column:parent", "1")]
     graph = opened({"b.csv": "id,name,borders\nAA,Arland,BB\nBB,Borland,AA|CC\nCC,Corland,BB\n"})
     assert len(graph.links("BB")) == 2
     assert graph.marked("transitive") == []
@@ -71,6 +75,8 @@ def test_small_numbers_are_no_parents_and_neighbours_no_hierarchy(opened):
             ["common name"],
         ),
         ("sku,description,unit\nA-1,Hex bolt,box\nA-2,Wing nut,box", "sku", ["description"], []),
+        ("town,state,pop_2020,pop num\nAda,OH,1,71\nBly,OR,1,72", None, ["town"], []),
+        ("company,zip code\nAcme,10115\nBolt,20095", None, ["company"], []),
         ("x,y,z\nK1,Saint Ann,red\nK2,Old Mill,red", "x", ["y"], []),
         (
             "code,official_name,name_fr,Synonyms\nA,Oak,Chêne,a|b\nB,Elm,Orme,",
@@ -109,6 +115,12 @@ def test_a_column_decides_how_its_values_are_read(cells, values, datatype):
     found = typed(pl.Series(cells))
     assert found["value"].to_list() == values
     assert {tag.rpartition("#")[2] for tag in found["tag"]} == {datatype}
+
+
+def test_a_comma_divides_only_what_is_plainly_a_list_of_names():
+    columns = (["Ulma,Oulm", "Kil"], ["Korea, Republic of", "Eire"], ["a, b; c"])
+    assert [separator_of(pl.Series(cells), True) for cells in columns] == [",", None, ";"]
+    assert separator_of(pl.Series(["a; b,c"]), False) is None
 
 
 def test_without_ids_answers_are_names_or_else_row_numbers(opened, capsys):

@@ -13,7 +13,8 @@ from annotator.graph.indexing.spill_files import SpillFile, in_order
 from annotator.graph.indexing.workspace import Workspace
 from annotator.graph.vocabulary import Vocabulary
 
-_LARGE_ONTOLOGY = 1000  # classes
+_LARGE_ONTOLOGY = 200  # classes
+_INSTANCES_PER_CLASS = 5  # in a large ontology, such as its units and tags
 _SMALL_GLOSSARY = 5000  # terms
 _CLASSES_PER_INSTANCE = 10  # in a smaller ontology
 
@@ -93,7 +94,8 @@ def _admit_or_bar_classes(nodes: Nodes, words: Vocabulary, space: Workspace) -> 
         instances += (nodes.has(part, Flag.STATED) & ~nodes.has(part, Flag.BARRED | Flag.CLASS)).sum()
         declared += is_declared.sum()
         of_known_graph += (is_declared & nodes.has(part, Flag.HOME)).sum()
-    few_instances = declared >= min(_CLASSES_PER_INSTANCE * instances, max(instances, _LARGE_ONTOLOGY))
+    is_large = declared >= _LARGE_ONTOLOGY and declared * _INSTANCES_PER_CLASS >= instances
+    few_instances = is_large or declared >= _CLASSES_PER_INSTANCE * instances
     admitted = few_instances and 2 * of_known_graph <= declared
     terms = Flag.CLASS if admitted else Flag.TERM
     for part in space.slices(len(nodes)):

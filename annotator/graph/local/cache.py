@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from annotator.graph.local.folder import FORMAT, build_index, build_overlay, is_
 from annotator.graph.local.sources import find_dumps, is_table
 from annotator.graph.spec import BuildOptions
 
-_REVISION = 2  # rises when the same files would give other arrays
+_REVISION = 3  # rises when the same files would give other arrays
 _QUICKLY_INDEXED = 20 << 20  # bytes
 
 
@@ -28,9 +29,11 @@ def open_local(paths: Sequence[Path], cache: Path, options: BuildOptions | None 
     if is_index(paths[0]):
         index = open_index(paths[0])
     else:
-        index = _cached(together, None, cache, options, lambda out: build_index(together, out, options))
-    for path in paths[len(together) :]:
-        index = _overlaid(index, path, cache, options)
+        build = partial(build_index, together, options=options)
+        index = _cached(_versions(cache, together, options), together, None, build)
+    for at in range(len(together), len(paths)):
+        build = partial(build_overlay, index, paths[at], options=options)
+        index = _cached(_versions(cache, paths[: at + 1], options), [paths[at]], index, build)
     return index
 
 
@@ -43,22 +46,15 @@ def _read_together(paths: Sequence[Path]) -> Sequence[Path]:
     return dumps if first < max(_QUICKLY_INDEXED, 100 * rest) else paths[:1]
 
 
-def _overlaid(base: Index, path: Path, cache: Path, options: BuildOptions) -> Index:
-    return _cached([path], base, cache, options, lambda out: build_overlay(base, path, out, options))
+def _versions(cache: Path, paths: Sequence[Path], options: BuildOptions) -> Path:
+    """The folder for the newest index of these files."""
+    return cache / "indexes" / _digest([str(path.resolve()) for path in paths], asdict(options))
 
 
-def _cached(
-    paths: Sequence[Path],
-    base: Index | None,
-    cache: Path,
-    options: BuildOptions,
-    build: Callable[[Path], object],
-) -> Index:
+def _cached(versions: Path, paths: Sequence[Path], base: Index | None, build: Callable[[Path], int]) -> Index:
     files = [file for path in paths for file in _files(path)]
     state = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    place = [str(path.resolve()) for path in paths], base and base.identity, asdict(options)
-    versions = cache / "indexes" / _digest(place)
-    current = versions / _digest(__version__, FORMAT, _REVISION, state)
+    current = versions / _digest(__version__, FORMAT, _REVISION, state, base and (base.identity, base.notes))
     with suppress(AnnotatorError):
         return open_index(current, base)
 

@@ -1,4 +1,4 @@
-"""The numbers and dates in a master list's column, written as RDF writes them."""
+"""The values in a master list's column: several in a cell, and numbers and dates as RDF writes them."""
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,14 @@ _PLAIN_NUMBER = r"^[+-]?(?:[0-9]{1,15}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)
 _GROUPED_NUMBER = r"^[-−$€£]{0,2} ?[0-9][0-9.,'’\s]{0,22}€?$"
 _ISO_DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}.*)?$"
 _OTHER_DATE = r"^(?:[0-9]{1,4}[-./ ]+(?:[0-9]{1,2}|\pL{3,10})[-./ ]+|\pL{3,10}\.? [0-9]{1,2},? )[0-9]{1,4}$"
+
+
+def separator_of(cells: pl.Series, lists_names: bool) -> str | None:
+    """Bars divide any values. A name may hold a comma, so that divides only where cells plainly are lists."""
+    for separator in ("|", ";", "\n") if lists_names else ("|",):
+        if cells.str.contains(separator, literal=True).any():
+            return separator
+    return "," if lists_names and cells.str.contains(r",\pL|,.*,").sum() > len(cells) / 5 else None
 
 
 def typed(values: pl.Series) -> pl.DataFrame:

@@ -11,8 +11,9 @@ from polars import col
 
 from annotator.errors import AnnotatorError
 from annotator.graph.index import Index
-from annotator.graph.local.list_layout import ListLayout, find_layout, header_words, lists_aliases
-from annotator.graph.local.list_values import typed
+from annotator.graph.local.list_headers import ABOVE, words_of
+from annotator.graph.local.list_layout import ListLayout, find_layout, lists_aliases
+from annotator.graph.local.list_values import separator_of, typed
 from annotator.graph.overlay.resolving import iris_of_ids, iris_of_labels
 from annotator.graph.spec import BuildOptions, ListColumns
 from annotator.graph.triples import OWL, RDF, RDFS, SCHEMA, SKOS, triples_of
@@ -23,7 +24,6 @@ from annotator.tables.table import Table
 COLUMN, LIST = "column:", "list:"  # how the IRIs of a list's properties and of its class begin
 
 _MOST = 0.8  # of a column's values; a list may be cut out of a larger one, and lack some parents
-_ABOVE = r"parent|broader|above|higher|upper|part of|within|belongs|reports|manager|is a\b"
 _NO_NAME = r"^(?:[-–—?.]+|[nN]/[aA]|NULL|null|NaN|#N/A)$"
 
 
@@ -78,13 +78,12 @@ class MasterList:
         return pl.DataFrame({"subject": self.ids, "value": values}).drop_nulls()
 
     def _values(self, header: str, is_list: bool = False) -> pl.DataFrame:
-        """A row for each value. Bars divide them; in a list of names without any, semicolons or lines."""
+        """A row for each value."""
         rows = self._beside_ids(self.rows[header])
-        for separator in ("|", ";", "\n") if is_list else ("|",):
-            if rows["value"].str.contains(separator, literal=True).any():
-                rows = rows.with_columns(col("value").str.split(separator)).explode("value")
-                return rows.with_columns(col("value").str.strip_chars()).filter(col("value") != "")
-        return rows
+        if not (separator := separator_of(rows["value"], is_list)):
+            return rows
+        rows = rows.with_columns(col("value").str.split(separator)).explode("value")
+        return rows.with_columns(col("value").str.strip_chars()).filter(col("value") != "")
 
     def _types(self) -> Iterator[pl.DataFrame]:
         own = SKOS + "Concept" if self.layout.is_glossary else LIST + quote(self.name)
@@ -108,7 +107,8 @@ class MasterList:
         for header in self.rows.columns:
             if header in spent or (rows := self._values(header)).is_empty():
                 continue
-            iri, others = COLUMN + quote(header), rows.filter(col("value") != col("subject"))
+            iri = COLUMN + quote(header)
+            others = self._by_id(header, rows).filter(col("value") != col("subject"))
             if self._holds_ids(header, others["value"]):
                 tag = pl.when(~col("value").is_in(self.ids.drop_nulls().implode())).then(pl.lit(""))
                 yield triples_of(others, iri, col("value"), tag)
@@ -121,13 +121,21 @@ class MasterList:
                 )
                 yield _declared(iri, header, OWL + "DatatypeProperty")
 
+    def _by_id(self, header: str, rows: pl.DataFrame) -> pl.DataFrame:
+        """A parent may be given by its name, if no other row has that."""
+        if not re.search(ABOVE, words_of(header)):
+            return rows
+        ids, names = self._beside_ids(_names(self.rows, self.layout)).unique("value", keep="none")
+        is_id = col("value").is_in(self.ids.drop_nulls().implode())
+        return rows.with_columns(pl.when(is_id).then("value").otherwise(col("value").replace(names, ids)))
+
     def _holds_ids(self, header: str, values: pl.Series) -> bool:
-        """Small numbers are other rows' ids by chance, so their header must say so."""
+        """Numbers are other rows' ids by chance, so their header must say so."""
         sample = values.gather_every(len(values) // 1000 + 1)
         share = sample.is_in(self.ids.drop_nulls().implode()).sum() / max(len(sample), 1)
-        if re.search(_ABOVE, header_words(header)):
+        if re.search(ABOVE, words_of(header)):
             return share > 0.3
-        return share >= _MOST and not sample.str.contains(r"^[0-9]+$").all()
+        return share >= _MOST and sample.str.contains(r"^[-0-9.,]+$").sum() < len(sample) / 2
 
 
 def _is_hierarchy(links: pl.DataFrame) -> bool:
