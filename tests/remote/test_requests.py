@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotator.graph.opening import open_spec
-from annotator.graph.remote import variants
+from annotator.graph.remote import search_texts
 from annotator.graph.remote.lookup import DBpediaLookup
 from annotator.graph.remote.service import WebService
 from annotator.graph.remote.sparql import string
@@ -83,7 +83,7 @@ def test_cell_text_stays_text(services, searched, request, name):
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.text("\"'\\\n\r\t{}<>#%@^ux0é ", max_size=20))
 def test_a_literal_reads_back_as_its_text(text):
-    for sent in variants.titles([text]):
+    for sent in search_texts.titles([text]):
         assert [
             row["x"].value for row in pyoxigraph.Store().query(f"SELECT ?x {{ BIND({string(sent)} AS ?x) }}")
         ] == [sent]

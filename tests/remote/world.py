@@ -8,6 +8,7 @@ from pyoxigraph import Literal
 
 from annotator.graph.interface import Sought
 from annotator.graph.wikibase import DIRECT, ENTITY
+from annotator.pipeline.candidates.variants import written_variants
 from tests.remote.stand_ins import ALIAS, LABEL, REDIRECT, SAME_AS
 
 RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
@@ -69,7 +70,10 @@ class World:
 
 def sought(*rows):
     texts = list(dict.fromkeys(text for row in rows for text in row))
-    return Sought([[texts.index(text) for text in row] for row in rows], [[text] for text in texts])
+    return Sought(
+        [[texts.index(text) for text in row] for row in rows],
+        written_variants(pl.Series(texts, dtype=pl.String)),
+    )
 
 
 def has(index, iri):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from annotator.graph.interface import Sought
-from annotator.graph.remote.resemblance import FOUND, MISSPELT, Match, Resemblance, best, keep_best
+from annotator.graph.remote.resemblance import FOUND, MISSPELT, NameMatch, Resemblance, best, keep_best
 from annotator.graph.remote.sources import Backend, SearchStep
 from annotator.graph.remote.store import Hit
 from annotator.graph.remote.subgraph import Subgraph
@@ -40,7 +40,7 @@ class _CandidateSearch:
                 self._beside[mention].update(other for other in row if other != mention)
         self._resemblance = Resemblance()
         self._resemblance.learn(text for spellings in sought.spellings for text in spellings)
-        self._matches: dict[int, dict[str, Match]] = defaultdict(dict)
+        self._matches: dict[int, dict[str, NameMatch]] = defaultdict(dict)
         self._chosen: dict[int, dict[str, float]] = defaultdict(dict)
         self._shared: set[tuple[str, str]] = set()
         self._followed: set[tuple[str, int, str]] = set()
@@ -119,7 +119,8 @@ class _CandidateSearch:
         }
         found = self._store.named_beside(sorted(pair for _, pair in pairs))
         offers = [
-            (mention, {iri: Match(100, name) for iri, name in found[pair]}) for mention, pair in sorted(pairs)
+            (mention, {iri: NameMatch(100, name) for iri, name in found[pair]})
+            for mention, pair in sorted(pairs)
         ]
         self._choose(offers, _BY_NAME)
 
@@ -153,13 +154,13 @@ class _CandidateSearch:
 
     def _choose_among(self, neighbours: Mapping[str, Sequence[Hit]], askers: Mapping[str, list[int]]) -> None:
         self._resemblance.learn(name for hits in neighbours.values() for _, name in hits)
-        offers: list[tuple[int, dict[str, Match]]] = []
+        offers: list[tuple[int, dict[str, NameMatch]]] = []
         for iri, hits in neighbours.items():
             matches = self._resemblance.matches([self._spellings[mention] for mention in askers[iri]], hits)
             offers += zip(askers[iri], matches, strict=True)
         self._choose(offers, _BY_LINK)
 
-    def _choose(self, offers: Sequence[tuple[int, dict[str, Match]]], limit: int) -> None:
+    def _choose(self, offers: Sequence[tuple[int, dict[str, NameMatch]]], limit: int) -> None:
         floor = {
             mention: max(scores.values(), default=0) - _MARGIN for mention, scores in self._chosen.items()
         }

@@ -14,7 +14,7 @@ class DBpediaLookup:
     service: WebService
 
     def search(self, texts: Iterable[str]) -> dict[str, list[Hit]]:
-        """Texts are `variants.plain` words: the service decodes them twice, and fails on a stray `%`."""
+        """Texts are `search_texts.plain` words: the service decodes them twice, and fails on a stray `%`."""
 
         def ask(keys: list[str]) -> dict[str, list[Hit]]:
             return {

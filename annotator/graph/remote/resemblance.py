@@ -1,25 +1,27 @@
-"""A rough measure of likeness, to choose which hits are worth fetching. The engine does the real matching."""
+"""Which hits are worth fetching, by the two cheap measures with which the engine picks its candidates."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from rapidfuzz import fuzz, process
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import cdist
 
 from annotator.graph.remote.store import Hit
+from annotator.text.hashing import Letters, likeness
 from annotator.text.keys import name_keys
 from annotator.text.names import split_qualifier, with_initial
 
 FOUND = 97  # of 100: the name itself, so the search can stop
-MISSPELT = 88  # likely the name with a slip in it
-_WITHIN = 80  # one name holds all the words of the other
-_CLOSE = 60
-_MOST_POSTINGS = 50
+MISSPELT = 83  # likely the name with a slip in it
+_WITHIN = 80  # all that shared pairs of letters can earn, as when one name holds the other
+_CLOSE = 50
+_MOST_NAMESAKES = 50
 
 
 @dataclass(frozen=True)
-class Match:
+class NameMatch:
     score: float
     name: str
 
@@ -37,7 +39,7 @@ class Resemblance:
 
     def matches(
         self, mentions: Sequence[Sequence[str]], hits: Sequence[Hit], least: float = _CLOSE
-    ) -> list[dict[str, Match]]:
+    ) -> list[dict[str, NameMatch]]:
         """For each mention's spellings, the IRIs with a close name, in the order of the hits."""
         named = [(hit, form) for hit in hits for form in self._forms[hit[1]]]
         sought = [
@@ -46,29 +48,29 @@ class Resemblance:
             for text in spellings
             for key in self._forms[text][:1]
         ]
-        found: list[dict[str, Match]] = [{} for _ in mentions]
+        found: list[dict[str, NameMatch]] = [{} for _ in mentions]
         keys, forms = [key for _, key in sought], [form for _, form in named]
         if not (keys and forms):
             return found
-        scores = process.cdist(keys, forms, scorer=fuzz.ratio, score_cutoff=least, dtype=np.uint8)
+        scores = 100 * cdist(keys, forms, scorer=OSA.normalized_similarity, score_cutoff=least / 100)
         if least <= _WITHIN:
-            within = process.cdist(keys, forms, scorer=fuzz.token_set_ratio, score_cutoff=90, dtype=np.uint8)
-            scores = np.maximum(scores, (within * (_WITHIN / 100)).astype(np.uint8))
-        for row, column in zip(*np.nonzero(scores), strict=True):
+            one, other = (Letters.of(pl.Series(texts)).squeezed().signatures() for texts in (keys, forms))
+            scores = np.maximum(scores, _WITHIN * likeness(one[:, None], other[None, :]))
+        for row, column in zip(*np.nonzero(scores >= least), strict=True):
             (iri, name), _ = named[column]
-            keep_best(found[sought[row][0]], iri, Match(float(scores[row, column]), name))
+            keep_best(found[sought[row][0]], iri, NameMatch(float(scores[row, column]), name))
         return found
 
 
-def keep_best(matches: dict[str, Match], iri: str, match: Match) -> None:
+def keep_best(matches: dict[str, NameMatch], iri: str, match: NameMatch) -> None:
     if iri not in matches or match.score > matches[iri].score:
         matches[iri] = match
 
 
-def best(matches: dict[str, Match], limit: int, margin: float) -> list[str]:
-    """The closest IRIs, down to `margin` below the first. Postings of the very name may exceed `limit`."""
+def best(matches: dict[str, NameMatch], limit: int, margin: float) -> list[str]:
+    """The closest IRIs, down to `margin` below the first. Those with the very name may exceed `limit`."""
     ranked = sorted(matches, key=lambda iri: -matches[iri].score)
     ranked = ranked[
-        : max(limit, min(sum(match.score >= FOUND for match in matches.values()), _MOST_POSTINGS))
+        : max(limit, min(sum(match.score >= FOUND for match in matches.values()), _MOST_NAMESAKES))
     ]
     return [iri for iri in ranked if matches[iri].score >= matches[ranked[0]].score - margin]

@@ -12,7 +12,7 @@ from typing import TypeAlias
 from urllib.parse import quote
 
 from annotator.errors import ServiceError
-from annotator.graph.remote import variants
+from annotator.graph.remote import search_texts
 from annotator.graph.remote.lookup import DBpediaLookup
 from annotator.graph.remote.resemblance import FOUND, MISSPELT
 from annotator.graph.remote.service import WebService
@@ -59,9 +59,9 @@ def _endpoint(spec: GraphSpec) -> Backend:
     languages = (*with_parents(spec.languages), "mul") if spec.languages else ()
     store = TripleStore(WebService(str(spec.name), spec), combined(), languages)
     searches = [
-        SearchStep(variants.titles, store.named, unless=math.inf),
-        SearchStep(variants.slips, store.named, unless=MISSPELT),
-        SearchStep(variants.fragments, store.containing),
+        SearchStep(search_texts.titles, store.named, unless=math.inf),
+        SearchStep(search_texts.slips, store.named, unless=MISSPELT),
+        SearchStep(search_texts.fragments, store.containing),
     ]
     return Backend(store, searches, store.facts, [store.endpoint], names_per_request=20)
 
@@ -80,13 +80,13 @@ def _wikidata(spec: GraphSpec) -> Backend:
         store = dataclasses.replace(store, words=index_words)
         facts = store.facts
     searches = [
-        SearchStep(variants.as_written, api.by_prefix, str.lower, math.inf),
-        SearchStep(variants.readings, api.by_prefix, str.lower),
-        SearchStep(variants.slips, store.named, unless=MISSPELT),
-        SearchStep(variants.unstuttered, api.by_prefix, str.lower, MISSPELT),
-        SearchStep(variants.as_written, api.by_words, variants.plain, MISSPELT),
-        SearchStep(variants.beginnings, api.by_prefix, str.lower, MISSPELT),
-        SearchStep(variants.long_words, api.by_words, variants.plain, MISSPELT),
+        SearchStep(search_texts.as_written, api.by_prefix, str.lower, math.inf),
+        SearchStep(search_texts.given, api.by_prefix, str.lower),
+        SearchStep(search_texts.slips, store.named, unless=MISSPELT),
+        SearchStep(search_texts.unstuttered, api.by_prefix, str.lower, MISSPELT),
+        SearchStep(search_texts.as_written, api.by_words, search_texts.plain, MISSPELT),
+        SearchStep(search_texts.beginnings, api.by_prefix, str.lower, MISSPELT),
+        SearchStep(search_texts.long_words, api.by_words, search_texts.plain, MISSPELT),
     ]
     return Backend(
         store, searches, facts, [api.service, endpoint], vocabulary="wikidata", index_words=index_words
@@ -129,10 +129,10 @@ def _dbpedia(spec: GraphSpec) -> Backend:
         WikibaseApi(WebService(spec.wikidata_api_url, spec), languages),
     )
     searches = [
-        SearchStep(variants.as_written, either.in_lookup, variants.plain, math.inf),
-        SearchStep(variants.titles, lambda texts: _only_articles(store.named(texts)), unless=math.inf),
-        SearchStep(variants.readings, either.in_lookup, variants.plain),
-        SearchStep(variants.as_written, either.in_wikidata, str.lower),
+        SearchStep(search_texts.as_written, either.in_lookup, search_texts.plain, math.inf),
+        SearchStep(search_texts.titles, lambda texts: _only_articles(store.named(texts)), unless=math.inf),
+        SearchStep(search_texts.given, either.in_lookup, search_texts.plain),
+        SearchStep(search_texts.as_written, either.in_wikidata, str.lower),
     ]
     return Backend(
         store,

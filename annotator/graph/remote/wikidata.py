@@ -46,7 +46,7 @@ class WikibaseApi:
         )
 
     def by_words(self, texts: Iterable[str]) -> dict[str, list[Hit]]:
-        """Items that mention all the words. Texts are `variants.plain`, and so hold no operators."""
+        """Items that mention all the words. Texts are `search_texts.plain`, and so hold no operators."""
         fixed = {
             "action": "query",
             "list": "search",

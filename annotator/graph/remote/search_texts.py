@@ -1,4 +1,4 @@
-"""What to type into a weak search so that it still finds a name. Each function gives the texts to try."""
+"""What to type into a search that forgives no slip, so that it finds the engine's variants."""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from anyascii import anyascii
 _LONGEST = 200  # Wikidata refuses searches of more than 300 characters
 _PUNCTUATION = r"[\x00-\x26\x28-\x2f\x3a-\x40\x5b-\x60\x7b-\x9f“”„«»]|(?<!\w)'|'(?!\w)"
 _LONGEST_MENDED = 20  # longer names have whole words left to search by
+_MOST_VARIANTS = 4
 _VOWELS = "aeiouy"
 _STUTTER = r"([^\W\d])\1+"
 
@@ -21,21 +22,15 @@ def as_written(spellings: Sequence[str]) -> list[str]:
     return [" ".join(re.sub(r"[\x00-\x1f\\]", " ", spellings[0][:_LONGEST]).split())]
 
 
-def readings(spellings: Sequence[str]) -> list[str]:
-    """The given spellings, without a qualifier, with the surname last, and with "&" spelt either way."""
-    text = as_written(spellings)[0]
-    return [
-        *(as_written([spelling])[0] for spelling in spellings[:4]),
-        re.sub(r" ?\([^()]*\)$", "", text),
-        re.sub(r"^([^,]+), ([^,]+)$", r"\2 \1", text),
-        text.replace(" & ", " and "),
-        re.sub(r"(?<=\w)[?\ufffd]", "e", text),  # for a letter lost to an encoding, any letter beats a gap
-    ]
+def given(spellings: Sequence[str]) -> list[str]:
+    """The engine's likeliest variants. A search tells "&" from "and", which the engine does not."""
+    texts = [as_written([spelling])[0] for spelling in spellings[:_MOST_VARIANTS]]
+    return [*texts, texts[0].replace(" & ", " and ")]
 
 
 def titles(spellings: Sequence[str]) -> list[str]:
     """For a search that tells upper from lower case."""
-    texts = [*readings(spellings), as_written(spellings)[0].replace(" and ", " & ")]
+    texts = [*given(spellings), as_written(spellings)[0].replace(" and ", " & ")]
     return [cased for text in texts for cased in (text, text.capitalize(), text.title(), text.lower())]
 
 
