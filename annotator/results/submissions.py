@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from annotator.pipeline.annotation import Annotation
-from annotator.semtab.conventions import default_format as default_format
 from annotator.semtab.formats import KEYS, Format
 from annotator.tables.table import Targets
 

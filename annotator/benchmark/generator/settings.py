@@ -84,6 +84,3 @@ class GeneratorSettings:
     def __post_init__(self) -> None:
         _require(self.seed >= 0, "seed", "at least 0")
         _require(self.max_f1 is None or 0 < self.max_f1 <= 1, "max_f1", "above 0 and at most 1")
-
-
-Settings = GeneratorSettings
