@@ -23,6 +23,8 @@ from annotator.runs.planning import plan
 from annotator.runs.workers import Call, Crash, local_workers
 from tests.runs.folders import ANNOTATOR, CHECKOUT, contents, wait_for
 
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
+
 
 def start(many, out, *options):
     command = [*ANNOTATOR, *many.arguments, "--out", out, *options]
@@ -119,14 +121,18 @@ def test_one_large_file_is_shared_out_and_resumes(annotate, sample, sample_graph
     assert annotate(table, "--jobs", "1").status == 0 and len(done) == 6  # each but the first, once
     assert annotate(table, "--jobs", "2", "--out", tmp_path / "two").status == 0 and len(done) < 12
     assert contents(tmp_path / "two") == contents(out)
+    with LocalCluster(n_workers=2, threads_per_worker=1, processes=False, **LOOPBACK) as cluster:
+        assert (
+            annotate(table, "--scheduler", cluster.scheduler_address, "--out", tmp_path / "far").status == 0
+        )
+    assert contents(tmp_path / "far") == contents(out)
     alone = annotator.annotate(table, sample_graph).annotation
     assert annotator.open_run(out).annotation("large").annotation.cells.equals(alone.cells)
 
 
 def test_a_cluster_survives_the_loss_of_a_worker(many, out):
-    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
     with ExitStack() as stack:
-        cluster = stack.enter_context(LocalCluster(n_workers=0, processes=False, **settings))
+        cluster = stack.enter_context(LocalCluster(n_workers=0, processes=False, **LOOPBACK))
         command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
         command += ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"]
         command += ["--dashboard-address", "127.0.0.1:0"]
