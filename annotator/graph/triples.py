@@ -16,6 +16,8 @@ SKOS = "http://www.w3.org/2004/02/skos/core#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 QUANTITY = "https://w3id.org/cdt/ucum"  # the datatype of an amount with its unit, such as "168 cm"
 
+_DATE_PARTS = r"^(-\d+|\+?0*\d{1,4})(?:-(\d\d?)(?:-(\d\d?))?)?(?:$|[TZ +-])"
+_UNTYPED_DATE = r"^-?\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?$"  # plain graphs often leave dates so
 _DATE_TYPES = r"#(date|dateTime|dateTimeStamp|gYear|gYearMonth)$"
 _NUMBER_TYPES = r"(?i)#(double|float|decimal|\w*integer|\w*int|\w*long|\w*short)$|/datatype/|/cdt/ucum$"
 
@@ -51,29 +53,26 @@ def with_values(literals: pl.DataFrame) -> pl.DataFrame:
         .explode("object")
         .drop_nulls("object")
     )
-    parts = text.str.extract_groups(r"^(-\d+|\+?0*\d{1,4})(?:-(\d\d?)(?:-(\d\d?))?)?(?:$|[TZ +-])")
-    year, month, day = (parts.struct[part].cast(pl.Float64) for part in range(3))
+    is_date = (pl.col("kind") == ValueKind.DATE) | text.str.contains(_UNTYPED_DATE)
+    year, month, day = (pl.col("parts").struct[part].cast(pl.Float64) for part in range(3))
     date = year * 10_000 + month.fill_null(0) * 100 + day.fill_null(0)
-    # Plain graphs often leave dates untyped.
-    is_date = (kind_of(pl.col("tag")) == ValueKind.DATE) | text.str.contains(
-        r"^-?\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?$"
-    )
     number = text.cast(pl.Float64, strict=False)
     is_quantity = pl.col("tag") == QUANTITY
     plain = (
         pl.concat([literals.filter(~is_point, ~is_quantity), points])
-        .with_columns(
-            value=pl.when(is_date).then(date).when(number.is_finite()).then(number), is_date=is_date
-        )
+        .with_columns(kind=kind_of(pl.col("tag")))
+        .with_columns(is_date=is_date)
+        .with_columns(parts=pl.when("is_date").then(text).str.extract_groups(_DATE_PARTS))
+        .with_columns(value=pl.when("is_date").then(date).when(number.is_finite()).then(number))
         .with_columns(
             kind=pl.when(pl.col("value").is_null())
             .then(int(ValueKind.TEXT))
             .when("is_date")
             .then(int(ValueKind.DATE))
-            .otherwise(kind_of(pl.col("tag")))
+            .otherwise("kind")
             .cast(pl.UInt8)
         )
-        .drop("is_date")
+        .drop("is_date", "parts")
     )
     quantities = literals.filter(is_quantity)
     return pl.concat([plain, *_amounts(quantities)]) if len(quantities) else plain
@@ -84,6 +83,6 @@ def _amounts(quantities: pl.DataFrame) -> list[pl.DataFrame]:
     amount, unit = quantities["object"].str.splitn(" ", 2).struct.unnest()
     written = amount.cast(pl.Float64, strict=False)
     return [
-        quantities.with_columns(value=value, kind=pl.lit(int(ValueKind.NUMBER), pl.UInt8)).drop_nulls("value")
+        quantities.with_columns(kind=pl.lit(int(ValueKind.NUMBER), pl.UInt8), value=value).drop_nulls("value")
         for value in (written, written * unit_factors(unit))
     ]

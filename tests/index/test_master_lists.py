@@ -104,6 +104,7 @@ def test_columns_are_found(text, id, name, aliases):
     [
         (["1,234,567", "12", "8.5"], ["1234567", "12", "8.5"], "double"),
         (["1.234.567", "1.234", "8,5"], ["1234567", "1234", "8.5"], "double"),
+        (["1\u00a0234,5", "12", "n/a"], ["1234.5", "12", None], "double"),
         (["004", "533", "12"], ["004", "533", "12"], ""),
         (["12345678901234567890"], ["12345678901234567890"], ""),
         (["31/01/2020", "02/03/2020"], ["2020-01-31", "2020-03-02"], "date"),
@@ -114,7 +115,7 @@ def test_columns_are_found(text, id, name, aliases):
 def test_a_column_decides_how_its_values_are_read(cells, values, datatype):
     found = typed(pl.Series(cells))
     assert found["value"].to_list() == values
-    assert {tag.rpartition("#")[2] for tag in found["tag"]} == {datatype}
+    assert {tag.rpartition("#")[2] for tag in found.drop_nulls()["tag"]} == {datatype}
 
 
 def test_a_comma_divides_only_what_is_plainly_a_list_of_names():

@@ -1,5 +1,6 @@
 import pytest
 
+from annotator.errors import AnnotatorError
 from annotator.graph.index import ValueKind
 from annotator.graph.local import obo
 from annotator.text.names import Form
@@ -126,6 +127,10 @@ def test_a_graph_without_names_says_so_and_an_option_names_them(opened, capsys):
     assert "--label, such as http://example.org/heading" in said
     assert opened({"g.nt": None}, label_predicates="ex:heading").labels == {"n1": "Oak"}
     assert not capsys.readouterr().err
+    with pytest.raises(AnnotatorError, match="has no predicate title"):
+        opened({"g.nt": None}, label_predicates="title")
+    with pytest.raises(AnnotatorError, match="RDF takes --label"):
+        opened({"g.nt": None}, name_columns="heading")
 
 
 def test_a_vocabulary_without_entities_opens(opened):

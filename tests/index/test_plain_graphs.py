@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotator.graph.indexing import Recipe, build, index_in_memory
+from annotator.graph.indexing import IndexRecipe, build, index_in_memory
 from annotator.graph.indexing.spill_files import SortedSpillFile
 from annotator.graph.indexing.stores import FolderStore
 from annotator.graph.indexing.workspace import Workspace
@@ -87,9 +87,9 @@ def test_spilling_and_the_order_of_triples_change_no_byte(tmp_path):
     on_disk = Workspace(
         FolderStore(tmp_path / "out"), FolderStore(tmp_path / "spill"), tmp_path / "spill", 2048, 2
     )
-    build(triples.sample(fraction=1, shuffle=True, seed=1).iter_slices(70), Recipe(), on_disk)
+    build(triples.sample(fraction=1, shuffle=True, seed=1).iter_slices(70), IndexRecipe(), on_disk)
     in_memory = Workspace()
-    build([triples], Recipe(), in_memory)
+    build([triples], IndexRecipe(), in_memory)
     for name, array in in_memory.out.read_all().items():
         np.testing.assert_array_equal(np.load(tmp_path / "out" / f"{name}.npy"), array, name, strict=True)
     assert on_disk.out.identity() == in_memory.out.identity()

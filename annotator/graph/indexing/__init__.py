@@ -26,12 +26,19 @@ STAGES = ("nodes", "popularity", "entities", "names", "classes", "links", "value
 
 
 @dataclass(frozen=True)
-class Recipe:
+class IndexRecipe:
     languages: Sequence[str] = ()
     skipped_classes: Sequence[str] = ()  # IRIs
     popularity: Mapping[str, int] = field(default_factory=dict)
     words: Vocabulary = field(default_factory=combined)
     label_predicates: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Findings:
+    profile: str  # of the vocabulary that the graph follows
+    named: int  # the entities that the graph gives a name
+    has_chosen_labels: bool  # whether it uses any of the recipe's `label_predicates`
 
 
 def index_in_memory(
@@ -43,20 +50,17 @@ def index_in_memory(
 ) -> Index:
     """Index a small graph. `popularity` gives incoming links that the triples do not show, by IRI."""
     space = Workspace()
-    profile, _ = build(triples, Recipe(languages, (), popularity or {}, vocabulary or combined()), space)
-    return Index.from_arrays(space.out.read_all(), profile, space.out.identity())
+    found = build(triples, IndexRecipe(languages, (), popularity or {}, vocabulary or combined()), space)
+    return Index.from_arrays(space.out.read_all(), found.profile, space.out.identity())
 
 
 def build(
     triples: Iterable[pl.DataFrame],
-    recipe: Recipe,
+    recipe: IndexRecipe,
     space: Workspace,
     begin: Callable[[str], object] = lambda stage: None,
-) -> tuple[str, int]:
-    """Write the arrays to `space.out`. `begin` hears of each of `STAGES`.
-
-    Returns the graph's profile, and how many of its entities it gives a name.
-    """
+) -> Findings:
+    """Write the arrays to `space.out`. `begin` hears of each of `STAGES`."""
     words = recipe.words
     routed = route(triples, words, recipe.languages, recipe.label_predicates, space)
     begin("nodes")
@@ -78,4 +82,4 @@ def build(
     write_values(routed.literals, values, nodes, entities, properties, space)
     begin("properties")
     properties.write_statistics()
-    return classes.profile, entities.named
+    return Findings(classes.profile, entities.named, bool(routed.chosen_labels))

@@ -63,6 +63,7 @@ class Presence(IntEnum):
 
 @dataclass
 class Routed:
+    chosen_labels: set[str]  # the predicates that answer to those that the user has named
     predicates: dict[str, int]  # of the facts; the numbers are provisional
     texts: SpillFile  # hash, role, rank, text: a node's IRI and names, and IRIs it redirects to or lists
     label_nodes: SpillFile  # hash, owner, role, rank, text: who has each label node, and its text
@@ -104,12 +105,13 @@ def route(
     for parts in space.map(sieve.divide, chain([next(frames, SCHEMA.to_frame())], frames)):
         for spill_file, part in zip(spill_files, parts, strict=True):
             spill_file.add(part)
-    return Routed(sieve.predicates, *spill_files)
+    return Routed(sieve.chosen_labels, sieve.predicates, *spill_files)
 
 
 class _Sieve:
     def __init__(self, words: Vocabulary, languages: Sequence[str], labels: Sequence[str]) -> None:
         self.predicates: dict[str, int] = {}
+        self.chosen_labels: set[str] = set()
         self._lock = threading.Lock()
         self._words = words
         self._labels = [label.strip("<>") if "://" in label else _last_part(label) for label in labels]
@@ -193,6 +195,7 @@ class _Sieve:
         for place, label in enumerate(self._labels):
             if label in (predicate, _last_part(predicate)):
                 role, rank = Role.LABEL, place
+                self.chosen_labels.add(predicate)
         is_fact = role == Role.FACT or also_fact
         return (
             int(role),

@@ -12,7 +12,7 @@ import polars as pl
 
 from annotator.errors import AnnotatorError
 from annotator.graph.index import Index, ValueKind
-from annotator.graph.indexing import Recipe, build
+from annotator.graph.indexing import Findings, IndexRecipe, build
 from annotator.graph.indexing.stores import ArrayStore, FolderStore
 from annotator.graph.indexing.workspace import Workspace
 from annotator.graph.local import progress
@@ -59,7 +59,7 @@ def _write_dumps(sources: Sequence[Path], folder: Path, options: BuildOptions, b
     dumps = [Dump(file.path, file.member) for file in find_dumps(sources)]
     need = _MOST_GROWTH * sum(dump.file.size for dump in dumps)
     with closing(progress.reading(dumps, options.languages, _threads(options))) as triples:
-        index, named = _write(triples, need, folder, options, options.label_predicates)
+        index, found = _write(triples, need, folder, options, options.label_predicates)
     count, location = sum(dump.triples for dump in dumps), ", ".join(map(str, sources))
     is_vocabulary = len(index.classes.iri) > 0 or len(index.properties.iri) > 1
     if not len(index) and not is_vocabulary and not (base and count):
@@ -69,27 +69,29 @@ def _write_dumps(sources: Sequence[Path], folder: Path, options: BuildOptions, b
     for name in options.skipped_classes:
         if not index.classes.iri.all().is_in(_class_iris(name)).any():
             progress.warn(f"the graph has no class {name}, so nothing was skipped for it")
-    unnamed = named < _FEW_NAMED * len(index) and not base
-    return Built(index.noting(_lack_of_names(location, named, index)) if unnamed else index, count)
+    if options.label_predicates and not found.has_chosen_labels and not base:
+        raise AnnotatorError(f"{location}: has no predicate {' or '.join(options.label_predicates)} for --label")
+    unnamed = found.named < _FEW_NAMED * len(index) and not base
+    return Built(index.noting(_lack_of_names(location, found.named, index)) if unnamed else index, count)
 
 
 def _write(
     triples: Iterable[pl.DataFrame], need: int, folder: Path, options: BuildOptions, labels: Sequence[str]
-) -> tuple[Index, int]:
-    """The index, and how many of its entities the graph gives a name. It may `need` so many bytes."""
+) -> tuple[Index, Findings]:
+    """A build that may `need` more bytes than it is allowed works on disk."""
     skipped = [iri for name in options.skipped_classes for iri in _class_iris(name)]
-    recipe = Recipe(options.languages, skipped, label_predicates=labels)
+    recipe = IndexRecipe(options.languages, skipped, label_predicates=labels)
     fits, room = need <= options.memory, options.memory // _SPILL_FILES_IN_MEMORY
     with TemporaryDirectory(dir=folder) as spill, closing(progress.stages()) as stages:
         out, scratch = (
             (ArrayStore(), ArrayStore()) if fits else (FolderStore(folder), FolderStore(Path(spill)))
         )
         space = Workspace(out, scratch, None if fits else Path(spill), room, _threads(options))
-        profile, named = build(triples, recipe, space, lambda _: next(stages))
+        found = build(triples, recipe, space, lambda _: next(stages))
     arrays = out.read_all()
     for name, array in arrays.items() if fits else ():
         np.save(folder / f"{name}.npy", array)
-    return Index.from_arrays(arrays, profile, out.identity()), named
+    return Index.from_arrays(arrays, found.profile, out.identity()), found
 
 
 def _threads(options: BuildOptions) -> int:

@@ -5,7 +5,7 @@ import json
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -14,22 +14,22 @@ from typing import Any
 from annotator import __version__
 from annotator.errors import AnnotatorError
 from annotator.graph.index import Index
-from annotator.graph.local.folder import FORMAT, build_index, build_overlay, is_index, open_index
+from annotator.graph.local.folder import FORMAT, write_index, build_overlay, fitted, is_index, open_index
 from annotator.graph.local.sources import find_dumps, is_table
 from annotator.graph.spec import BuildOptions
 
-_REVISION = 3  # rises when the same files would give other arrays
+_REVISION = 4  # rises when the same files would give other arrays
 _QUICKLY_INDEXED = 20 << 20  # bytes
 
 
 def open_local(paths: Sequence[Path], cache: Path, options: BuildOptions | None = None) -> Index:
     """The first graph, with what each later one adds to it."""
     together = _read_together(paths)
-    options = replace(options or BuildOptions(), several_lists=sum(map(is_table, paths)) > 1)
+    options = fitted(options or BuildOptions(), paths)
     if is_index(paths[0]):
         index = open_index(paths[0])
     else:
-        build = partial(build_index, together, options=options)
+        build = partial(write_index, together, options=options)
         index = _cached(_versions(cache, together, options), together, None, build)
     for at in range(len(together), len(paths)):
         build = partial(build_overlay, index, paths[at], options=options)

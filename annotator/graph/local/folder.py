@@ -20,7 +20,7 @@ from annotator.graph.index import Index
 from annotator.graph.local.checksums import checksums, first_damaged, first_misfit
 from annotator.graph.local.migration import from_format_1
 from annotator.graph.local.sources import is_table
-from annotator.graph.spec import BuildOptions
+from annotator.graph.spec import BuildOptions, ListColumns
 from annotator.graph.storage import Arrays
 
 FORMAT = 2
@@ -67,14 +67,26 @@ def _damaged(folder: Path, cause: str) -> AnnotatorError:
     return AnnotatorError(f"{folder}: damaged index: {cause}; build it again with `annotator index`")
 
 
+def fitted(options: BuildOptions, sources: Sequence[Path]) -> BuildOptions:
+    """Refuses options that none of the sources would heed."""
+    lists, indexes = (sum(map(test, sources)) for test in (is_table, is_index))
+    if options.columns != ListColumns() and not lists:
+        raise AnnotatorError(f"{sources[0]}: --id, --name and --alias are for a master list; RDF takes --label")
+    if options.label_predicates and lists + indexes == len(sources):
+        raise AnnotatorError(f"{sources[0]}: --label is for RDF files; a master list takes --name")
+    return replace(options, several_lists=lists > 1)
+
+
 def build_index(sources: Sequence[Path], out: Path, options: BuildOptions | None = None) -> int:
     """Index these files and folders, and return the number of triples. Tables add to what else is there."""
+    return write_index(sources, out, fitted(options or BuildOptions(), sources))
+
+
+def write_index(sources: Sequence[Path], out: Path, options: BuildOptions) -> int:
     from annotator.graph.local.building import write_arrays
 
     _refuse_to_overwrite(out)
     lists = list(filter(is_table, sources))
-    options = options or BuildOptions()
-    options = replace(options, several_lists=options.several_lists or len(lists) > 1)
     first = [source for source in sources if source not in lists] or [lists.pop(0)]
     with _replacing(out) as scratch:
         built = write_arrays(first, scratch, options)

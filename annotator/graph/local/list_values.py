@@ -7,6 +7,7 @@ from polars import col
 from annotator.graph.triples import XSD
 from annotator.text.dates import read_dates
 from annotator.text.numbers import read_numbers
+from annotator.text.values import is_missing
 
 _PLAIN_NUMBER = r"^[+-]?(?:[0-9]{1,15}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?$"
 _GROUPED_NUMBER = r"^[-−$€£]{0,2} ?[0-9][0-9.,'’\s]{0,22}€?$"
@@ -23,16 +24,21 @@ def separator_of(cells: pl.Series, lists_names: bool) -> str | None:
 
 
 def typed(values: pl.Series) -> pl.DataFrame:
-    """The `value` and `tag` of each text. Most decide, but one code such as 007 makes a column text."""
+    """The `value` and `tag` of each text. Most decide, but one code such as 007 makes a column text.
+
+    Among numbers or dates, a mark such as "n/a" is no value.
+    """
     if not values.str.contains(r"^(?:0[0-9]+|[0-9]{16,})$").any():
         for read, datatype in ((_dates, "date"), (_numbers, "double")):
             if (found := read(values)).count() > len(values) / 2:
+                others = values.set(pl.Series(is_missing(values)), None) if found.has_nulls() else values
                 tag = pl.when(col("value").is_null()).then(pl.lit("")).otherwise(pl.lit(XSD + datatype))
-                return found.to_frame("value").select(col("value").fill_null(values), tag=tag)
+                return found.to_frame("value").select(col("value").fill_null(others), tag=tag)
     return values.to_frame("value").with_columns(tag=pl.lit(""))
 
 
 def _numbers(values: pl.Series) -> pl.Series:
+    values = values.str.normalize("NFKC")  # for full-width digits and non-breaking spaces
     plain = values.str.contains(_PLAIN_NUMBER)
     possible = plain if plain.all() else plain | values.str.contains(_GROUPED_NUMBER)
     if possible.equals(plain):

@@ -20,6 +20,7 @@ from annotator.graph.triples import OWL, RDF, RDFS, SCHEMA, SKOS, triples_of
 from annotator.graph.vocabulary import PLAIN
 from annotator.tables.read import read_tables
 from annotator.tables.table import Table
+from annotator.text.keys import clean
 
 COLUMN, LIST = "column:", "list:"  # how the IRIs of a list's properties and of its class begin
 
@@ -60,7 +61,7 @@ class MasterList:
         predicate = pl.when(col("subject").is_first_distinct()).then(pl.lit(RDFS + "label"))
         frames = [
             triples_of(
-                self._beside_ids(_names(self.rows, layout)),
+                self._beside_ids(clean(_names(self.rows, layout))),
                 predicate.otherwise(pl.lit(SKOS + "altLabel")),
                 value,
             )
