@@ -63,7 +63,9 @@ def _with_descendants(classes: Ints, subclasses: tuple[Ints, Ints]) -> Ints:
         return classes
     import networkx  # slow to import, and most builds skip no class
 
-    hierarchy = networkx.DiGraph(zip(*(end.tolist() for end in subclasses), strict=True))
+    hierarchy: networkx.DiGraph[int] = networkx.DiGraph(
+        zip(*(end.tolist() for end in subclasses), strict=True)
+    )
     hierarchy.add_nodes_from(tops := classes.tolist())
     return np.concatenate(list(networkx.bfs_layers(hierarchy, tops)))
 

@@ -70,7 +70,9 @@ def _write_dumps(sources: Sequence[Path], folder: Path, options: BuildOptions, b
         if not index.classes.iri.all().is_in(_class_iris(name)).any():
             progress.warn(f"the graph has no class {name}, so nothing was skipped for it")
     if options.label_predicates and not found.has_chosen_labels and not base:
-        raise AnnotatorError(f"{location}: has no predicate {' or '.join(options.label_predicates)} for --label")
+        raise AnnotatorError(
+            f"{location}: has no predicate {' or '.join(options.label_predicates)} for --label"
+        )
     unnamed = found.named < _FEW_NAMED * len(index) and not base
     return Built(index.noting(_lack_of_names(location, found.named, index)) if unnamed else index, count)
 

@@ -14,7 +14,7 @@ from typing import Any
 from annotator import __version__
 from annotator.errors import AnnotatorError
 from annotator.graph.index import Index
-from annotator.graph.local.folder import FORMAT, write_index, build_overlay, fitted, is_index, open_index
+from annotator.graph.local.folder import FORMAT, build_overlay, fitted, is_index, open_index, write_index
 from annotator.graph.local.sources import find_dumps, is_table
 from annotator.graph.spec import BuildOptions
 

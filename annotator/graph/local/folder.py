@@ -71,7 +71,9 @@ def fitted(options: BuildOptions, sources: Sequence[Path]) -> BuildOptions:
     """Refuses options that none of the sources would heed."""
     lists, indexes = (sum(map(test, sources)) for test in (is_table, is_index))
     if options.columns != ListColumns() and not lists:
-        raise AnnotatorError(f"{sources[0]}: --id, --name and --alias are for a master list; RDF takes --label")
+        raise AnnotatorError(
+            f"{sources[0]}: --id, --name and --alias are for a master list; RDF takes --label"
+        )
     if options.label_predicates and lists + indexes == len(sources):
         raise AnnotatorError(f"{sources[0]}: --label is for RDF files; a master list takes --name")
     return replace(options, several_lists=lists > 1)
