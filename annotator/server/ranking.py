@@ -72,7 +72,7 @@ class Ranker:
         if constraints == state.constraints:
             return state
         touched = self._chunks_of([row for row, _ in _changed_cells(state, constraints)])
-        if len(touched) in (0, self._chunks):
+        if len(touched) in (0, self._chunks) or state.annotation.listed.height:  # lists span the chunks
             return self.rank(constraints)
         # The first chunk speaks for the columns, and so for which of them the others link.
         parts = {n: self._annotate_chunk(constraints, n, state.linked if n else None) for n in touched}

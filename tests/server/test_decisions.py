@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -59,7 +60,11 @@ def test_a_decision_applies_to_its_own_rows_or_is_reported(sample_graph, rows, d
     made = {(rows[row - 1], column, entity) for (row, column), entity in cells.items()}
     applied = {(later[row - 1], order[c], entity) for (row, c), entity in fitted.constraints.cells.items()}
     assert applied <= made
-    assert len(decisions.unfit(fitted.outcomes)) == len(made - applied)
+    lines = decisions.unfit(fitted.outcomes)
+    reported = [
+        int(together[1]) if (together := re.search(r"and (\d+) of its", line)) else 1 for line in lines
+    ]
+    assert sum(reported) == len(made - applied)
     if not renamed and {0, 1, 2} <= set(order):
         assert {each for each in made if rows.count(each[0]) == 1 and each[0] in later} <= applied
 
@@ -100,7 +105,7 @@ def test_a_rule_holds_in_any_file_with_such_a_column_and_yields_to_a_cell(sample
     assert fitted.constraints.cells == {(2, 1): f"{ID}Paris_Texas"}
     assert [line.rpartition(": ")[2] for line in decisions.unfit(fitted.outcomes)] == [
         "the graph lacks it",
-        "the input has no such table",
+        "the input has no such table, and 1 of its decisions fit no other",
     ]
 
 

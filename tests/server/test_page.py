@@ -104,7 +104,7 @@ def test_several_files_are_listed_with_their_doubts_or_their_failure(page, clien
         "two.csv": "Town\nUlm\nPisa\n",
     }
     choose_files(page, client, files)
-    lines = ["paper.pdfFailed: is a PDF", "one.csv1 doubtful", "two.csv0 doubtful"]
+    lines = ["paper.pdfis a PDF", "one.csv1 doubtful", "two.csv0 doubtful"]
     expect(page.locator(".uploads li")).to_contain_text(lines)
     page.locator(".uploads").get_by_role("link", name="one.csv").click()
     expect(page.locator(".status")).to_contain_text("1 doubtful")

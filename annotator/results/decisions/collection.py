@@ -1,6 +1,7 @@
 """All the decisions of a file, a run or an upload."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,8 +13,6 @@ from annotator.results.decisions.fitting import APPLIED, Fitted, fit
 from annotator.results.decisions.kinds import Decision
 from annotator.tables.layout import without_header
 from annotator.tables.table import Table
-
-_NO_TABLE = "the input has no such table"
 
 
 @dataclass(frozen=True)
@@ -50,12 +49,26 @@ class Decisions:
         return fit(self.all, Content(table), graph)
 
     def unfit(self, outcomes: Iterable[tuple[int, str]]) -> list[str]:
-        """A line for each decision that applied to no table, given the outcomes of fitting them to all."""
-        obstacles = dict.fromkeys(range(len(self)), _NO_TABLE)
+        """A line for each decision that applied to no table, given the outcomes of fitting them to all.
+
+        Those of a table that is not there, such as last month's, share one line.
+        """
+        obstacles: dict[int, str] = {}
         for number, obstacle in outcomes:
-            if obstacles[number] != APPLIED:
+            if obstacles.get(number) != APPLIED:
                 obstacles[number] = obstacle
-        return [f"{self.all[number]}: {obstacle}" for number, obstacle in obstacles.items() if obstacle]
+        absent = Counter(each.layout.name for number, each in enumerate(self.all) if number not in obstacles)
+        return [
+            *(
+                f"{self.all[number]}: {obstacles[number]}"
+                for number in sorted(obstacles)
+                if obstacles[number]
+            ),
+            *(
+                f"{name}: the input has no such table, and {count:,} of its decisions fit no other"
+                for name, count in absent.items()
+            ),
+        ]
 
 
 def _has_no_header(decision: Decision) -> bool:

@@ -31,7 +31,7 @@ export async function homeView() {
       "label.drop",
       {},
       chooser,
-      h("strong", {}, "Drop files here, or choose some"),
+      h("strong", {}, "Drop or choose files"),
       h("span.muted", {}, `CSV, TSV, Excel, ODS, Parquet or JSON Lines, up to ${maxBytes >> 20} MB`),
     ),
     uploadList,

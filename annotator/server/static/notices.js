@@ -31,7 +31,7 @@ function unfitList(session, lines, total) {
   return h(
     "details.notice",
     {},
-    h("summary", {}, `${count(total, "decision")} did not fit this table or graph. They are kept.`),
+    h("summary", {}, `Kept, but not applied: ${count(total, "decision")} that did not fit.`),
     h(
       "ul",
       {},

@@ -19,7 +19,7 @@ export function describeReading({ encoding, separator, sheet, headerRow }) {
 
 /** `chosen` is what the reader said before; an empty field leaves it to be found out. */
 export function readingForm(chosen, isText, summary, submit) {
-  const field = (attributes) => h("input", { placeholder: "found out", ...attributes });
+  const field = (attributes) => h("input", { placeholder: "automatic", ...attributes });
   const encoding = field({ value: chosen.encoding, list: "encodings" });
   const separator = field({ value: chosen.separator?.replace("\t", "tab") });
   const headerRow = field({ value: chosen.header_row, type: "number", min: 0 });

@@ -40,7 +40,7 @@ async function send(file, line, isAlone, reading = {}) {
   } catch (error) {
     const retry = () => readingForm(reading, true, error.message, (other) => send(file, line, isAlone, other));
     show(
-      h("span.failure", { role: "alert" }, error.message.replace(`${file.name}: `, "Failed: ")),
+      h("span.failure", { role: "alert" }, error.message.replace(`${file.name}: `, "")),
       h("button.quiet", { onclick: retry }, "Read it otherwise"),
     );
   }
