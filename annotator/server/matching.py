@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
+import numpy as np
 import polars as pl
 from pydantic import BaseModel, BeforeValidator, Field
 
@@ -11,12 +12,12 @@ from annotator.pipeline.task import Constraints, Task
 from annotator.server.cards import cards, key_facts
 from annotator.server.identifiers import Identifiers
 from annotator.server.limits import MAX_CONTEXT, Text
-from annotator.server.lone_names import LoneNames
 from annotator.server.service import Service
-from annotator.tables.table import from_rows
+from annotator.tables.table import Targets, from_rows
 
 _CANDIDATES = 8  # the engine weighs no more for a cell
 _CLEAR_WINNER = 0.85
+_QUERIED = Targets(np.array([[1, 0]]))  # tells the engine that the query names something
 _UNTYPED = 0.8  # an entity without a class may be of the wanted one, but is no clear winner
 
 _listed = BeforeValidator(lambda value: value if isinstance(value, list) else [value] * (value is not None))
@@ -52,9 +53,7 @@ def reconcile(service: Service, ids: Identifiers, queries: Mapping[str, Query]) 
     labels = _labels(service, queries)
     asked = [(key, task) for key, query in queries.items() for task in _tasks(service, query, labels)]
     options = replace(service.options, rivals=_CANDIDATES)
-    annotations = service.annotate(
-        [task for _, task in asked], options, None if options.model else LoneNames()
-    )
+    annotations = service.annotate([task for _, task in asked], options)
     scores: dict[str, dict[str, float]] = {key: {} for key in queries}
     for (key, _), annotation in zip(asked, annotations, strict=True):
         rivals = (annotation.rivals[name].to_list() for name in ("column", "entity", "confidence"))
@@ -93,9 +92,7 @@ def _tasks(service: Service, query: Query, labels: Mapping[str, str]) -> Iterato
             properties[0, column] = iri
     table = from_rows("query", [""] * len(row), [row])
     for wanted in {service.term("classes", name) for name in query.type if name and local} or {None}:
-        yield Task(
-            table, constraints=Constraints(cells, {0: wanted} if wanted else {}, properties, link=(0,))
-        )
+        yield Task(table, _QUERIED, Constraints(cells, {0: wanted} if wanted else {}, properties, link=(0,)))
 
 
 def _described(service: Service, iris: list[str]) -> dict[str, tuple[dict[str, Any], set[str]]]:

@@ -16,7 +16,7 @@ from annotator.tables.table import Table, Targets
 AT = ["row", "column"]
 _BY_CELL = ("cells", "rivals", "listed", "broader")
 _SMALL = 2_000  # cells; such a table is ranked again as a whole
-_AFFECTED_ROWS, _CONTEXT_ROWS = 60, 100
+_AFFECTED_ROWS, _CONTEXT_ROWS = 25, 50
 _NOTICEABLE = 0.02  # a change in confidence
 
 Cell = tuple[int, int]

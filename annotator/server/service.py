@@ -17,7 +17,6 @@ from annotator.graph.interface import Sought
 from annotator.graph.opening import open_spec
 from annotator.graph.spec import GraphSpec
 from annotator.pipeline.annotation import Annotation
-from annotator.pipeline.ranking.model import Model
 from annotator.pipeline.ranking.model_file import load_model
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Options, Task
@@ -43,11 +42,9 @@ class Service:
         self._turns = threading.BoundedSemaphore(_RUNS_AT_ONCE)
         self.term = lru_cache(1024)(self._term)
 
-    def annotate(
-        self, tasks: Sequence[Task], options: Options, model: Model | None = None
-    ) -> list[Annotation]:
+    def annotate(self, tasks: Sequence[Task], options: Options) -> list[Annotation]:
         with self._turns:
-            return annotate_tasks(tasks, self.graph, options, model)
+            return annotate_tasks(tasks, self.graph, options)
 
     @cached_property
     def schema(self) -> Index:

@@ -133,18 +133,18 @@ def test_a_table_stored_after_the_decisions_is_no_copy_of_theirs(sample_graph, t
 @pytest.mark.parametrize(
     ("rows", "fits"),
     [
-        ("Ulm,Germany\nPortland,USA", True),
-        ("Portland,USA\nUlm,Germany", False),
-        ("Portland,USA\nPortland,United States", False),
+        ("Ulm,Germany\nParis,USA\nPisa,Italy", True),
+        ("Paris,USA\nUlm,Germany\nPisa,Italy", False),
+        ("Paris,USA\nParis,France\nPisa,Italy", False),
         ("Ulm,Germany", False),
     ],
 )
 def test_format_1_without_a_copy_links_only_cells_that_bear_it_out(sample_graph, rows, fits):
-    cells = [{"row": 2, "column": 0, "entity": f"{ID}Portland_Maine"}]
+    cells = [{"row": 2, "column": 0, "entity": f"{ID}Paris_Texas"}]
     content = json.dumps({"format": 1, "tables": {"towns": {"cells": cells}}}).encode()
     decisions = stored(read_decisions(content, "old"))
     fitted = decisions.fit(table(f"City,Country\n{rows}"), sample_graph)
-    assert fitted.constraints.cells == ({(2, 0): f"{ID}Portland_Maine"} if fits else {})
+    assert fitted.constraints.cells == ({(2, 0): f"{ID}Paris_Texas"} if fits else {})
     assert bool(decisions.unfit(fitted.outcomes)) is not fits
 
 

@@ -64,7 +64,11 @@ def test_only_a_clear_winner_matches(client):
         {"query": f"{ID}Paris_Texas"},
     )
     assert matched(unique) == ["Edinburgh"]
-    assert (len(twins), matched(twins), unknown) == (2, [], [])
+    assert ([each["name"] for each in twins[:2]], matched(twins), matched(unknown)) == (
+        ["Marigold"] * 2,
+        [],
+        [],
+    )
     assert matched(by_iri) == ["Paris_Texas"]
 
 
