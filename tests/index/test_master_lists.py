@@ -76,6 +76,7 @@ def test_small_numbers_are_no_parents_and_neighbours_no_hierarchy(opened):
         ),
         ("sku,description,unit\nA-1,Hex bolt,box\nA-2,Wing nut,box", "sku", ["description"], []),
         ("town,state,pop_2020,pop num\nAda,OH,1,71\nBly,OR,1,72", None, ["town"], []),
+        ("id,name,brand name\n1,Hex bolt,Acme\n2,Wing nut,Acme", "id", ["name"], []),
         ("company,zip code\nAcme,10115\nBolt,20095", None, ["company"], []),
         ("x,y,z\nK1,Saint Ann,red\nK2,Old Mill,red", "x", ["y"], []),
         (

@@ -85,43 +85,54 @@ def build_index(sources: Sequence[Path], out: Path, options: BuildOptions | None
 
 
 def write_index(sources: Sequence[Path], out: Path, options: BuildOptions) -> int:
-    from annotator.graph.local.building import write_arrays
-
     _refuse_to_overwrite(out)
     lists = list(filter(is_table, sources))
     first = [source for source in sources if source not in lists] or [lists.pop(0)]
+    # Each step is a function, whose mapped files are closed before they move, as Windows requires.
     with _replacing(out) as scratch:
-        built = write_arrays(first, scratch, options)
-        index, triples = built.index, built.triples
-        for path in lists:
-            with TemporaryDirectory(dir=scratch) as changes:
-                triples += build_overlay(index, path, Path(changes, "arrays"), options)
-                merged = open_index(Path(changes, "arrays"), index)
-                for part in Path(changes, "arrays").glob("*.npy"):
-                    part.replace(scratch / part.name)
-            index = merged
-        _write_manifest(scratch, index, index.arrays())
-    return triples
+        return _write_whole(first, scratch, options) + sum(
+            _add_list(path, scratch, options) for path in lists
+        )
 
 
 def build_overlay(base: Index, source: Path, out: Path, options: BuildOptions) -> int:
     """Write the arrays that change when a graph adds to `base`, and return its number of triples."""
+    with _replacing(out) as scratch, TemporaryDirectory(dir=scratch) as own:
+        return _write_changes(base, source, scratch, Path(own), options)
+
+
+def _write_whole(sources: Sequence[Path], folder: Path, options: BuildOptions) -> int:
+    from annotator.graph.local.building import write_arrays
+
+    built = write_arrays(sources, folder, options)
+    _write_manifest(folder, built.index, built.index.arrays())
+    return built.triples
+
+
+def _write_changes(base: Index, source: Path, folder: Path, scratch: Path, options: BuildOptions) -> int:
     from annotator.graph.indexing.stores import FolderStore
     from annotator.graph.local.building import Built, write_arrays
     from annotator.graph.overlay.merging import write_merged
 
-    with _replacing(out) as scratch, TemporaryDirectory(dir=scratch) as own:
-        added = (
-            Built(open_index(source), 0)
-            if is_index(source)
-            else write_arrays([source], Path(own), options, base)
-        )
-        write_merged(base, added.index, changes := FolderStore(scratch))
-        identity = hashlib.sha256((base.identity + added.index.identity).encode()).hexdigest()[:32]
-        _write_manifest(
-            scratch, replace(base, identity=identity).noting(*added.index.notes), changes.read_all()
-        )
+    added = (
+        Built(open_index(source), 0) if is_index(source) else write_arrays([source], scratch, options, base)
+    )
+    write_merged(base, added.index, changes := FolderStore(folder))
+    identity = hashlib.sha256((base.identity + added.index.identity).encode()).hexdigest()[:32]
+    _write_manifest(folder, replace(base, identity=identity).noting(*added.index.notes), changes.read_all())
     return added.triples
+
+
+def _add_list(path: Path, folder: Path, options: BuildOptions) -> int:
+    with TemporaryDirectory(dir=folder) as scratch:
+        triples = build_overlay(open_index(folder), path, changes := Path(scratch, "changes"), options)
+        before, after = (json.loads((each / MANIFEST).read_bytes()) for each in (folder, changes))
+        for part in changes.glob("*.npy"):
+            part.replace(folder / part.name)
+    (folder / MANIFEST).write_text(
+        json.dumps(after | {"checksums": before["checksums"] | after["checksums"]})
+    )
+    return triples
 
 
 def _write_manifest(folder: Path, index: Index, stored: Arrays) -> None:

@@ -31,7 +31,7 @@ def find_layout(rows: pl.DataFrame, given: ListColumns, is_overlay: bool = False
     """`rows` is text, with null for an empty cell. `given` names only columns that it has."""
     free = [header for header in rows.columns if rows[header].count()]
     free = _without(free, given.id, *given.name, *given.aliases)
-    aliases = given.aliases or tuple(_matching(free, words.ALIAS))
+    aliases = given.aliases or tuple(h for h in _matching(free, words.ALIAS) if _mostly_differs(rows[h]))
     name = given.name or _name_by_header(rows, free, aliases)
     id = given.id or _id_by_header(rows, _without(free, *name, *aliases))
     others = _without(free, id, *aliases)
@@ -63,6 +63,11 @@ def _matching(headers: Sequence[str], *patterns: str) -> list[str]:
 
 def _distinct_share(column: pl.Series) -> float:
     return column.drop_nulls().n_unique() / len(column)
+
+
+def _mostly_differs(column: pl.Series) -> bool:
+    """A "brand name" or "variant" that many rows share is a fact about them, not a name of each."""
+    return column.drop_nulls().n_unique() > column.count() / 2
 
 
 def _id_by_header(rows: pl.DataFrame, headers: Sequence[str]) -> str | None:
