@@ -1,6 +1,9 @@
+import polars as pl
 import pytest
 
+import annotator
 from annotator.graph.index import ValueKind
+from annotator.graph.interface import LocalGraph
 from annotator.text.names import Form
 from tests.index.graphs import view
 
@@ -138,3 +141,23 @@ def test_properties_have_their_axioms_and_statistics(graph):
 
 def test_the_ontology_alone_has_no_entities():
     assert view(DUMP.split("\n\n")[0]).entities == []
+
+
+def test_a_disambiguation_page_is_an_answer_only_where_the_row_s_fact_points_to_it():
+    homes = {"Ada_Quill": "Marlow", "Bo_Tarn": "Kelso", "Cy_Verne": "Dunmore", "Di_Ferro": "Ostend"}
+    facts = [
+        f"dbr:{person} dbo:birthPlace dbr:{town}\ndbr:{person} a dbo:Person" for person, town in homes.items()
+    ]
+    pages = [f"dbr:{page} dbo:wikiPageDisambiguates dbr:{page}_(town)" for page in ("Marlow", "Ashby")]
+    towns = [f"dbr:{town} a dbo:Town" for town in ("Marlow_(town)", "Kelso", "Dunmore", "Ostend")]
+    graph = view("\n".join([*facts, *pages, *towns]))
+    assert graph.names("Marlow") == {"marlow": Form.LISTED}
+    assert "Ashby" not in graph.entities
+
+    def marlow(columns):
+        cells = annotator.annotate(pl.DataFrame(columns), LocalGraph(graph.index), min_confidence=0).cells
+        return next(iri for iri in cells["entity"].dropna() if "Marlow" in iri).rpartition("/")[2]
+
+    born = {"born in": list(homes.values())}
+    assert marlow({"person": [person.replace("_", " ") for person in homes], **born}) == "Marlow"
+    assert marlow(born) == "Marlow_(town)"

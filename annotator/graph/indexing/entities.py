@@ -59,7 +59,9 @@ def write_entities(
             out.append_strings(f"entities.{name}", piece[name])
         out.append("entities.popularity", popularity[own])
         by_iri.add(HashTable.encode(hashes, numbers))
-        titles.add(_titles(numbers, Form.LABEL, piece["label"]))
+        is_page = pl.Series(nodes.has(own, Flag.DISAMBIGUATION))
+        titles.add(_titles(numbers, Form.LABEL, piece["label"].set(is_page, None)))
+        titles.add(_titles(numbers, Form.LISTED, piece["label"]).filter(is_page).drop_nulls())
     by_iri.write("entities.by_iri")
     _write_redirects(redirects, successor, space)
     for piece in chain(nodes.aliases.drain(), listed.drain()):
@@ -67,6 +69,7 @@ def write_entities(
         if (former := nodes.has(own, Flag.REPLACED)).any():
             form = np.where(former, Form.FORMER, form)
             texts = texts.str.replace(_OBSOLETE, "").zip_with(pl.Series(former), texts)
+        form = np.where(nodes.has(nodes.target[own], Flag.DISAMBIGUATION), Form.LISTED, form)
         numbers = successor[nodes.target[own]] - 1
         titles.add(_titles(numbers, form, texts).filter(numbers >= 0).drop_nulls())
     addresses = Strings(space.scratch.read("addresses.data"), space.scratch.read("addresses.offsets"))

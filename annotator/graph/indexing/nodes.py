@@ -40,6 +40,7 @@ class Flag:
     CONCEPT = 1 << 15
     DEFINED = 1 << 16  # has a description
     SUPERSEDED = 1 << 17  # deprecated, or said to be replaced
+    DISAMBIGUATION = 1 << 18
 
     STATED = DESCRIBED | NAMED
 
@@ -145,7 +146,7 @@ def _gather(texts: pl.DataFrame, words: Vocabulary) -> _Piece:
     names = texts.filter(role.is_between(Role.LABEL, Role.RELATED))
     lists = texts.filter(role == Role.DISAMBIGUATES)
     flags = _first_flags(iris, words)
-    flags[lists["node"].to_numpy()] |= Flag.BARRED
+    flags[lists["node"].to_numpy()] |= Flag.BARRED | Flag.DISAMBIGUATION
     flags[replaced] |= Flag.REPLACED
     flags[nodes["description"].is_not_null().to_numpy()] |= Flag.DEFINED
     flags[np.concatenate([deprecated, texts.filter(role == Role.REPLACED_BY)["node"].to_numpy()])] |= (

@@ -167,5 +167,8 @@ def _count_links(stated: SpillFile, nodes: Nodes, space: Workspace) -> tuple[Spi
         objects, counts = np.unique(piece["object"].to_numpy(), return_counts=True)
         popularity[objects] = counts
         nodes.mark(objects, Flag.LINKED)
+        # A disambiguation page that a fact points to is what a table made from that fact means.
+        pages = objects[nodes.has(objects, Flag.DISAMBIGUATION) & ~nodes.has(objects, Flag.SKIPPED)]
+        nodes.flags[pages] &= ~np.uint32(Flag.BARRED)
         links.add(piece)
     return links, popularity
