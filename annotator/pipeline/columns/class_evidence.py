@@ -5,10 +5,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Floats, Ints, distinct, firsts, pack, sorting, spread, top, unpack
+from annotator.arrays import Floats, Ints, distinct, firsts, pack, sorting, top, unpack
 from annotator.graph.index import Classes, Index, Links
 from annotator.pipeline.columns import tuning
-from annotator.pipeline.columns.labels import plain_words, words_of
+from annotator.pipeline.columns.labels import evenly, plain_words, words_of
 from annotator.pipeline.columns.terms import terms_of
 from annotator.pipeline.columns.text_search import Scores
 from annotator.pipeline.features.row import Relations
@@ -44,14 +44,14 @@ def _classes_of_like_names(scored: ScoredCandidates) -> Scores:
     scorer = scored.scorer
     index, mentions = scorer.lookup.index, scorer.batch.mentions
     sizes = np.bincount(mentions.column, minlength=len(scorer.batch.columns))
-    column, mention = _evenly(np.cumsum(sizes) - sizes, sizes, tuning.SAMPLED_ENTITIES)
+    column, mention = evenly(np.cumsum(sizes) - sizes, sizes, tuning.SAMPLED_ENTITIES)
     owner, word = words_of(scorer.lookup.variants.key.gather(mention))
     first, last = firsts(owner), firsts(owner[::-1])[::-1]
     ends = np.flatnonzero(first ^ last)
     keys, typesets = _typesets_by_name_end(index)
     sought = pack(last[ends], word[ends])
     start = np.searchsorted(keys, sought)
-    end, place = _evenly(start, np.searchsorted(keys, sought, "right") - start, tuning.SAMPLED_LINKS)
+    end, place = evenly(start, np.searchsorted(keys, sought, "right") - start, tuning.SAMPLED_LINKS)
     voter = column[owner[ends[end]]]
     weight = 1 / (np.bincount(end)[end] + 1) / (2 * np.bincount(column)[voter])
     pools = Scores.summed(voter, typesets[place], weight)
@@ -72,16 +72,9 @@ def _typesets_by_name_end(index: Index) -> tuple[Ints, Ints]:
     return _name_ends[index.classes]
 
 
-def _evenly(starts: Ints, counts: Ints, limit: int) -> tuple[Ints, Ints]:
-    """Like `spread`, but at most `limit` positions of each range, at even steps."""
-    taken = np.minimum(counts, limit)
-    owner, step = spread(np.zeros_like(taken), taken)
-    return owner, starts[owner] + step * counts[owner] // taken[owner]
-
-
 def _sampled(links: Links, entity: Ints) -> tuple[Ints, Ints]:
     """Pairs of a place in `entity` and of a link, spread evenly, since links are sorted by property."""
-    return _evenly(links.offsets[entity], links.counts(entity), tuning.SAMPLED_LINKS)
+    return evenly(links.offsets[entity], links.counts(entity), tuning.SAMPLED_LINKS)
 
 
 def _described(index: Index, entity: Ints) -> tuple[Ints, Ints]:

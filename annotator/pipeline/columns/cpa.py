@@ -1,6 +1,7 @@
 """Column pairs to properties: by the facts that the rows repeat or, failing those, by header and values."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -37,13 +38,25 @@ from annotator.tables.profile import ColumnKind
 
 @dataclass(frozen=True, eq=False)
 class PairProperties(Records):
-    """The best property of each column pair that has any."""
+    """Possible properties of column pairs, by pair and property."""
 
     subject: Ints
     object: Ints
     property: Ints
     probability: Floats
+    by_facts: Bools  # some of the rows repeat facts of it
     guessed: Bools  # neither facts, nor the header, nor the user back it
+
+    def best(self) -> "PairProperties":
+        return self[top(factorize(pack(self.subject, self.object))[1], self.probability, 1)]
+
+    def settled(self, chosen: Mapping[tuple[int, int], int]) -> "PairProperties":
+        """With the user's choices. A pair that the user left without a property has no options."""
+        probability, guessed, kept = self.probability.copy(), self.guessed.copy(), np.ones(len(self), bool)
+        for (subject, target), property in chosen.items():
+            fixed = (self.subject == subject) & (self.object == target)
+            probability[fixed], guessed[fixed], kept[fixed] = 1, False, self.property[fixed] == property
+        return replace(self, probability=probability, guessed=guessed)[kept]
 
 
 def find_properties(
@@ -84,14 +97,10 @@ def find_properties(
     }
     features |= _rival_features(pairs, keys, features)
     choice = Choice(batch, pairs[pair], factorize(pair)[1], property, features)
+    by_facts = features["facts.coverage"] >= tuning.BACKED_BY_FACTS
+    guessed = ~by_facts & (naming < tuning.BACKED_BY_HEADER)
     probability = model.probabilities("property", choice)
-    backed = (features["facts.coverage"] >= tuning.BACKED_BY_FACTS) | (naming >= tuning.BACKED_BY_HEADER)
-    for (own, other), chosen in settled.items():
-        fixed = (subject == own) & (target == other)
-        probability[fixed] = property[fixed] == chosen
-        backed |= fixed
-    best = top(pair, probability, 1)
-    return PairProperties(subject, target, property, probability, ~backed)[best]
+    return PairProperties(subject, target, property, probability, by_facts, guessed).settled(settled)
 
 
 def _topics(index: Index, types: Types, columns: Ints) -> pl.Series:

@@ -46,7 +46,7 @@ class Types(Records):
     """Each column's possible classes, by column and class."""
 
     column: Ints
-    type: Ints
+    type: Ints  # a class; a trained model may also name a property, which is numbered after the classes
     probability: Floats  # that this is the right class
     holds: Floats  # that the right class is this one or lies below it
     credit: Floats  # expected, for this class alone
@@ -137,7 +137,9 @@ class _Options:
     def __init__(self, index: Index, keys: Ints) -> None:
         self.keys, (self.column, self.type) = keys, unpack(keys)
         ancestors = index.classes.ancestors
-        lower, at = ancestors.of(self.type)
+        is_class = np.flatnonzero(self.type < len(index.classes.size))
+        lower, at = ancestors.of(self.type[is_class])
+        lower = is_class[lower]
         upper = locate(keys, pack(self.column[lower], ancestors.type[at]))
         keep = (upper >= 0) & (upper != lower)
         self.lower, self.upper, self.steps = (

@@ -40,9 +40,7 @@ TYPE_FEATURES = [
     Feature("implied.narrower", FOR, "Ranges or descriptions imply it where types are broader."),
     Feature("implied.child", AGAINST, "They imply a subclass."),
     Feature("implied.name.child", AGAINST, "The column's texts hold the label of a subclass."),
-    Feature(
-        "like_names.share", FOR, "Its share of the entities whose names begin or end like the texts."
-    ),
+    Feature("like_names.share", FOR, "Its share of the entities whose names begin or end like the texts."),
     Feature("like_names.against", AGAINST, "How far a class of another branch leads among them."),
     Feature("like_names.child", EITHER, "The largest share of a subclass among them."),
     Feature("like_names.unlinked", FOR, "The class's share, as far as the column lacks typed links."),
@@ -98,3 +96,60 @@ PROPERTY_FEATURES = [
     Feature("values.years", EITHER, "The column holds bare years, and the property dates."),
     Feature("values.size", FOR, "The numbers are of the property's usual size."),
 ]
+
+_TERM = [
+    *_HEADER,
+    *(feature for feature in _HEADER_IN_TABLE if feature.name != "header.best"),
+    Feature("header.trigrams", FOR, "The header and the label share rare runs of letters."),
+    Feature("header.abbreviates", FOR, "The header is the label with letters left out."),
+    Feature("header.letters", FOR, "The share of the header's letters that the label has, in order."),
+    Feature("header.same_number", FOR, "Both hold the same number."),
+    Feature("header.other_number", AGAINST, "The label holds a number that the header lacks."),
+    Feature("definition.header", FOR, "The definition has the header's words."),
+    Feature("definition.title", FOR, "The definition has the words of the table's title."),
+    Feature("definition.table", FOR, "The definition has the words of the table's headers."),
+    Feature("shape.label", FOR, "The label names the shape of the values, such as an email address."),
+    Feature("shape.alone", FOR, "It does, and there is no header."),
+    Feature("shape.range", FOR, "The range names that shape."),
+    Feature(
+        "values.fit", FOR, "The label or the range calls for dates, numbers or words, like the column's."
+    ),
+    Feature("values.clash", AGAINST, "It calls for another kind of value."),
+    Feature("values.undated", AGAINST, "The column holds dates, and the term calls for none."),
+    Feature("term.words", EITHER, "How many words the label has."),
+    Feature("term.defined", FOR, "The term has a definition."),
+    Feature("term.superseded", AGAINST, "The vocabulary has replaced the term."),
+    Feature("term.domains", FOR, "How many classes have the property."),
+    Feature("domain.share", FOR, "The share of the table's properties that the class has or inherits."),
+    Feature("domain.direct", FOR, "The share that were made for this very class."),
+    Feature("column.is_subject", EITHER, "The column is its table's subject."),
+]
+_TERM_IN_TABLE = [
+    Feature("table.taken", AGAINST, "Another column of the table is likely to have the term."),
+    Feature("table.definitions", FOR, "The definition has the words of the other columns' terms."),
+    Feature("domain.doubt", AGAINST, "The other columns speak for a class that lacks the property."),
+]
+_MEANING = [
+    Feature("meaning.label", FOR, "The header means much the same as the label."),
+    Feature("meaning.definition", FOR, "The header means much the same as the definition."),
+    Feature("meaning.titled", FOR, "The header, after the table's title, is close to the definition."),
+    Feature("meaning.titled_label", EITHER, "The header, after the table's title, is close to the label."),
+    Feature("meaning.table", EITHER, "The title with all headers is close to the definition."),
+    Feature("meaning.values", FOR, "There is no header, and the values are close to the term."),
+]
+_MEANING_IN_TABLE = [Feature("meaning.others", FOR, "The term is close to the other columns' terms.")]
+
+
+def term_steps(encoded: bool) -> tuple[str, str]:
+    """The networks that weigh a vocabulary's terms: for a column alone, and then within its table."""
+    return ("term-encoded", "term-in-table-encoded") if encoded else ("term", "term-in-table")
+
+
+COLUMN_FEATURES = {
+    "type": TYPE_FEATURES,
+    "property": PROPERTY_FEATURES,
+    "term": _TERM,
+    "term-in-table": [*_TERM, *_TERM_IN_TABLE],
+    "term-encoded": [*_TERM, *_MEANING],
+    "term-in-table-encoded": [*_TERM, *_MEANING, *_TERM_IN_TABLE, *_MEANING_IN_TABLE],
+}

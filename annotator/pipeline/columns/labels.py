@@ -7,7 +7,7 @@ import polars as pl
 from rapidfuzz.distance import LCSseq, Prefix
 from rapidfuzz.process import cpdist
 
-from annotator.arrays import Floats, Ints, factorize, maxima, members, offsets_of, pack, sums, unpack
+from annotator.arrays import Floats, Ints, factorize, maxima, members, offsets_of, pack, spread, sums, unpack
 from annotator.pipeline.batch import Batch
 from annotator.text.hashing import Letters, mix, short
 from annotator.text.keys import name_keys
@@ -27,6 +27,13 @@ _SPELT_OUT = {
     "id": "identifier",
     "website": "url",
 }
+
+
+def evenly(starts: Ints, counts: Ints, limit: int) -> tuple[Ints, Ints]:
+    """Like `spread`, but at most `limit` positions of each range, at even steps."""
+    taken = np.minimum(counts, limit)
+    owner, step = spread(np.zeros_like(taken), taken)
+    return owner, starts[owner] + step * counts[owner] // taken[owner]
 
 
 def plain_words(texts: pl.Series) -> pl.Series:

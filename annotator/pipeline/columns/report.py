@@ -9,7 +9,7 @@ from annotator.graph.index import Classes
 from annotator.pipeline.columns.cpa import PairProperties
 from annotator.pipeline.columns.cta import Types
 from annotator.pipeline.columns.structure import Structure
-from annotator.pipeline.columns.tuning import LEAST_PROPERTY, LEAST_TYPE
+from annotator.pipeline.columns.tuning import LEAST_PROPERTY, LEAST_TYPE, LEAST_UNASKED_TERM
 from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.pipeline.task import Options
 
@@ -21,14 +21,18 @@ def column_frame(
 ) -> pl.DataFrame:
     batch, classes = scored.scorer.batch, scored.scorer.lookup.index.classes
     own = np.flatnonzero(~batch.columns.hidden)
-    typed = structure.linked.copy()
-    for number, task in enumerate(batch.tasks):
-        typed[[batch.column_of(number, column) for column in task.typed_columns()]] = True
-    types = types[typed[types.column]]
+    types = types[(structure.typed | structure.described)[types.column]]
     best = types[types.best()]
-    best = best[best.holds >= options.threshold(LEAST_TYPE)]
+    least = np.where(
+        structure.typed[best.column], options.threshold(LEAST_TYPE), options.threshold(LEAST_UNASKED_TERM)
+    )
+    best = best[best.holds >= least]
     place = locate(best.column, own)
-    lists = _class_lists(classes, types[types.worth_listing])
+    listed = types.worth_listing & (types.type < len(classes.size)) & (types.holds >= options.threshold(0))
+    lists = _class_lists(classes, types[listed])
+    term = pick(best.type, place, -1)
+    as_class, as_property = np.where(term < len(classes.size), term, -1), (term - len(classes.size)).clip(-1)
+    properties = scored.scorer.lookup.index.properties
     frame = pl.DataFrame(
         {
             "own": own,
@@ -38,8 +42,8 @@ def column_frame(
             ),
             "kind": np.where(structure.linked, "entity", batch.columns.kind)[own].tolist(),
             "is_subject": structure.subject[own],
-            "type": classes.iri.take(pick(best.type, place, -1)),
-            "label": classes.label.take(pick(best.type, place, -1)),
+            "type": classes.iri.take(as_class).fill_null(properties.iri.take(as_property)),
+            "label": classes.label.take(as_class).fill_null(properties.label.take(as_property)),
             "confidence": pick(best.holds, place).astype(np.float64).round(3),
         }
     )

@@ -1,10 +1,27 @@
-"""The steps that follow the linking of cells."""
+"""The steps that follow the linking of cells.
 
-from dataclasses import dataclass
+A column's class and a pair's property have up to three sources: the graph's entities and facts, the words
+of a vocabulary's terms, and a classifier that was trained on the user's own columns.
+"""
 
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from annotator.arrays import Bools, Floats, locate, maxima, pack, pick, sums, unpack
+from annotator.encoder import load_encoder
+from annotator.graph.vocabulary import profiles
+from annotator.pipeline.columns import tuning
+from annotator.pipeline.columns.classifier import ColumnClassifier
+from annotator.pipeline.columns.column_texts import ColumnTexts
 from annotator.pipeline.columns.cpa import PairProperties, find_properties
 from annotator.pipeline.columns.cta import Types, find_types
-from annotator.pipeline.columns.structure import Structure, find_structure
+from annotator.pipeline.columns.domains import Domains
+from annotator.pipeline.columns.structure import Structure, find_structure, with_unlinked_subjects
+from annotator.pipeline.columns.term_matching import TermMatcher
+from annotator.pipeline.columns.terms import is_vocabulary, terms_of
+from annotator.pipeline.columns.text_search import NO_SCORES, Scores
 from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.model import Model
 from annotator.pipeline.ranking.scoring import ScoredCandidates
@@ -15,12 +32,130 @@ from annotator.pipeline.task import Options
 class ColumnResults:
     structure: Structure
     types: Types
-    properties: PairProperties
+    properties: PairProperties  # the best of each pair
 
 
 def annotate_columns(
-    scored: ScoredCandidates, relations: Relations, model: Model, options: Options
+    scored: ScoredCandidates, relations: Relations, model: Model, options: Options, cache: Path | None = None
 ) -> ColumnResults:
     structure = find_structure(scored, relations)
     types = find_types(scored, relations, structure.subject, model)
-    return ColumnResults(structure, types, find_properties(scored, relations, types, structure.pairs, model))
+    properties = find_properties(scored, relations, types, structure.pairs, model)
+    is_trained = any(name.startswith(ColumnClassifier.PREFIX) for name in model.arrays)
+    if is_trained or is_vocabulary(scored.scorer.lookup.index) or options.min_confidence == 0:
+        unlinked = _WithoutLinks(scored, structure, model, options, cache)
+        properties, domains = unlinked.properties(properties, types)
+        structure, types = unlinked.types(types, domains)
+    return ColumnResults(structure, types, properties.best())
+
+
+class _WithoutLinks:
+    """Adds the vocabulary's and the classifiers' evidence to the graph's."""
+
+    def __init__(
+        self,
+        scored: ScoredCandidates,
+        structure: Structure,
+        model: Model,
+        options: Options,
+        cache: Path | None,
+    ) -> None:
+        self._scored, self._model = scored, model
+        batch, index = self._batch, self._index = scored.scorer.batch, scored.scorer.lookup.index
+        self._texts, self._is_vocabulary = ColumnTexts(batch), is_vocabulary(index)
+        self._encoder = load_encoder(options.encoder) if options.encoder else None
+        self._matcher = TermMatcher(
+            self._texts, index, model, self._encoder if self._is_vocabulary else None, cache
+        )
+        self._classifiers = {
+            task: ColumnClassifier.stored(model.arrays, task) for task in ("type", "property")
+        }
+        declared = np.count_nonzero(index.properties.facts[1:] == 0)
+        self._has_properties = self._is_vocabulary and declared > tuning.PROPERTIES_PER_CLASS * len(
+            index.classes.size
+        )
+        relates = self._has_properties or self._classifiers["property"] is not None
+        self._structure = with_unlinked_subjects(scored, structure) if relates else structure
+
+    def properties(self, found: PairProperties, types: Types) -> tuple[PairProperties, Domains | None]:
+        pairs, domains = self._structure.pairs, None
+        pair = locate(pairs, pack(found.subject, found.object))
+        found, pair = found[pair >= 0], pair[pair >= 0]
+        backed = maxima(pair, found.probability * found.by_facts, len(pairs))
+        trust = backed if self._has_properties else np.bincount(pair, minlength=len(pairs)) > 0
+        scores = Scores(pack(pair, found.property), found.probability)
+        named = NO_SCORES
+        if (trust < 1).any() and len(terms_of(self._index.properties).searchable):
+            linked = types[self._structure.linked[types.column]]
+            named, domains = self._matcher.properties(
+                pairs, Scores(pack(linked.column, linked.type), linked.probability)
+            )
+        scores = _mixed(scores, trust, named, 1 - trust)
+        if (classifier := self._classifiers["property"]) and len(pairs):
+            learnt = classifier.probabilities(self._texts, self._index, self._encoder, *unpack(pairs)[::-1])
+            scores = _with_learnt(scores, learnt, backed)
+        pair, property = unpack(scores.keys)
+        subject, target = unpack(pairs[pair])
+        earlier = locate(pack(locate(pairs, pack(found.subject, found.object)), found.property), scores.keys)
+        probability, guessed = scores.value, pick(found.guessed, earlier, True)
+        if self._has_properties or classifier:
+            guessed = ~pick(found.by_facts, earlier) & (probability < tuning.BACKED_BY_CONFIDENCE)
+        every = PairProperties(subject, target, property, probability, pick(found.by_facts, earlier), guessed)
+        return every.settled(self._scored.scorer.constraints.properties), domains
+
+    def types(self, found: Types, domains: Domains | None) -> tuple[Structure, Types]:
+        columns, structure, settled = (
+            self._batch.columns,
+            self._structure,
+            self._scored.scorer.constraints.type,
+        )
+        count, classifier = len(columns), self._classifiers["type"]
+        untargeted = np.array([task.targets is None and not task.is_header for task in self._batch.tasks])
+        wanted = structure.typed.copy()
+        if self._is_vocabulary or classifier:
+            # Where properties say what a column holds, only things have classes.
+            things = structure.subject | (not self._has_properties) | (classifier is not None)
+            wanted |= untargeted[columns.table] & ~columns.hidden & things
+        trust = self._typed_share() if self._is_vocabulary else np.bincount(found.column, minlength=count) > 0
+        if profiles()[self._index.vocabulary].things_are_classes:  # the header is then linked like a cell
+            trust = trust | (self._texts.header != "").to_numpy()
+        scores, named = Scores(pack(found.column, found.type), found.probability), NO_SCORES
+        open_ = wanted if self._is_vocabulary else structure.typed
+        if (open_ & (trust < 1)).any() and len(terms_of(self._index.classes).searchable):
+            named = self._matcher.classes(
+                np.flatnonzero(open_), structure.subject & self._has_properties, domains
+            )
+        scores = _mixed(scores, trust, named, 1 - trust)
+        if classifier and wanted.any():
+            own = np.flatnonzero(~columns.hidden & np.isin(columns.table, columns.table[wanted]))
+            learnt = classifier.probabilities(self._texts, self._index, self._encoder, own, None)
+            place, term = unpack(learnt.keys)
+            scores = _with_learnt(scores, Scores(pack(own[place], term), learnt.value), self._typed_share())
+        column, term = unpack(scores.keys)
+        probability = np.where(settled[column] >= 0, settled[column] == term, scores.value).astype(np.float32)
+        return replace(structure, described=wanted & ~structure.typed), Types.of(
+            self._index, Scores(scores.keys, probability)
+        )
+
+    def _typed_share(self) -> Floats:
+        """For each column, the share of its texts that are linked to an entity with a class."""
+        scorer, count = self._scored.scorer, len(self._batch.columns)
+        typed = self._index.entities.typeset[self._scored.candidates.hits.entity] > 0
+        votes = sums(scorer.coherence.column, scorer.coherence.votes(self._scored.probability) * typed, count)
+        return np.minimum(
+            1.5 * votes / np.maximum(np.bincount(self._batch.mentions.column, minlength=count), 1), 1
+        )
+
+
+def _mixed(one: Scores, weight: Floats | Bools, other: Scores, other_weight: Floats) -> Scores:
+    """The weights are by owner."""
+    owner, term = unpack(np.concatenate([one.keys, other.keys]))
+    weights = np.concatenate([weight[owner[: len(one.keys)]], other_weight[owner[len(one.keys) :]]])
+    return Scores.summed(owner, term, np.concatenate([one.value, other.value]) * weights)
+
+
+def _with_learnt(scores: Scores, learnt: Scores, backed: Floats) -> Scores:
+    """The other evidence counts where the classifier knows no label, or as far as the graph backs it."""
+    share = 1 - tuning.GRAPH_BESIDE_CLASSIFIER * backed
+    known = sums(unpack(learnt.keys)[0], learnt.value, len(backed))
+    return _mixed(learnt, share, scores, 1 - share * known)

@@ -1,16 +1,19 @@
 """Which columns hold entities, which is each table's subject, and which pairs of columns to relate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annotator.arrays import Bools, Ints, distinct, maxima, pack, sums, top
+from annotator.arrays import Bools, Ints, distinct, locate, maxima, pack, pick, sums, top, unpack
 from annotator.graph.index import QUALIFIER
 from annotator.pipeline.columns import tuning
+from annotator.pipeline.columns.labels import header_words
 from annotator.pipeline.features.facts import same_property
 from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.tables.profile import ColumnKind
+
+_NAME_HEADER = r"^(?:full )?(?:name|title)$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +21,8 @@ class Structure:
     linked: Bools
     subject: Bools
     pairs: Ints  # sorted; `pack` of a subject and an object column
+    typed: Bools  # its class is wanted: it is linked, or a target, or the user has set it
+    described: Bools  # it gets a class only if a term or a trained label fits it well
 
 
 def find_structure(scored: ScoredCandidates, relations: Relations) -> Structure:
@@ -40,14 +45,20 @@ def find_structure(scored: ScoredCandidates, relations: Relations) -> Structure:
         & ((found > tuning.LINKED_SHARE) | _has_sure_links(scored))
         & ~is_text
     )
-    pairs = []
+    pairs, typed = [], scored.scorer.constraints.type >= 0
     for number, task in enumerate(batch.tasks):
         first = batch.column_of(number, 0)
         if task.targets or task.constraints.link is not None:
             entities[first : first + task.table.width] = False
         entities[[first + column for column in task.named_columns()]] = True
+        typed[[first + column for column in task.typed_columns()]] = True
         asked = [*task.constraints.properties, *(task.targets.pairs if task.targets else ())]
         pairs += [(first + s, first + o) for s, o in asked if s != o and max(s, o) < task.table.width]
+
+    # A term of a vocabulary says what a column means, not that it holds entities.
+    settled = np.flatnonzero(scored.scorer.constraints.type >= 0)
+    termed = settled[scored.scorer.lookup.index.classes.size[scored.scorer.constraints.type[settled]] == 0]
+    entities[termed] &= found[termed] > tuning.LINKED_SHARE
 
     main = forward[forward.strongest(1)]
     fullest = maxima(columns.table, filled, len(batch.tasks))[columns.table]
@@ -75,7 +86,41 @@ def find_structure(scored: ScoredCandidates, relations: Relations) -> Structure:
     ]
     asked_pairs = pack(*np.array(pairs, np.int64).reshape(-1, 2).T)
     every = [asked_pairs, pack(subject_of[others], others), pack(shown.column, shown.other)]
-    return Structure(entities, subject, distinct(np.concatenate(every)))
+    return Structure(
+        entities, subject, distinct(np.concatenate(every)), typed | entities, np.zeros(count, bool)
+    )
+
+
+def with_unlinked_subjects(scored: ScoredCandidates, structure: Structure) -> Structure:
+    """Give each table whose things are not in the graph a subject, and relate the other columns to it."""
+    batch = scored.scorer.batch
+    columns, cells, count = batch.columns, batch.cells, len(batch.columns)
+    texts = unpack(distinct(pack(cells.column, cells.text)[cells.filled]))[0]
+    varied = (np.bincount(texts, minlength=count) + 0.01) / (columns.height + 0.01)
+    found = sums(cells.column[scored.candidates.cell], scored.probability, count) / (columns.height + 0.01)
+    keeps = maxima(columns.table, structure.subject & (varied * found > 0.4), len(batch.tasks)) > 0
+    able = np.flatnonzero(~keeps[columns.table] & ~columns.hidden & ~columns.is_header)
+    identifies = np.isin(
+        columns.kind, [ColumnKind.NAME, ColumnKind.CODE, ColumnKind.COUNTER, ColumnKind.EMPTY]
+    )
+    is_name = header_words(batch).str.contains(_NAME_HEADER).to_numpy()
+    asked = np.isin(np.arange(count), unpack(structure.pairs)[0])
+    untargeted = np.array([task.targets is None for task in batch.tasks])[columns.table]
+    score = (
+        identifies * (np.minimum(varied, 0.8) + 0.5 * is_name)
+        - 0.1 * columns.position
+        + 9 * (asked & ~untargeted)
+    )
+    chosen = able[top(columns.table[able], score[able], 1)]
+    subject = structure.subject & keeps[columns.table]
+    subject[chosen] = True
+    subject_of = pick(chosen, locate(columns.table[chosen], columns.table), -1)
+    others = able[untargeted[able] & ~subject[able]]
+    own = unpack(structure.pairs)[0]
+    settled = [pack(*np.array(pair)) for pair in scored.scorer.constraints.properties]
+    kept = keeps[columns.table[own]] | ~untargeted[own] | np.isin(structure.pairs, settled)
+    pairs = distinct(np.append(structure.pairs[kept], pack(subject_of[others], others)))
+    return replace(structure, subject=subject, pairs=pairs)
 
 
 def _has_sure_links(scored: ScoredCandidates) -> Bools:

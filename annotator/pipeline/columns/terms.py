@@ -1,12 +1,16 @@
 """A graph's classes or properties as terms: their labels and definitions, ready to be searched."""
 
 from functools import cached_property, lru_cache
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from annotator.arrays import Floats, Ints, distinct, factorize, join, pack, sorting, unpack
-from annotator.graph.index import QUALIFIER, Classes, Properties
+from annotator.encoder import Encoder
+from annotator.graph.embeddings import EmbeddedTexts, embed_texts
+from annotator.graph.index import QUALIFIER, Classes, Index, Properties
+from annotator.graph.vocabulary import PLAIN
 from annotator.pipeline.columns import tuning
 from annotator.pipeline.columns.labels import Phrases, align, initials, letter_runs, plain_words, words_of
 from annotator.pipeline.columns.text_search import NO_SCORES, Scores, TextSearch
@@ -15,6 +19,16 @@ from annotator.text.hashing import Letters, short
 
 _UNIT = r" \([^()]{1,8}\)$"  # as in "area total (km2)"
 _DEFINITION_LETTERS = 240
+
+
+def is_vocabulary(index: Index) -> bool:
+    """Whether most of the graph's terms have no instance and no fact, as in schema.org or a glossary."""
+    if index.vocabulary != PLAIN:
+        return False
+    use = np.concatenate(
+        [index.classes.size[~index.classes.general], index.properties.facts[QUALIFIER + 1 :]]
+    )
+    return bool(2 * np.count_nonzero(use) < len(use))
 
 
 def stems(keys: pl.Series) -> tuple[Ints, Ints]:
@@ -31,12 +45,19 @@ class Terms:
 
     def __init__(self, source: Classes | Properties) -> None:
         self.source = source
+        self._embedded: dict[tuple[Encoder, Path | None], tuple[EmbeddedTexts, EmbeddedTexts]] = {}
         if isinstance(source, Classes):
             use, answerable = source.size, ~source.general
         else:
             use, answerable = source.facts, np.arange(len(source.facts)) != QUALIFIER
         order = np.argsort(-use, kind="stable")
         self.searchable = np.sort(order[answerable[order]][: tuning.MOST_TERMS])
+
+    def numbers(self, iris: pl.Series) -> Ints:
+        """The term with each IRI, or -1."""
+        every = self.source.iri.take(np.arange(len(self.source.iri)))
+        held = every.is_in(iris.implode()).arg_true()
+        return iris.replace_strict(every.gather(held), held, default=-1, return_dtype=pl.Int64).to_numpy()
 
     def labels(self, terms: Ints) -> pl.Series:
         return plain_words(self.source.label.take(terms).str.replace(_UNIT, ""))
@@ -55,6 +76,14 @@ class Terms:
     @cached_property
     def by_definition(self) -> TextSearch:
         return self._search(*stems(self._labels + " " + plain_words(self.definitions(self.searchable))))
+
+    def embedded(self, encoder: Encoder, cache: Path | None) -> tuple[EmbeddedTexts, EmbeddedTexts]:
+        """The searchable terms' labels, and their labels with definitions."""
+        if (encoder, cache) not in self._embedded:
+            defined = self._labels + ": " + self.definitions(self.searchable)
+            labels, definitions = (embed_texts(each, encoder, cache) for each in (self._labels, defined))
+            self._embedded[encoder, cache] = labels, definitions
+        return self._embedded[encoder, cache]
 
     def spelt_by(self, owner: Ints, words: Ints) -> tuple[Ints, Ints]:
         """The distinct pairs of a word's owner and a term whose whole label is that word, sorted."""

@@ -21,18 +21,38 @@ SUGGESTING_SHARE = 0.2  # of a column's names or entities
 PROPERTIES_BY_HEADER = 40
 USUAL_PROPERTIES = 30
 SETTLING_COVERAGE = 0.6  # where facts agree in more rows, what is merely usual is not weighed
-TERMS_BY_HEADER = 16
-TERMS_BY_VALUES = 8
+TERMS_BY_HEADER = 8  # for each way of searching
+TERMS_BY_MEANING = 12
+TERMS_BY_TOPIC = 16
 SUBJECT_CLASSES = 12
 
 # Samples and caps, which keep time level as tables and graphs grow.
 SAMPLED_ENTITIES = 24  # of a column
 SAMPLED_LINKS = 12  # of an entity, in each direction
+TOPIC_HEADERS = 20  # of a table
 SAMPLED_CELLS = 12  # of a column
 DESCRIPTION_WORDS = 8  # the kind of a thing comes early in its description
 NAME_EXAMPLES = 300_000  # entities that show what the names of each class look like
 MOST_TERMS = 20_000
 MOST_EMBEDDED_TERMS = 6_000
+
+# Vocabularies.
+PROPERTIES_PER_CLASS = 0.1  # with fewer, the columns themselves are given terms, as from a glossary
+TOPIC_VOTES = 2  # a title that names a class counts like so many columns with its properties
+GRAPH_BESIDE_CLASSIFIER = 0.6  # the say of links and facts, where a trained classifier disagrees
+
+# The trained classifier: how much each view of a column counts in the likeness of two columns.
+VIEW_WEIGHTS = {"letters": 0.3, "words": 0.1, "pattern": 0.2, "ends": 0.12, "sizes": 0.08, "header": 0.5}
+MEANING_WEIGHT = 0.35
+SUBJECT_WEIGHT = 0.15  # of the subject column, beside the object column
+DEFINITION_WEIGHT = 0.3  # of the likeness between the values and the label's own definition
+RIDGE = 0.2
+COMPANY_WEIGHT = 3.0  # of the labels that the table's other columns probably have
+COMPANY_BY = (0.4, 0.3, 0.5)  # shared companions, like definitions and like tables, beside shared tables
+EXCLUSION_WEIGHT = 1.0  # against a label that another column has
+UNKNOWN_LABELS = 0.1  # the share of new columns that are expected to have none of the trained labels
+MOST_TRAINING_COLUMNS = 8_000
+MOST_TOKENS = 30_000
 
 # Which columns hold entities.
 LINKED_SHARE = 0.15
