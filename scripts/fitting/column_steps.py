@@ -3,13 +3,18 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from annotator.graph.interface import LocalGraph
+from annotator.pipeline.ranking.model import STEPS
 from annotator.training.descent import Recipe
+from annotator.training.examples import read_examples
 from annotator.training.fitting import TrainingBatch
+from scripts.fitting.header_drill import header_drill
 
 RECIPES = {
     "type": Recipe(units=8, steps=2000, groups_per_step=64, decay=8e-4, starts=3, dropout=0.02),
     "property": Recipe(units=10, steps=1200, groups_per_step=48, decay=1e-3, starts=3, dropout=0.02),
 }
+_DRILL_WEIGHT = 0.15
 
 
 def step_weights(name: str, generated: bool) -> Mapping[str, float]:
@@ -20,6 +25,12 @@ def step_weights(name: str, generated: bool) -> Mapping[str, float]:
     return {"type": 0.1, "property": 0.06} if generated else {}
 
 
-def own_batches(shared: Path) -> list[TrainingBatch]:
+def own_batches(shared: Path, dbpedia: LocalGraph | None = None) -> list[TrainingBatch]:
     """Sets that teach only these steps."""
-    return []
+    if dbpedia is None:
+        return []
+    drill = header_drill(read_examples(shared / "benchmarks/synthetic", dbpedia.whole), dbpedia.whole)
+    steps = {**dict.fromkeys(STEPS, 0.0), "property": _DRILL_WEIGHT}
+    return [
+        TrainingBatch(drill, dbpedia, fold, drill.tasks[fold::4], step_weights=steps) for fold in range(4)
+    ]

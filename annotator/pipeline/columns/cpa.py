@@ -97,9 +97,10 @@ def find_properties(
     }
     features |= _rival_features(pairs, keys, features)
     choice = Choice(batch, pairs[pair], factorize(pair)[1], property, features)
-    by_facts = features["facts.coverage"] >= tuning.BACKED_BY_FACTS
-    guessed = ~by_facts & (naming < tuning.BACKED_BY_HEADER)
     probability = model.probabilities("property", choice)
+    by_facts = features["facts.coverage"] >= np.maximum(tuning.BACKED_BY_FACTS * having, tuning.FEWEST_FACTS)
+    by_header = np.where(probability < tuning.BACKED_BY_CONFIDENCE, naming, label["header.in_label"])
+    guessed = ~by_facts & (by_header < tuning.BACKED_BY_HEADER)
     return PairProperties(subject, target, property, probability, by_facts, guessed).settled(settled)
 
 

@@ -81,8 +81,9 @@ def find_structure(scored: ScoredCandidates, relations: Relations) -> Structure:
     subject_of = subject_of[columns.table]
     telling = (columns.kind != ColumnKind.EMPTY) & ((columns.kind != ColumnKind.COUNTER) | (as_text > 0.5))
     others = np.flatnonzero(untargeted & (subject_of >= 0) & ~subject & ~columns.hidden & telling)
+    least = np.where(main.literal, tuning.SHOWN_BY_VALUES, tuning.SHOWN_BY_LINKS)
     shown = main[
-        untargeted[main.column] & entities[main.column] & (main.coverage > 0.1) & (main.agreeing > 2)
+        untargeted[main.column] & entities[main.column] & (main.coverage > least) & (main.agreeing > 2)
     ]
     asked_pairs = pack(*np.array(pairs, np.int64).reshape(-1, 2).T)
     every = [asked_pairs, pack(subject_of[others], others), pack(shown.column, shown.other)]

@@ -98,7 +98,9 @@ class _Options:
             "shape.label": terms.named_by(shapes),
         }
         found = [seeds, *(each.best(tuning.TERMS_BY_HEADER) for each in searches.values())]
-        _, example, table = np.unique(texts.batch.columns.table[columns], return_index=True, return_inverse=True)
+        _, example, table = np.unique(
+            texts.batch.columns.table[columns], return_index=True, return_inverse=True
+        )
         titles, topics = (each.gather(columns[example]) for each in (texts.title, texts.topic))
         of_table = {
             "definition.title": terms.by_definition.cosines(*stems(titles)),

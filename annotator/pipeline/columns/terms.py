@@ -8,7 +8,7 @@ import polars as pl
 
 from annotator.arrays import Floats, Ints, distinct, factorize, join, pack, sorting, unpack
 from annotator.encoder import Encoder
-from annotator.graph.embeddings import EmbeddedTexts, embed_texts
+from annotator.graph.embeddings import EmbeddedTexts, embed_texts, vectors_of
 from annotator.graph.index import QUALIFIER, Classes, Index, Properties
 from annotator.graph.vocabulary import PLAIN
 from annotator.pipeline.columns import tuning
@@ -81,7 +81,7 @@ class Terms:
         """The searchable terms' labels, and their labels with definitions."""
         if (encoder, cache) not in self._embedded:
             defined = self._labels + ": " + self.definitions(self.searchable)
-            labels, definitions = (embed_texts(each, encoder, cache) for each in (self._labels, defined))
+            labels, definitions = (_searchable(each, encoder, cache) for each in (self._labels, defined))
             self._embedded[encoder, cache] = labels, definitions
         return self._embedded[encoder, cache]
 
@@ -145,6 +145,12 @@ class Terms:
 
     def _search(self, owner: Ints, tokens: Ints) -> TextSearch:
         return TextSearch(self.searchable[owner], tokens, len(self.searchable))
+
+
+def _searchable(texts: pl.Series, encoder: Encoder, cache: Path | None) -> EmbeddedTexts:
+    if cache:
+        return embed_texts(texts, encoder, cache)
+    return EmbeddedTexts(encoder, texts.gather, np.arange(len(texts)), [vectors_of(texts, encoder)])
 
 
 @lru_cache(maxsize=4)

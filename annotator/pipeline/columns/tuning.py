@@ -5,11 +5,11 @@ LEAST_TYPE = 0.1
 LEAST_PROPERTY = 0.3
 LEAST_UNASKED_TERM = 0.4  # a term for a column that has no links, and that no target names
 
-# A relation is no guess if this share of the rows repeats a fact, or if the header spells this share of the
-# property's label and the other way round, or if a vocabulary or a trained model makes it this likely.
-BACKED_BY_FACTS = 0.05
-BACKED_BY_HEADER = 0.85
-BACKED_BY_CONFIDENCE = 0.7
+# What makes a relation more than a guess.
+BACKED_BY_FACTS = 0.35  # the share of agreeing rows, among those whose entity has the property
+FEWEST_FACTS = 0.03  # and their share of all rows
+BACKED_BY_HEADER = 0.85  # of the header's words are in the label; if the relation is unsure, also the reverse
+BACKED_BY_CONFIDENCE = 0.7  # enough by itself from a vocabulary or a trained classifier
 
 CLASH_DISCOUNT = 0.7  # off a header's evidence, if the column's values are not of the property's kind
 
@@ -47,9 +47,9 @@ MEANING_WEIGHT = 0.35
 SUBJECT_WEIGHT = 0.15  # of the subject column, beside the object column
 DEFINITION_WEIGHT = 0.3  # of the likeness between the values and the label's own definition
 RIDGE = 0.2
-COMPANY_WEIGHT = 3.0  # of the labels that the table's other columns probably have
+COMPANY_WEIGHT = 1.8  # of the labels that the table's other columns probably have
 COMPANY_BY = (0.4, 0.3, 0.5)  # shared companions, like definitions and like tables, beside shared tables
-EXCLUSION_WEIGHT = 1.0  # against a label that another column has
+EXCLUSION_WEIGHT = 1.5  # against a label that another column has
 UNKNOWN_LABELS = 0.1  # the share of new columns that are expected to have none of the trained labels
 MOST_TRAINING_COLUMNS = 8_000
 MOST_TOKENS = 30_000
@@ -59,3 +59,7 @@ LINKED_SHARE = 0.15
 SURE_LINK = 0.9
 SURE_SHARE = 0.03
 SHORTEST_TELLING_NAME = 5  # letters
+
+# A column that is not the subject is related to another only if facts agree in this share of the rows.
+SHOWN_BY_LINKS = 0.1
+SHOWN_BY_VALUES = 0.4  # numbers and dates often agree by chance
