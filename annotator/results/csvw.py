@@ -55,11 +55,12 @@ def to_csvw(annotation: Annotation, written: bytes, url: str) -> bytes:
 
 
 def _columns(annotation: Annotation, titles: list[str], rows: list[list[str]]) -> list[_Column]:
-    """Each row's things are named by their place in the file, and are the same as the entities that they link."""
+    """A row's things are named by their place in the table, and are the same as their linked entities."""
     width = max([len(titles), *map(len, rows)])
     columns: list[_Column] = [{"name": f"column{place}", "suppressOutput": True} for place in range(width)]
     for column, title in zip(columns, titles, strict=False):
         column |= {"titles": title} if title.strip() else {}
+    rows_iri = f"urn:annotator:table:{quote(annotation.table.name, safe='')}:row:{{_row}}"
     added, place = added_columns(annotation), {}
     for own in range(annotation.table.width):
         place[own] = own + sum(len(each.names) for before, each in added.items() if before < own)
@@ -68,6 +69,9 @@ def _columns(annotation: Annotation, titles: list[str], rows: list[list[str]]) -
     relations = [(subject, own, iri) for subject, own, id in relations if (iri := _iri(id))]
     subjects = annotation.columns.filter("is_subject")["column"]
     things = {*added, *(subject for subject, _, _ in relations), *(own for own in subjects if own in types)}
+
+    def thing(column: int) -> str:
+        return f"{rows_iri}:column:{column}"
 
     def state(column: _Column, about: str, property: str, **more: str) -> None:
         column.pop("suppressOutput")
@@ -80,27 +84,27 @@ def _columns(annotation: Annotation, titles: list[str], rows: list[list[str]]) -
 
     virtual = []
     for own in sorted(things):
-        state(columns[place[own]], _thing(own), f"{RDFS}label")
+        state(columns[place[own]], thing(own), f"{RDFS}label")
         if own in added:
-            _state_links(annotation, own, columns[place[own] + 1])
+            _state_links(annotation, own, thing(own), columns[place[own] + 1])
         if own in types:
-            virtual.append({"aboutUrl": _thing(own), "propertyUrl": f"{RDF}type", "valueUrl": types[own]})
+            virtual.append({"aboutUrl": thing(own), "propertyUrl": f"{RDF}type", "valueUrl": types[own]})
     for subject, own, property in relations:
         if own in things:
-            virtual.append({"aboutUrl": _thing(subject), "propertyUrl": property, "valueUrl": _thing(own)})
+            virtual.append({"aboutUrl": thing(subject), "propertyUrl": property, "valueUrl": thing(own)})
         else:
-            state_value(own, _thing(subject), property)
+            state_value(own, thing(subject), property)
     for own in sorted(types.keys() - things):  # a glossary's term relates the row to the cell
-        state_value(own, "#row-{_row}", types[own])
+        state_value(own, rows_iri, types[own])
     return columns + [
         {"name": f"virtual{number}", "virtual": True, **each} for number, each in enumerate(virtual)
     ]
 
 
-def _state_links(annotation: Annotation, own: int, column: _Column) -> None:
+def _state_links(annotation: Annotation, own: int, about: str, column: _Column) -> None:
     ids = annotation.cells.filter(column=own)["entity"].drop_nulls().unique()
     column.pop("suppressOutput")
-    column["aboutUrl"] = _thing(own)
+    column["aboutUrl"] = about
     if all(map(_iri, ids)) and annotation.listed.filter(column=own).is_empty():
         column |= {
             "propertyUrl": "http://www.w3.org/2002/07/owl#sameAs",
@@ -108,10 +112,6 @@ def _state_links(annotation: Annotation, own: int, column: _Column) -> None:
         }
     else:
         column["propertyUrl"] = "http://purl.org/dc/terms/identifier"
-
-
-def _thing(column: int) -> str:
-    return f"#row-{{_row}}-column-{column}"
 
 
 def _iri(id: str | None) -> str | None:

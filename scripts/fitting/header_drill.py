@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from annotator.graph.index import Index
+from annotator.graph.index import Index, ValueKind
 from annotator.pipeline.columns.labels import initials
 from annotator.pipeline.columns.terms import terms_of
 from annotator.pipeline.task import Task
@@ -42,17 +42,20 @@ def header_drill(source: Examples, index: Index) -> Examples:
         for column, property in pairs.filter(table=table.name).select("second", "option").rows():
             alike, turn = known.kind == known.kind[property], draw.random()
             answer: int | None = property
+            values = table.column(column).tail(rows)
             if turn < 0.25:
                 others = np.flatnonzero(alike & (unused if turn < 0.18 else known.facts > 0))
                 answer = int(draw.choice(others))
                 name = spelt[answer] if draw.random() < 0.7 else letters[answer] or spelt[answer]
             elif turn < 0.35:  # a stray word, which names nothing here
                 answer, name = None, draw.choice(draw.choice(spelt[1:]).split() or [""])
+            elif turn > 0.7 and known.kind[property] == ValueKind.DATE:  # the one date that is usual
+                name, values = "year", values.str.extract(r"(\d{4})").fill_null("")
             else:
                 name = _header(spelt[property], draw)
             answers.append((table.name, 0, len(header), answer))
             header.append(name)
-            columns.append(table.column(column).tail(rows).to_list())
+            columns.append(values.to_list())
         if rows > 2 and len(header) > 1:
             cells = np.stack([np.arange(1, rows + 1), np.zeros(rows, np.int64)], axis=1)
             targets = Targets(cells, (), tuple((0, column) for column in range(1, len(header))))

@@ -25,7 +25,7 @@ from annotator.graph.index import QUALIFIER, Index, Usage, ValueKind
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.columns import tuning
 from annotator.pipeline.columns.cta import Types
-from annotator.pipeline.columns.labels import header_words
+from annotator.pipeline.columns.labels import header_words, implied_words
 from annotator.pipeline.columns.terms import terms_of
 from annotator.pipeline.columns.text_search import Scores
 from annotator.pipeline.features.feature import FeatureValues
@@ -75,7 +75,7 @@ def find_properties(
     pair, property = unpack(keys)
     subject, target = unpack(pairs[pair])
     having = held.of(subject, property)
-    topics = _topics(index, types, unpack(pairs)[0])
+    topics = _topics(index, types, unpack(pairs)[0]) + " " + implied_words(batch, unpack(pairs)[1])
     label = terms.header_features(headers.gather(unpack(pairs)[1]), pair, property, topics)
     values = _value_features(batch, index, target, property)
     for name in label.keys() - {"header.present"}:  # "per capita" is no capital, since it heads numbers

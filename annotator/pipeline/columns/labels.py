@@ -9,6 +9,7 @@ from rapidfuzz.process import cpdist
 
 from annotator.arrays import Floats, Ints, factorize, maxima, members, offsets_of, pack, spread, sums, unpack
 from annotator.pipeline.batch import Batch
+from annotator.tables.profile import ColumnKind
 from annotator.text.hashing import Letters, mix, short
 from annotator.text.keys import name_keys
 
@@ -63,6 +64,14 @@ def header_words(batch: Batch) -> pl.Series:
     named = (batch.columns.header != "").arg_true()
     blank = pl.Series([""] * len(batch.columns), dtype=pl.String)
     return blank.scatter(named, plain_words(pl.Series(written).gather(named))) if len(named) else blank
+
+
+def implied_words(batch: Batch, columns: Ints) -> pl.Series:
+    """What a header may leave out, since the values show it: 'pages' over numbers is the number of pages."""
+    implied = {ColumnKind.NUMBER: "number total", ColumnKind.COUNTER: "number", ColumnKind.DATE: "date"}
+    return pl.Series(
+        [implied.get(kind, "") for kind in batch.columns.kind[columns].tolist()], dtype=pl.String
+    )
 
 
 def initials(keys: pl.Series) -> pl.Series:

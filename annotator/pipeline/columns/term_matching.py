@@ -17,7 +17,7 @@ from annotator.pipeline.columns import tuning
 from annotator.pipeline.columns.column_texts import ColumnTexts
 from annotator.pipeline.columns.domains import Domains
 from annotator.pipeline.columns.features import term_steps
-from annotator.pipeline.columns.labels import plain_words
+from annotator.pipeline.columns.labels import implied_words, plain_words
 from annotator.pipeline.columns.terms import Terms, stems, terms_of, trigrams
 from annotator.pipeline.columns.text_search import NO_SCORES, Scores
 from annotator.pipeline.features.feature import FeatureValues
@@ -149,8 +149,12 @@ class _Options:
 
     def _header_features(self) -> FeatureValues:
         texts, terms, owner, term = self._matcher.texts, self._terms, self.owner, self.term
-        titles = texts.title.gather(self._columns)
-        features = terms.header_features(self._headers, owner, term, titles)
+        topics = (
+            (texts.title + " " + texts.shape).gather(self._columns)
+            + " "
+            + implied_words(texts.batch, self._columns)
+        )
+        features = terms.header_features(self._headers, owner, term, topics)
         distinct_terms, place = factorize(term)
         labels = terms.labels(distinct_terms)
         header, label = self._headers.gather(owner), labels.gather(place)
@@ -236,6 +240,7 @@ class _Options:
         others = (np.bincount(table, sure)[table] - sure + 1)[owner]
         akin = terms.by_definition.cosines(*stems(plain_words(terms.definitions(term[best]))))
         column, other = unpack(akin.keys)
+        akin = Scores(akin.keys, akin.value * (other != term[best][column]))  # no term is its own company
         summed = Scores.summed(table[column], other, akin.value * sure[column])
         features = {
             "table.taken": np.minimum(claimed - probability, 1),
@@ -254,6 +259,9 @@ class _Options:
             total = np.zeros((table.max() + 1, own.shape[1]))
             np.add.at(total, table, own)
             rest = total[table] - own
-            weight = np.linalg.norm(rest, axis=1)[owner] / others
-            features["meaning.others"] = 3 * weight * paired_cosines(rest + 1e-6, owner, vectors, place)
+            close = np.linalg.norm(rest, axis=1)[owner] * paired_cosines(rest + 1e-6, owner, vectors, place)
+            same = Scores.summed(table, term[best], sure).of(table[owner], term)
+            features["meaning.others"] = (
+                3 * (close - same + (term == term[best][owner]) * sure[owner]) / others
+            )
         return features
