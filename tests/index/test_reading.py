@@ -116,6 +116,15 @@ def test_relative_iris_are_resolved_against_the_file(tmp_path, turtle):
     assert read(tmp_path / "g.ttl", turtle)[0][0][0] == f"{tmp_path.as_uri()}/g.ttl#a"
 
 
+def test_linked_folders_are_read_once(tmp_path):
+    for name in ("graph", "elsewhere"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "elsewhere/g.nt").write_bytes(LINE)
+    (tmp_path / "graph/more").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/back").symlink_to(tmp_path / "graph")
+    assert [file.path for file in find_dumps([tmp_path / "graph"])] == [tmp_path / "graph/more/g.nt"]
+
+
 def test_the_graphs_in_an_archive_are_read(tmp_path):
     with zipfile.ZipFile(tmp_path / "g.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in {

@@ -128,16 +128,18 @@ def find_dumps(sources: Iterable[Path]) -> list[DumpFile]:
     return list(found.values())
 
 
-def _visible_files(source: Path) -> list[Path]:
-    if not source.is_dir():
-        return [source]
-    return sorted(
-        path for path in source.rglob("*") if _is_visible(path.relative_to(source)) and not path.is_dir()
-    )
+def _visible_files(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Unlike `rglob`, this follows linked folders, and fails at one that cannot be read."""
+    if not path.is_dir():
+        yield path
+    elif (real := path.resolve()) not in above:
+        for inside in sorted(path.iterdir()):
+            if _is_visible(PurePath(inside.name)):
+                yield from _visible_files(inside, (*above, real))
 
 
 def _is_visible(path: PurePath) -> bool:
-    return not any(part.startswith((".", "__MACOSX")) for part in path.parts)
+    return not any(part.startswith((".", "__MACOSX", "lost+found")) for part in path.parts)
 
 
 def _dumps_in(path: Path) -> list[DumpFile]:
