@@ -16,6 +16,11 @@ from annotator.text.names import value_keys
 
 _ASIDE = r"\S ?\( ?([^()]{2,40}?) ?\)? *$|\S ?, ([^,()]{2,40})$"
 _YEAR = r"^(?:b\. |born )?([12]\d{3})\b"
+# The headers of latitudes and of longitudes, and their largest values.
+AXES = (
+    (r"(?:^| |decimal)(?:lat|latitude|latitud|latitudine|breitengrad)(?: |$)", 90),
+    (r"(?:^| |decimal)(?:lon|lng|long|longitude|longitud|longitudine|langengrad)(?: |$)", 180),
+)
 _MONTHS = np.array(
     str.split(" January February March April May June July August September October November December", " ")
 )

@@ -12,6 +12,7 @@ from annotator.pipeline.candidates.candidates import BestCandidates, Candidates,
 from annotator.pipeline.candidates.graph_expansion import by_value, crowded_out, neighbours
 from annotator.pipeline.candidates.lookup import Hits, Lookup, is_instance
 from annotator.pipeline.candidates.name_expansion import in_doubt, more_names, usual_classes
+from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.candidates.pruning import prune
 from annotator.pipeline.candidates.search import Search
 from annotator.pipeline.candidates.variants import Variants
@@ -105,7 +106,8 @@ def _expand(first: ScoredCandidates, search: Search, given: CellEntities, cache:
     bonus = _bonus(first, wide, usual, from_rows)
     if meanings:
         bonus += 8 * meanings.features(wide.hits)["meaning.name"][wide.hit]
-    pruned = prune(batch, index, constraints, wide, bonus, SETTINGS.second_pruning, given)
+    limits = SETTINGS.studied_pruning if is_studied(index) else SETTINGS.second_pruning
+    pruned = prune(batch, index, constraints, wide, bonus, limits, given)
     return Scorer(batch, lookup, constraints, pruned, scorer.options, scorer, meanings)
 
 

@@ -29,8 +29,8 @@ class EngineSettings:
     names_per_word_in_class: int = 800
     studied_names: int = 1_000_000  # a graph with no more gets an n-gram index and a lexicon, at first use
     ngram_postings: int = 2500  # read for one text, its rarest n-grams first
-    ngram_shortlist: int = 48
-    ngram_names: int = 24
+    ngram_shortlist: int = 56
+    ngram_names: int = 32
     meaning_names: int = 16
 
     # Expansion and pruning
@@ -39,6 +39,7 @@ class EngineSettings:
     neighbours: int = 300  # of one entity, or with one value
     first_pruning: Pruning = Pruning(most=8, reach=6)
     second_pruning: Pruning = Pruning(most=12, reach=8)
+    studied_pruning: Pruning = Pruning(most=24, reach=9)  # where n-grams find many fair names
 
     # Features
     facts_per_entity: int = 300

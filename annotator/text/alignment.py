@@ -40,7 +40,7 @@ class Likeness(IntEnum):
     ABBREVIATION = 4  # also an acronym of several words
     SYNONYM = 5
     INFLECTION = 6
-    NUMERAL = 7
+    SAME_VALUE = 7  # as a number or a direction
     EQUAL = 8
 
 
@@ -103,7 +103,12 @@ def _compare(
     prefix[near] = cpdist(texts[one[near]], texts[other[near]], scorer=Prefix.similarity)
     stemmed = near[prefix[near] >= 3]
     inflected[stemmed] = _same_stem(words, one[stemmed], other[stemmed])
-    counted = (words.value[one] >= 0) | (words.value[other] >= 0)
+    valued, other_valued = words.value[one] >= 0, words.value[other] >= 0
+    in_digits = words.start >> 8 <= ord("9")
+    # No slip turns one number or direction into another.
+    counted = (valued & other_valued) | in_digits[one] | in_digits[other]
+    same_initial = words.start[one] >> 8 == words.start[other] >> 8
+    slips = np.where(same_initial, 1 + (long >= 7) + (long >= 12), long >= 6) * (long >= 4)
     shortened = (common == short) & (prefix > 0) & ~counted
     synonymy = equivalence(one, other) if equivalence else np.zeros(len(one), np.float32)
     overlap = 2 * common / (short + long)
@@ -112,12 +117,12 @@ def _compare(
     within = near[(common[near] == short[near]) & (short[near] >= 4)]
     compounded[within] = _one_holds_other(words.text.gather(one[within]), words.text.gather(other[within]))
     rules = [
-        (counted & (words.value[one] == words.value[other]), Likeness.NUMERAL, 1.0),
+        (valued & (words.value[one] == words.value[other]), Likeness.SAME_VALUE, 1.0),
         (inflected, Likeness.INFLECTION, 0.97),
         (synonymy > 0.4, Likeness.SYNONYM, 0.6 + 0.4 * synonymy),
         (shortened & (short > 1) & (short <= 4) & (short < 0.7 * long), Likeness.ABBREVIATION, 0.85),
         (
-            ~counted & (long >= 4) & (edits <= 1 + (long >= 7) + (long >= 12)),
+            ~counted & (edits <= slips),
             Likeness.TYPO,
             1 - edits / (long + 2),
         ),

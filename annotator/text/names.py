@@ -20,6 +20,7 @@ class Form(IntEnum):
     FORMER = 7  # a name of an obsolete term that the entity replaces
 
 
+MADE_FORMS = [Form.BASE, Form.INITIAL, Form.ACRONYM]  # not in the graph, but made from the label
 _QUALIFIED = r"^(?<base>.+?)(?: \((?<bracket>[^()]+)\)|, (?<tail>.+))$"
 
 

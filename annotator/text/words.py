@@ -25,6 +25,20 @@ _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth el
 _ROMAN_UNITS = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"]
 ROMAN = {"x" * (number // 10) + _ROMAN_UNITS[number % 10]: number for number in range(1, 40)}
 _NUMERALS = ROMAN | {word: at + 1 for words in (_CARDINALS, _ORDINALS) for at, word in enumerate(words)}
+# Like numerals, these mean the same in any form, and never what another one does.
+_DIRECTIONS = [
+    "north northern nord norte noord nordliche septentrional septentrionale",
+    "south southern sud sur zuid sudliche meridional meridionale",
+    "east eastern est este ost oost ostliche oriental orientale orientaux",
+    "west western ouest oeste ovest westliche occidental occidentale occidentaux",
+    "upper haut haute alto alta ober",
+    "lower bas basse bajo baja nieder",
+    "inner",
+    "outer",
+    "left",
+    "right",
+]
+_VALUES = _NUMERALS | {word: 10**18 + at for at, words in enumerate(_DIRECTIONS) for word in words.split()}
 _MOST_WORDS = 24  # of one key; comparing words grows with the square of their number
 
 
@@ -78,8 +92,8 @@ class WordLists:
 
     @cached_property
     def value(self) -> Ints:
-        """Of a word in digits, Roman numerals or English; else -1."""
-        spelt = self.text.replace_strict(_NUMERALS, default=-1, return_dtype=pl.Int64)
+        """Of a number in digits, Roman numerals or English, or a number that stands for a direction; else -1."""
+        spelt = self.text.replace_strict(_VALUES, default=-1, return_dtype=pl.Int64)
         return self.text.str.head(18).cast(pl.Int64, strict=False).fill_null(spelt).to_numpy()
 
     @cached_property

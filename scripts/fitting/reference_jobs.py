@@ -11,7 +11,7 @@ from random import Random
 
 import numpy as np
 import polars as pl
-from rapidfuzz import fuzz
+from rapidfuzz import fuzz, process
 
 from annotator.arrays import Ints
 from annotator.graph.index import Index
@@ -25,13 +25,13 @@ from annotator.text.keys import name_keys
 from annotator.text.names import Form, split_qualifier
 from annotator.training.examples import Examples, with_answers
 from scripts.fitting.invented_names import word
-from scripts.fitting.rewriting import LEGAL_FORMS, REWRITES, SERIES, lookalike
+from scripts.fitting.rewriting import LEGAL_FORMS, REWRITES, SERIES, TITLES, lookalike
 
 _BASE = "http://example.org/"
 _XSD = "http://www.w3.org/2001/XMLSchema#"
 _SKOS, _OBO = "http://www.w3.org/2004/02/skos/core#", "http://www.geneontology.org/formats/oboInOwl#"
 _TYPES = [f"{_BASE}item", f"{_BASE}item", f"{_SKOS}Concept", "http://www.w3.org/2002/07/owl#Class"]
-_TABLES_PER_REFERENCE = 10
+_TABLES_PER_REFERENCE = 16
 _CONTEXTS = [
     (),
     (),
@@ -45,6 +45,8 @@ _CONTEXTS = [
     ("date", "region"),
     ("code",),
     ("size",),
+    ("town", "region"),
+    ("place",),
 ]
 
 
@@ -57,6 +59,7 @@ class _Item:
     date: str
     code: str
     size: int
+    town: str
     iri: str = NIL
     listed: tuple[str, ...] = ()  # the synonyms that the reference has
 
@@ -65,7 +68,7 @@ class _Reference:
     def __init__(self, random: Random, names: list[tuple[str, tuple[str, ...]]], is_vocabulary: bool) -> None:
         self.random, self.has_facts = random, random.random() < (0.25 if is_vocabulary else 0.85)
         self.theme = random.choices(
-            ["plain", "series", "companies", "suffixed"], [6, 2, 0 if is_vocabulary else 1, 1]
+            ["plain", "series", "companies", "suffixed", "titled"], [8, 2, 0 if is_vocabulary else 1, 1, 1]
         )[0]
         self.suffix = word(random, 2)
         self.regions = [word(random) for _ in range(random.choice([3, 12, 40, 150]))]
@@ -104,6 +107,9 @@ class _Reference:
                 yield from [(label, ())] * (random.random() < 0.3)
             elif self.theme == "companies" and random.random() < 0.8:
                 yield f"{label} {random.choice(random.choice(LEGAL_FORMS))}", ()
+            elif self.theme == "titled" and len(label.split()) < 3 and random.random() < 0.5:
+                for title in random.sample(TITLES, random.randint(1, 3)):
+                    yield title.format(label), ()
             elif self.theme == "suffixed" and random.random() < 0.8:
                 yield f"{label} {self.suffix}", synonyms
             else:
@@ -116,8 +122,19 @@ class _Reference:
         date = f"{random.randint(1900, 2000)}-{random.randint(1, 12):02}-{random.randint(1, 28):02}"
         code = f"{random.choice('ABCDEFGH')}{random.randrange(10**5):05}"
         return _Item(
-            label, synonyms, region, (latitude, longitude), date, code, int(10 ** random.uniform(2, 6))
+            label,
+            synonyms,
+            region,
+            (latitude, longitude),
+            date,
+            code,
+            int(10 ** random.uniform(2, 6)),
+            word(random),
         )
+
+    def likest(self, item: _Item) -> _Item:
+        found = process.extractOne(item.label, [each.label for each in self.present], scorer=fuzz.ratio)
+        return self.present[found[2] if found else 0]
 
     def region_code(self, region: int) -> str:
         return chr(65 + region % 26) + chr(65 + region // 26 + region % 7)
@@ -163,6 +180,7 @@ class _Reference:
         yield f"{_BASE}latitude", f"{item.place[0]:.4f}", f"{_XSD}decimal"
         yield f"{_BASE}longitude", f"{item.place[1]:.4f}", f"{_XSD}decimal"
         yield f"{_BASE}date", item.date, f"{_XSD}date"
+        yield f"{_BASE}town", item.town, ""
         yield f"{_BASE}code", item.code, ""
         yield f"{_BASE}size", str(item.size), f"{_XSD}integer"
 
@@ -178,19 +196,20 @@ class _Table:
             "series": ["numerals", "abbreviated", "typo"],
             "companies": ["legal form"],
             "suffixed": ["no suffix"],
+            "titled": ["abbreviated"],
         }
         general = (
             ["synonym"] * 7
             + ["typo"] * 3
             + ["translated"] * 2
-            + ["abbreviated", "plural", "address", "turned", "middle word", "own word"]
+            + ["abbreviated", "plural", "address", "address", "turned", "middle word", "own word"]
         )
         self.rewrites = [
             random.choice([*general, *suited.get(reference.theme, []) * 12])
             for _ in range(random.choice([1, 1, 2, 3]))
         ]
-        self.rewritten = random.choice([0, 0.1, 0.3, 0.6, 0.6, 0.95])
-        self.own_word, self.errors = word(random, 2), random.choice([0, 0, 0, 0, 0.02, 0.1])
+        self.rewritten = random.choice([0, 0, 0.1, 0.3, 0.6, 0.6, 0.95])
+        self.own_word, self.errors = word(random, 2), random.choice([0, 0, 0, 0, 0, 0.02, 0.08])
         self.spread = random.choice([0.0005, 0.005, 0.03, 0.08])  # degrees
         self.drift, self.date_length = random.choice([0, 0.05]), random.choice([4, 10, 10])
         self.other_spelling = reference.region_as in ("name", "code") and random.random() < 0.2
@@ -198,13 +217,15 @@ class _Table:
             random.choice([0, 0.3, 0.6]),
             random.choice([0, 0.2, 0.6]) * bool(self.context),
         )
+        self.neighbours = random.choice([0, 0.1, 0.4])
+        self.targeted = self.present > 0.9 and random.random() < 0.5
         self.repeats = random.choice([0, 0, 0, 0.3])
         self.varied = [each for each in reference.present if len(each.synonyms) > len(each.listed)]
 
     def _written(self, item: _Item, rewrite: str) -> str:
         random = self.random
         if rewrite == "synonym":
-            least = 0 if "code" in self.context else 45 if self.context else 60
+            least = 0 if "code" in self.context else 35 if self.targeted else 45 if self.context else 60
             others = [
                 s
                 for s in item.synonyms
@@ -230,13 +251,17 @@ class _Table:
         if random.random() < self.lookalikes * (0.3 if reference.theme == "series" else 1):
             item = replace(item, region=listed.region) if random.random() < 0.4 else item
             return lookalike(random, listed.label, random.choice(reference.present).label), item
+        if random.random() < self.neighbours:  # in a long list, something much like it lies in its region
+            item = replace(item, region=reference.likest(item).region)
+        if "town" in self.context and random.random() < 0.3:
+            item = replace(item, town=listed.town, region=listed.region)
         if "date" in self.context and random.random() < 0.4:  # a stranger who shares a birthday and a town
             item = replace(item, date=listed.date, region=listed.region)
         return self._written(item, rewrite), item
 
     def _cells(self, item: _Item, kind: str) -> list[str]:
         random, reference = self.random, self.reference
-        if random.random() < self.errors and kind != "code":
+        if random.random() < self.errors * (0.2 if kind == "place" else 1) and kind != "code":
             item = random.choice(reference.absent)
         as_code = (reference.region_as == "code") != self.other_spelling
         cells = {
@@ -248,6 +273,7 @@ class _Table:
             ],
             "date": [item.date[: self.date_length]],
             "code": [item.code],
+            "town": [item.town],
             "size": [str(round(item.size * (1 + random.gauss(0, self.drift))))],
         }[kind]
         return [""] * len(cells) if random.random() < 0.03 else cells
@@ -272,10 +298,9 @@ class _Table:
             for text, item in rows
         ]
         numbers = np.arange(1, len(rows) + 1)
-        targeted = self.present > 0.9 and random.random() < 0.3
         return Task(
             from_rows(self.name, header, cells),
-            Targets(np.stack([numbers, 0 * numbers], 1)) if targeted else None,
+            Targets(np.stack([numbers, 0 * numbers], 1)) if self.targeted else None,
         )
 
 
@@ -314,7 +339,7 @@ def reference_jobs(
             entities = np.flatnonzero(
                 typeset == random.choices(classes.tolist(), (sizes[classes] ** 0.3).tolist())[0]
             )[:40_000]
-        names = _similar_names(index, entities, random.choice([60, 150, 400, 1200, 4000]), random)
+        names = _similar_names(index, entities, random.choice([60, 150, 400, 1200, 3000]), random)
         reference, title = _Reference(random, names, is_vocabulary), f"jobs-{name}-{number}"
         gold: list[tuple[str, int, int, list[str]]] = []
         tasks = [_Table(reference, f"{title}-{table}").task(gold) for table in range(_TABLES_PER_REFERENCE)]

@@ -17,6 +17,18 @@ LEGAL_FORMS = [
     ("B.V.", "BV"),
     ("AG", "AG"),
 ]
+TITLES = [
+    "{}",
+    "{}",
+    "Saint {}",
+    "Port {}",
+    "Great {}",
+    "Doctor {}",
+    "{} Point",
+    "{} Road",
+    "{} Center",
+    "{} Mountain",
+]
 # Words that tell the members of a series apart, and whether they stand first.
 SERIES: list[tuple[Sequence[str], bool]] = [
     ([str(number) for number in range(1, 14)], False),

@@ -35,8 +35,9 @@ GENERATED = {"synthetic": 1.0, "invented": 1.5, "generated": 0.5, "augmented": 0
 # Other graphs: their fold, and what their cells count for. Graphs that overlap share a fold.
 _DOMAINS = {"ncbi-disease": (0, 1.0), "ukb-efo": (1, 3.0), "autofj": (2, 2.5), "esco": (3, 3.0)}
 _REFERENCES = {"cities": (0, 3.0), "phenotypes": (1, 2.0), "countries": (2, 2.0), "regions": (3, 4.0)}
-_JOBS_PER_SLICE, _JOBS_PER_VOCABULARY = {"dbpedia": 64, "wikidata": 24}, 7
-_EMBEDDED_JOB_NAMES = 700  # jobs with no more names are also done with the encoder
+_JOBS_PER_SLICE, _JOBS_PER_VOCABULARY = {"dbpedia": 48, "wikidata": 16}, 5
+_EMBEDDED_JOB_NAMES = 400  # jobs with no more names are also done with the encoder
+_EASY_RANKING = 0.35  # on the slices, the row nearly always ranks made-up cells rightly
 _CELLS_PER_BATCH = 60_000
 
 
@@ -82,6 +83,7 @@ def _dealt_by_family(sets: Sequence[tuple[Examples, Graph]]) -> list[TrainingBat
             **dict.fromkeys(ENTITY_STEPS, GENERATED.get(kind, 1)),
             **column_steps.step_weights(examples.name, kind in GENERATED),
         }
+        steps["rank"] *= _EASY_RANKING if kind in GENERATED else 1
         parts = min(1 + sum(len(task.table.cells) for task in tasks) // _CELLS_PER_BATCH, len(tasks))
         batches += [
             TrainingBatch(examples, graph, fold, tasks[part::parts], Options(), weights, steps)

@@ -25,7 +25,7 @@ def test_the_tutorial(sample, tmp_path, monkeypatch, capsys):
         assert main(shlex.split(command.replace("\\\n", ""))[1:]) == 0
 
     with Path("out/field/annotated/survey.csv").open(encoding="utf-8-sig") as file:
-        links = [(row["Species"], row["Species label"]) for row in csv.DictReader(file)]
+        links = [(row["Species"], row["Species label"]) for row in csv.DictReader(file, delimiter=";")]
     assert links == shown("| Species | Species label |")
     columns = annotator.open_run("out/field").annotation("survey").annotation.columns
     assert columns.drop_nulls("type").select("header", "label").rows() == shown("| Column | Class |")

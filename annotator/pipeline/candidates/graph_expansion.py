@@ -64,7 +64,7 @@ def neighbours(
 def _sharing_a_text(
     batch: Batch, index: Index, relations: Relations, doubtful: Ints
 ) -> tuple[Ints, Ints, Ints]:
-    """Triples of a doubtful cell, a cell of its row, and an entity that has that cell's text, such as a country."""
+    """A doubtful cell, a cell of its row, and each entity that has that text, such as a country."""
     cell, beside, property = _values_beside(batch, relations, doubtful)
     probes = value_probes(property, np.ones(len(cell), bool), batch.cells.key[beside], np.zeros(len(cell)))
     starts, counts = index.literals.postings.ranges(probes)
@@ -73,7 +73,7 @@ def _sharing_a_text(
 
 
 def _values_beside(batch: Batch, relations: Relations, doubtful: Ints) -> tuple[Ints, Ints, Ints]:
-    """Triples of a doubtful cell, a filled cell of its row, and the property whose values that column holds."""
+    """A doubtful cell, a filled cell of its row, and the property whose values that column holds."""
     main = relations.strongest(1)
     main = main[relations.literal[main] & (relations.linked_coverage[main] > 0.2)]
     owner, place = join(relations.column[main], batch.cells.column[doubtful])

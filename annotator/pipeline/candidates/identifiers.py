@@ -89,7 +89,7 @@ def _holders(batch: Batch, index: Index, cell: Ints, property: Ints) -> Ints:
 
 
 def _by_iri(index: Index, texts: pl.Series) -> Ints:
-    """Cells that are IRIs, or the ends of IRIs in the graph's usual namespaces, as Q42 and EFO:0000400 are."""
+    """Cells that are IRIs, or end IRIs in the graph's usual namespaces, as Q42 and EFO:0000400 do."""
     found = np.full(len(texts), -1)
     if not len(texts):
         return found

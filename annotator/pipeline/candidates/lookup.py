@@ -29,6 +29,7 @@ from annotator.pipeline.candidates.variants import VariantKind, Variants
 from annotator.pipeline.records import Records
 from annotator.pipeline.settings import SETTINGS
 from annotator.text.hashing import Letters, likeness
+from annotator.text.names import MADE_FORMS
 
 # These only order the candidates before the fitted weights see them. Indexed by `VariantKind` and `Form`.
 _VARIANT_COST = np.array([0, 0.03, 0.02, 0.07, 0.16, 0.24, 0.03, 0.02, 0.04, 0.02, 0.04, 0.01], np.float32)
@@ -47,7 +48,9 @@ class Hits(Records):
     edits: Ints
     similarity: Floats
     quality: Floats  # a rough measure of the match, which orders candidates until the model sees them
-    cosine: Floats  # by n-grams, of the whole mention and the entity's likest name; 0 if not measured
+    cosine: (
+        Floats  # by n-grams, of the whole mention and the likest name that the graph gives; 0 if not measured
+    )
     alike_names: Floats  # how many of the entity's names are about as like as the likest of all
 
     def best(self) -> "Hits":
@@ -151,10 +154,12 @@ class Lookup:
             1 - variants.length[variant] / variants.length[mention].clip(1)
         )
         if cosine is None:
-            cosine, far = np.zeros(len(name), np.float32), np.flatnonzero(edits > 2)
+            cosine, far = np.zeros(len(name), np.float32), np.flatnonzero((edits > 2) & (similarity < 0.85))
             cosine[far] = self.cosines(mention[far], name[far])
         # A name that holds the mention's words is many edits away, yet a fair candidate.
-        quality = np.maximum(similarity - _VARIANT_COST[kind] - 0.2 * left_out, 0.3 + 0.62 * cosine)
+        quality = np.maximum(
+            similarity - _VARIANT_COST[kind] - 0.2 * left_out, 0.3 + 0.62 * cosine - 0.1 * _VARIANT_COST[kind]
+        )
         none = np.zeros(len(name), np.uint8)
         similarity, quality, alike_names = (each.astype(np.float32) for each in (similarity, quality, none))
         return Hits(mention, none, variant, name, none, edits, similarity, quality, cosine, alike_names)
@@ -170,7 +175,7 @@ class Lookup:
         return _borne(named[match], postings.entity[place], postings.form[place])
 
     def closest_names(self, mention: Ints, entity: Ints, limit: int) -> tuple[Ints, Ints, Floats]:
-        """For each pair: the likest variant, the place of the entity's likest name, and their likeness.
+        """For each pair: the likest variant, the place of the likest name that the graph gives, and their likeness.
 
         The place is -1 for an entity without a name.
         """
@@ -203,7 +208,8 @@ class Lookup:
 
 
 def _borne(hits: Hits, entity: Ints, form: Ints) -> Hits:
-    return replace(hits, entity=entity, form=form, quality=hits.quality - _FORM_COST[form])
+    cosine = hits.cosine * ~np.isin(form, MADE_FORMS)
+    return replace(hits, entity=entity, form=form, quality=hits.quality - _FORM_COST[form], cosine=cosine)
 
 
 def is_instance(index: Index, entity: Ints, wanted: Ints) -> Bools:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.arrays import Floats, Ints, top
+from annotator.arrays import Bools, Floats, Ints, top
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import Candidates, CellEntities
@@ -22,6 +22,7 @@ class Pruned:
     matches: FactMatches
     score: Floats  # rough, like the logarithm of odds
     offered: Ints  # for each candidate, how many its cell had before
+    given: Bools  # by the user, a code or a generator
 
 
 def prune(
@@ -40,12 +41,13 @@ def prune(
     by_name = (12 * quality + fame).astype(np.float32)
     score = (by_name + bonus + 2.5 * RowMatches(wide, matches, constraints).matched()).astype(np.float32)
     # The best by name stays, however many chance matches a rival has.
-    safe, is_label = (by_name >= wide.highest(by_name)) | wide.among(given), quality == 1
+    is_given = wide.among(given)
+    safe, is_label = (by_name >= wide.highest(by_name)) | is_given, quality == 1
     close = np.flatnonzero(safe | is_label | (score > wide.highest(score) - limits.reach))
     # Of many equal names, though, those that the row agrees with go first.
     first = np.zeros(len(wide), bool)
     first[top(wide.cell, by_name, 1)] = True
-    priority = score + 40 * wide.among(given) + 20 * first + 3 * is_label
+    priority = score + 40 * is_given + 20 * first + 3 * is_label
     kept = np.sort(close[top(wide.cell[close], priority[close], limits.most)])
     offered = np.bincount(wide.cell)[wide.cell[kept]]
-    return Pruned(wide.keep(kept), matches.among(kept, len(wide)), score[kept], offered)
+    return Pruned(wide.keep(kept), matches.among(kept, len(wide)), score[kept], offered, is_given[kept])

@@ -18,6 +18,8 @@ NAME = [
     Feature("name.same_accents", FOR, "The label has the cell's accents."),
     Feature("name.same_case", FOR, "The label has the cell's letter case."),
     Feature("name.lost_comma", AGAINST, "The label lacks the cell's comma."),
+    Feature("name.after_comma", EITHER, "The label goes on after a comma."),
+    Feature("name.unlike", AGAINST, "Nothing in the entity's names is like the cell."),
     Feature("name.common_noun", EITHER, "The label begins in lower case."),
     Feature("name.whole_likeness", FOR, "The whole label is like the whole cell."),
     Feature("name.capitals", EITHER, "The cell is a few capitals."),
@@ -26,7 +28,7 @@ NAME = [
     Feature("name.ambiguity", EITHER, "Many entities have this name."),
     Feature("name.rivals", EITHER, "The cell has many candidates."),
     Feature("name.label", FOR, "The name is the entity's label."),
-    Feature("name.base", EITHER, "The name is the label without its qualifier."),
+    Feature("name.base", AGAINST, "The name is the label without its qualifier."),
     Feature("name.alias", AGAINST, "The name is an alias or an exact synonym."),
     Feature("name.listed", EITHER, "A disambiguation page of this name lists the entity."),
     Feature("name.related", AGAINST, "The name is only a broad, narrow or related synonym."),
@@ -73,7 +75,9 @@ def _words_of(own: str, other: str) -> list[Feature]:
         Feature(
             f"words.{own}_contrastive", AGAINST, f"The {own} has a further word that tells entities apart."
         ),
-        Feature(f"words.{own}_number", AGAINST, f"The {own} has a number that the {other} lacks."),
+        Feature(
+            f"words.{own}_number", AGAINST, f"The {own} has a number or direction that the {other} lacks."
+        ),
         Feature(f"words.{own}_letter", AGAINST, f"The {own} has a lone letter that the {other} lacks."),
     ]
 
@@ -84,7 +88,7 @@ WORDS = [
     Feature("words.all_aligned", FOR, "No word is left over on either side."),
     Feature("words.all_firm", FOR, "Every word has its equal or an equivalent form on the other side."),
     Feature("words.replaced", AGAINST, "A word of the cell stands where the name has another."),
-    Feature("words.number_conflict", AGAINST, "The cell and the name have different numbers."),
+    Feature("words.number_conflict", AGAINST, "The cell and the name have different numbers or directions."),
     Feature("words.letter_conflict", AGAINST, "The cell and the name have different lone letters."),
     Feature("words.legal_conflict", AGAINST, "The cell and the name have different legal forms."),
     Feature("words.negated", AGAINST, "Only one of the cell and the name has a negation."),
@@ -93,6 +97,7 @@ WORDS = [
     Feature("words.short_typo", AGAINST, "What looks like a typo is in a short word."),
     Feature("words.other_start", AGAINST, "Two words look alike, but begin differently."),
     Feature("words.typo", EITHER, "Words of the cell look misspelt."),
+    Feature("words.synonym", EITHER, "The graph's names use two words for the same thing."),
     Feature("words.abbreviated", EITHER, "A word is abbreviated."),
     Feature("words.inflected", EITHER, "A word is inflected otherwise."),
     Feature("words.unknown", EITHER, "The cell has a word that no name in the graph has."),
@@ -123,6 +128,7 @@ CONTEXT = [
     Feature("column.misspelt", EITHER, "Much of the rest of the column is one edit from some name."),
     Feature("column.quality", EITHER, "The rest of the column is like some names."),
     Feature("column.targeted", FOR, "The cell is a target, and so is said to name something."),
+    Feature("column.linked_alike", FOR, "Other cells that are as like a name as this one are linked."),
     Feature("column.linked", FOR, "The graph holds much of the rest of the column."),
 ]
 ROW = [
@@ -225,6 +231,7 @@ COMPARED = (
     "class.fit",
     "name.cosine",
     "words.cell_covered",
+    "words.all_firm",
     "words.name_covered",
     "meaning.name",
     "meaning.mean",

@@ -7,16 +7,12 @@ import polars as pl
 
 from annotator.arrays import Bools, Floats, Ints, firsts, offsets_of, pick, ranked
 from annotator.graph.index import Index, Properties
-from annotator.pipeline.batch import Batch
+from annotator.pipeline.batch import AXES, Batch
 from annotator.pipeline.candidates.candidates import Candidates
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.settings import SETTINGS
 from annotator.text.keys import singular
 
-_AXES = (
-    (r"(?:^| |decimal)(?:lat|latitude|latitud|latitudine|breitengrad)(?: |$)", 90),
-    (r"(?:^| |decimal)(?:lon|lng|long|longitude|longitud|longitudine|langengrad)(?: |$)", 180),
-)
 _EARTH_KM = 6371
 _FINEST_KM, _USUAL_KM, _NEAR_KM = 0.5, 3.0, 60
 
@@ -34,7 +30,7 @@ def _distances(batch: Batch, index: Index, candidates: Candidates) -> tuple[Ints
     """The candidates that have coordinates in a row that has some, and the kilometres between them."""
     columns, axes = batch.columns, []
     table = columns.table[batch.cells.column[candidates.cell]]
-    for pattern, _ in _AXES:
+    for pattern, _ in AXES:
         named = np.flatnonzero(columns.header.str.contains(pattern).to_numpy())[::-1]
         of_table = np.full(len(batch.tasks), -1)
         of_table[columns.table[named]] = named
@@ -44,7 +40,7 @@ def _distances(batch: Batch, index: Index, candidates: Candidates) -> tuple[Ints
         return known, np.empty(0, np.float32)
     owner, place = index.literals.of(candidates.entity[known], SETTINGS.facts_per_entity)
     angles = []
-    for column, holds_axis, (_, largest) in zip(axes, _axis_properties(index.properties), _AXES, strict=True):
+    for column, holds_axis, (_, largest) in zip(axes, _axis_properties(index.properties), AXES, strict=True):
         written = batch.cells.number[batch.beside(candidates.cell[known], column[known])]
         stated, facts = np.full(len(known), np.nan), holds_axis[index.literals.property[place]]
         stated[owner[facts]] = index.literals.value[place[facts]]
@@ -61,7 +57,7 @@ def _distances(batch: Batch, index: Index, candidates: Candidates) -> tuple[Ints
 @lru_cache(maxsize=2)
 def _axis_properties(properties: Properties) -> list[Bools]:
     labels = singular(properties.label.take(np.arange(len(properties.label))).fill_null(pl.lit("")))
-    return [labels.str.contains(pattern).to_numpy() for pattern, _ in _AXES]
+    return [labels.str.contains(pattern).to_numpy() for pattern, _ in AXES]
 
 
 def _scales(batch: Batch, candidates: Candidates, known: Ints, km: Floats) -> Floats:

@@ -19,10 +19,10 @@ from annotator.arrays import (
     unpack,
 )
 from annotator.graph.index import Index, ValueKind
-from annotator.pipeline.batch import Batch
+from annotator.pipeline.batch import AXES, Batch
 from annotator.pipeline.candidates.candidates import Candidates
 from annotator.pipeline.features.transitive import further_links
-from annotator.pipeline.features.values import compare_dates, compare_numbers
+from annotator.pipeline.features.values import compare_dates, compare_degrees, compare_numbers
 from annotator.pipeline.records import Records
 from annotator.pipeline.settings import SETTINGS
 
@@ -155,7 +155,11 @@ def _values(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
         np.maximum(literals.key[literal[fact]] == cells.key[cell], 0.5 * (value[fact] == cells.number[cell])),
     )
     fact, cell = pairs(kind == ValueKind.NUMBER, numeric)
-    found += matches(fact, cell, compare_numbers(value[fact], cells, cell))
+    strength = compare_numbers(value[fact], cells, cell)
+    is_axis = batch.columns.header.str.contains("|".join(pattern for pattern, _ in AXES)).to_numpy()
+    degrees = np.flatnonzero(is_axis[cells.column[cell]] & (strength < 1))
+    strength[degrees] = compare_degrees(value[fact[degrees]], cells.number[cell[degrees]])
+    found += matches(fact, cell, strength)
     early_year = (cells.number > -10_000) & (cells.number < 1500) & (cells.step == 1)
     fact, cell = pairs(kind == ValueKind.DATE, (cells.date != 0) | early_year)
     verbatim = literals.key[literal[fact]] == cells.key[cell]

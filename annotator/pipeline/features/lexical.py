@@ -11,7 +11,7 @@ from annotator.pipeline.candidates.variants import VariantKind
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.features.words import word_features
 from annotator.text.hashing import likeness
-from annotator.text.names import Form
+from annotator.text.names import MADE_FORMS, Form
 
 
 def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
@@ -26,11 +26,15 @@ def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
     same_letters[differing] = (
         written.str.replace_all(" ", "", literal=True) == filed.str.replace_all(" ", "", literal=True)
     ).to_numpy()
-    cosine = np.where(whole & same_letters, 1, hits.cosine)
-    unmeasured = np.flatnonzero(cosine == 0)
-    cosine[unmeasured] = lookup.cosines(hits.mention[unmeasured], name[unmeasured])
     own = index.entities.names
     label_name = own.name[np.minimum(own.offsets[hits.entity], len(own.name) - 1)]
+    # A name that the index made from the label is measured as that label.
+    made = np.isin(hits.form, MADE_FORMS)
+    cosine = np.where(whole & same_letters & ~made, 1, hits.cosine)
+    unmeasured = np.flatnonzero(cosine == 0)
+    cosine[unmeasured] = lookup.cosines(
+        hits.mention[unmeasured], np.where(made, label_name, name)[unmeasured]
+    )
     text, label = batch.mentions.text.gather(hits.mention), index.entities.label.take(hits.entity)
     begins, lower = pl.select(
         case=pl.lit(label).str.starts_with(pl.lit(text)),
@@ -44,15 +48,14 @@ def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
         "name.holds_cell": common / np.maximum(length, 1),
         "name.in_cell": common / np.maximum(name_length, 1),
         "name.exact": hits.edits == 0,
-        "name.equal": whole
-        & same_letters
-        & np.isin(hits.form, [Form.LABEL, Form.BASE, Form.ALIAS, Form.FORMER]),
+        "name.equal": whole & same_letters & np.isin(hits.form, [Form.LABEL, Form.ALIAS, Form.FORMER]),
         "name.one_edit": hits.edits <= 1,
         "name.two_edits": hits.edits <= 2,
         "name.same_letters": same_letters,
         "name.same_accents": lower,
         "name.same_case": begins,
         "name.lost_comma": whole & (text.str.contains(",") & ~label.str.contains(",")).to_numpy(),
+        "name.after_comma": (hits.form == Form.BASE) & ~label.str.ends_with(")").to_numpy(),
         "name.common_noun": label.str.contains(r"^\p{Ll}").to_numpy(),
         "name.whole_likeness": likeness(variants.signature[hits.mention], index.names.signature[label_name]),
         "name.capitals": (text.str.to_uppercase() == text).to_numpy() & (length <= 5),

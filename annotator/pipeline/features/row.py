@@ -168,13 +168,18 @@ class RowEvidence(RowMatches):
 
     @cached_property
     def identifying(self) -> Floats:
-        """For each match, how far it is by an identifier: a text that, like most in its column, is one entity's."""
+        """For each match, how far it is by an identifier: a code that, like most in its column, is one entity's."""
         matches = self.matches
         unique = (pick(self.index.literals.kind, matches.literal) == ValueKind.TEXT) & (self._holders == 1)
+        texts = self.index.literals.text.take(matches.literal[unique])
+        unique[unique] = (
+            texts.str.contains(r"\d|^\S{1,4}$").to_numpy()
+            | self.index.properties.identifier[matches.property[unique]]
+        )
         identified = self._constraints.identified[self.candidates.cell[matches.partner]]
         unique |= (matches.property == same_property(self.index)) & identified
-        share = np.bincount(self.relation_of, unique) / (np.bincount(self.relation_of) + 0.3)
-        return unique * share[self.relation_of] * matches.strength
+        share = np.bincount(self.relation_of, unique) / (np.bincount(self.relation_of) + 0.1)
+        return unique * share[self.relation_of] ** 3 * matches.strength
 
     def relations(self, probability: Floats) -> Relations:
         return self.votes(probability).relations

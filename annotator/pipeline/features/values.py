@@ -32,6 +32,11 @@ def _closeness(known: Floats, number: Floats, step: Floats) -> Floats:
     return np.where((relative < 1e-5) | ((gap <= step / 2) & (relative < 0.05)), np.float32(1), drift)
 
 
+def compare_degrees(known: Floats, written: Floats) -> Floats:
+    """A coordinate is near or far by its difference, however large it is."""
+    return 0.9 / (1 + ((known - written) / 0.15) ** 2)
+
+
 def compare_dates(known: Ints, cells: Cells, cell: Ints) -> Floats:
     written = cells.date[cell]
     strength = _agreement(

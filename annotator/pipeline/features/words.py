@@ -166,6 +166,7 @@ class _Alignment:
             ),
             "other_start": self._most(side, loose & (words.start[cell.word] != words.start[partner])),
             "contrast": self._most(side, contrast),
+            "synonym": self._most(side, cell.likeness == Likeness.SYNONYM),
             "abbreviated": self._most(side, cell.likeness == Likeness.ABBREVIATION),
             "inflected": self._most(side, cell.likeness == Likeness.INFLECTION),
             "unknown": self._most(side, (frequency == 0) & (cell.likeness < Likeness.ABBREVIATION)),

@@ -2,14 +2,19 @@
 
 import numpy as np
 
-from annotator.arrays import Floats, sums, top
+from annotator.arrays import Bools, Floats, sums, top
 from annotator.odds import share_of_matches
 from annotator.pipeline.ranking.model import Choice, Model
 from annotator.pipeline.settings import SETTINGS
 
+_THREE_FACTS = np.log1p(2.3)
 
-def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats) -> Floats:
-    """Each candidate's probability, from its `share` among its cell's candidates and the `earlier` round's."""
+
+def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched: Bools) -> Floats:
+    """Each candidate's probability, from its `share` among its cell's candidates and the `earlier` round's.
+
+    The user's own generators have `vouched` for some.
+    """
     batch, best = ranked.batch, top(ranked.group, share, 1)
     cell, own = ranked.about[best], share[best]
     column, mentions = (
@@ -32,7 +37,14 @@ def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats) -> Floa
     right = model.probabilities(
         "decide", Choice(batch, cell, np.arange(len(best)), ranked.option[best], features)
     )
-    right = right * (own > 0)
+    # Strangers share birthdays and towns. An unlike name needs an identifier, or three facts.
+    is_stranger = (
+        features["name.unlike"]
+        & (features["agreement.identifier"] < 0.3)
+        & (features["agreement.matched"] < _THREE_FACTS)
+    )
+    is_stranger &= ~vouched[best] & (features["repeat.duplicate_rows"] < 0.3)
+    right = right * (own > 0) * np.where(is_stranger, 0.35, 1)
     # The others keep their proportions, within what is left.
     scale = np.minimum(right / np.maximum(own, 1e-6), (1 - right) / np.maximum(1 - own, 1e-6))
     probability = share * scale[ranked.group]

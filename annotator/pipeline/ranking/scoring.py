@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, Ints, locate, pack, pick, sums
+from annotator.arrays import Bools, Floats, Ints, locate, maxima, pack, pick, sums
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import Candidates
 from annotator.pipeline.candidates.lookup import Hits, Lookup
@@ -63,7 +63,7 @@ class Scorer:
     ) -> None:
         index, candidates, hits = lookup.index, pruned.candidates, pruned.candidates.hits
         self.batch, self.lookup, self.constraints, self.candidates = batch, lookup, constraints, candidates
-        self.options = options
+        self.options, self._given = options, pruned.given
         self.first_guess = softmax(candidates.group, np.minimum(pruned.score, 40) - 10)
         self.rows = RowEvidence(batch, index, candidates, pruned.matches, constraints)
         self._contradiction = Contradiction(self.rows)
@@ -111,6 +111,7 @@ class Scorer:
         )
         features |= self._of_repeats(votes, probability, features["agreement.by_name"])
         features |= self._leads(features) | self._fixed
+        features["name.unlike"] = _is_unlike(features)
         features["name.outdone"] = self._outdone(features)
         choice = Choice(self.batch, candidates.cell, candidates.group, candidates.entity, features)
         network = model.network(step, choice)
@@ -118,7 +119,7 @@ class Scorer:
             self.rows, self.constraints.required, features["correspondence.agrees"] > 0.5
         )
         share = network.probabilities(choice.group, features, none=step != "rank", allowed=allowed)
-        found = decide(model, choice, share, probability) if step == "rank" else share
+        found = decide(model, choice, share, probability, self._given) if step == "rank" else share
         found = np.where(
             self.batch.cells.filled[candidates.cell], found, self._singled_out(features) * allowed
         )
@@ -183,6 +184,14 @@ class Scorer:
         coherence, own = self.coherence, self._of_hits
         features, voters = coherence.score(votes), coherence.others(votes)
         features["column.linked"] = voters / np.bincount(self.batch.mentions.column)[coherence.column]
+        # If other cells that equal no name are still linked, so may this one be.
+        mention, column = coherence.mention, self.batch.mentions.column
+        kind = 2 * column + (
+            maxima(mention, own["name.exact"] & (own["name.quality"] > 0.9), len(column)) > 0
+        )
+        linked = sums(mention, votes, len(column))
+        alike = (np.bincount(kind, linked)[kind] - linked + 0.7) / np.bincount(kind)[kind]
+        features["column.linked_alike"] = alike[mention]
         for name in AVERAGED:
             features[f"{name}.usual"] = coherence.others(votes * own[name]) / (voters + 0.5)
         features["popularity.gap"] = np.abs(own["popularity.links"] - features["popularity.links.usual"])
@@ -202,3 +211,17 @@ class Scorer:
         """The probabilities for blank cells: high only where the row's values point at one entity alone."""
         alone = np.bincount(self.candidates.group)[self.candidates.group] == 1
         return alone * (features["agreement.values"] > 0) * 0.9 * (1 - features["clash.all"].clip(0, 1))
+
+
+def _is_unlike(features: FeatureValues) -> Bools:
+    """Whether nothing in the name, not even its meaning or initials, speaks for the entity."""
+    by_letters = (
+        (features["name.cosine"] < 0.15)
+        & (features["name.similarity"] < 0.45)
+        & (features["words.cell_covered"] < 0.3)
+    )
+    return (
+        by_letters
+        & (features["meaning.name"] < 0.6)
+        & ~(features["name.capitals"] & (features["name.holds_cell"] == 1))
+    )
