@@ -26,7 +26,7 @@ RECIPES = {
     "first": _EARLY,
     "second": _EARLY,
     "rank": Recipe(units=16, steps=1800, groups_per_step=160, decay=4e-4, starts=2, dropout=0.03),
-    "decide": Recipe(units=24, steps=3000, groups_per_step=640, decay=4e-5, starts=2, dropout=0.02),
+    "decide": Recipe(units=24, steps=4000, groups_per_step=640, decay=8e-5, starts=2, dropout=0.02),
     **column_steps.RECIPES,
 }
 

@@ -82,7 +82,13 @@ def _cells(scored: ScoredCandidates, cells: Ints, options: Options) -> pl.DataFr
     batch, index = scored.scorer.batch, scored.scorer.lookup.index
     best = BestCandidates.of(batch, scored.candidates, scored.probability)
     is_header = batch.columns.is_header[batch.cells.column[cells]]
-    least = np.where(is_header, min(options.threshold(), LEAST_TYPE), options.threshold())
+    targeted = np.array([task.targets is not None for task in batch.tasks])[batch.columns.table]
+    least = np.where(
+        targeted[batch.cells.column[cells]],
+        options.threshold(SETTINGS.least_target_link),
+        options.threshold(),
+    )
+    least = np.where(is_header, min(options.threshold(), LEAST_TYPE), least)
     probability = best.probability[cells].astype(np.float64).round(3)
     entity = np.where((probability >= least) & (best.probability[cells] > 0), best.entity[cells], -1)
     none = 1 - sums(scored.candidates.cell, scored.probability, len(batch.cells))[cells].astype(np.float64)

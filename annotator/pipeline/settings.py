@@ -50,6 +50,8 @@ class EngineSettings:
     usual_share_linked: float = 0.8  # in the tables that the weights were fitted on
 
     # Answers
+    least_link: float = 0.5  # a link is made when it is more likely right than wrong
+    least_target_link: float = 0.3  # targets are scored by F1, which such a guess raises
     identifier_confidence: float = 0.99
     endorsement: float = 20  # times the odds, for the user's choice in other cells with the same text
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from annotator.pipeline.features.feature import CandidateGenerator, Feature
+from annotator.pipeline.settings import SETTINGS
 from annotator.tables.table import Table, Targets
 
 
@@ -56,6 +57,6 @@ class Options:
     features: tuple[Feature, ...] = ()  # the user's own, for a model that was trained with them
     generators: tuple[CandidateGenerator, ...] = ()  # the user's own sources of candidates
 
-    def threshold(self, default: float = 0.5) -> float:
-        """The least confidence of an answer. A link is made when it is more likely right than wrong."""
+    def threshold(self, default: float = SETTINGS.least_link) -> float:
+        """The least confidence of an answer."""
         return default if self.min_confidence is None else self.min_confidence

@@ -57,6 +57,7 @@ def name_keys(texts: pl.Series) -> pl.Series:
 
 def singular(texts: pl.Series) -> pl.Series:
     """Keys of headers and of class and property labels: in the singular, without filler words."""
-    words = pl.first().str.replace_all(r"\b(?:of|the|in|by|has|is|name|and) | name$", "")
-    words = words.str.replace_all(r"(\w{3})ies\b", "${1}y").str.replace_all(r"(\w\w[^s\W])s\b", "$1")
+    words = pl.first().str.replace_all(r"(?-u:\b)(?:of|the|in|by|has|is|name|and) | name$", "")
+    words = words.str.replace_all(r"(?-u)(\w{3})ies\b", "${1}y")
+    words = words.str.replace_all(r"(?-u)(\w\w[a-rt-z0-9])s\b", "$1")
     return name_keys(texts).to_frame().select(words).to_series()

@@ -10,12 +10,10 @@ from annotator.arrays import Bools, Hashes, Ints, factorize, offsets_of
 from annotator.text.hashing import Letters, short
 
 LEGAL_FORM = (
-    r"(?:(?:and )?(?:co|company)|corp|corporation|inc|incorporated|ltd|ltda|limited|l ?l ?[cp]|plc|pty|pvt"
+    r"(?:(?:and |(?:public )?limited (?:liability )?)?(?:co|company)|corp|corporation|inc|incorporated|ltd|ltda|limited|l ?l ?[cp]|plc|pty|pvt"
     r"|gmbh|a ?g|kg|s ?a|sarl|s ?p ?a|s ?r ?l|b ?v|n ?v|oyj?|ab|aps|asa)"
 )
-NEGATION = (
-    r"\b(?:non|not|no|never|without|w o|except|excl|excluding|other than|outside|ohne|nicht|sans|sin|senza)\b"
-)
+NEGATION = r"\b(?:non|not|no|never|without|w o|except|excl|excluding|other than|outside|ohne|nicht|sans|sin|senza)(?: |$)"
 _FUNCTION_WORDS = (
     "the of and in on at to for with by or an de du des la le les del della di da do el los et en y "
     "der die das und im am von van fur og af"
@@ -44,8 +42,8 @@ _MOST_WORDS = 24  # of one key; comparing words grows with the square of their n
 
 def singular_words(keys: pl.Series) -> pl.Series:
     """Keys with their last word in the singular, by the regular English endings."""
-    key = pl.first().str.replace(r"(\w\w)ies$", "${1}y").str.replace(r"([lr]|ea|oa)ves$", "${1}f")
-    key = key.str.replace(r"(\w\w(?:o|ss|x|ch|sh))es$", "$1").str.replace(r"([a-z]{2}[^su\W\d])s$", "$1")
+    key = pl.first().str.replace(r"([a-z]{2})ies$", "${1}y").str.replace(r"([lr]|ea|oa)ves$", "${1}f")
+    key = key.str.replace(r"([a-z]{2}(?:o|ss|x|ch|sh))es$", "$1").str.replace(r"([a-z]{2}[a-rtv-z])s$", "$1")
     return keys.to_frame().select(key).to_series()
 
 
@@ -64,7 +62,7 @@ def _parted(keys: pl.Series) -> pl.Series:
     mixed = keys.str.contains(r"[a-z][0-9]|[0-9][a-z]").arg_true()
     if not len(mixed):
         return keys
-    parted = keys.gather(mixed).str.replace_all(r"([0-9])(?:st|nd|rd|th)\b", "$1")
+    parted = keys.gather(mixed).str.replace_all(r"([0-9])(?:st|nd|rd|th)(?-u:\b)", "$1")
     parted = parted.str.replace_all(r"([a-z])([0-9])", "$1 $2").str.replace_all(r"([0-9])([a-z])", "$1 $2")
     return keys.clone().scatter(mixed, parted)
 
@@ -103,13 +101,18 @@ class WordLists:
     @cached_property
     def initials(self) -> pl.Series:
         """For each key, the first letters of its words."""
-        return self.keys.str.replace_all(r"(\S)\S* ?", "$1")
+        return self.keys.str.replace_all(r"([^ ])[^ ]* ?", "$1")
 
     @cached_property
     def in_legal_form(self) -> Bools:
         """For each word of each key, whether it is part of a closing "Co., Ltd." or the like."""
-        closing = self.keys.str.extract(rf"^\S+.*?((?: {LEGAL_FORM})+)$").str.count_matches(" ", literal=True)
-        count = closing.fill_null(0).to_numpy().astype(np.int64)
+        count, firms = (
+            np.zeros(len(self.keys), np.int64),
+            self.keys.str.contains(f" {LEGAL_FORM}$").arg_true(),
+        )
+        if len(firms):
+            closing = self.keys.gather(firms).str.extract(f"((?: {LEGAL_FORM})+)$")
+            count[firms] = closing.str.count_matches(" ", literal=True)
         return np.arange(len(self.word)) >= (self.offsets[1:] - count)[self.owner]
 
     def stems(self, words: Ints) -> Hashes:

@@ -141,6 +141,7 @@ class _Reference:
 
     def index(self) -> Index:
         words, kind = combined(), self.random.choice(_TYPES)
+        related = self.random.choice([0, 0.05, 0.5])
         triples: list[tuple[str, str, str, str | None]] = []
         for number, name in enumerate(
             self.regions * (self.region_as in ("link", "ancestor") and self.has_facts)
@@ -156,7 +157,7 @@ class _Reference:
         for each in self.present:
             triples += [(each.iri, words.label[0], each.label, "@en"), (each.iri, words.type[0], kind, None)]
             triples += [(each.iri, words.alias[0], name, "@en") for name in each.listed]
-            if self.random.random() < 0.04:
+            if self.random.random() < related:
                 triples.append(
                     (
                         each.iri,
@@ -225,14 +226,14 @@ class _Table:
     def _written(self, item: _Item, rewrite: str) -> str:
         random = self.random
         if rewrite == "synonym":
-            least = 0 if "code" in self.context else 35 if self.targeted else 45 if self.context else 60
+            least = 0 if "code" in self.context else 35 if self.targeted else 55 if self.context else 75
             others = [
                 s
                 for s in item.synonyms
                 if s not in item.listed and fuzz.token_set_ratio(s.lower(), item.label.lower()) >= least
             ]
             return random.choice(others or [item.label])
-        name = random.choice(item.listed) if item.listed and random.random() < 0.3 else item.label
+        name = random.choice(item.listed) if item.listed and random.random() < 0.5 else item.label
         if rewrite == "no suffix":
             return name.removesuffix(f" {self.reference.suffix}")
         if rewrite == "own word":

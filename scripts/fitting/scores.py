@@ -9,6 +9,7 @@ import polars as pl
 
 from annotator.benchmark.scoring import Submission, mark_tasks, total
 from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.settings import SETTINGS
 from annotator.semtab.gold import NIL
 from annotator.training.examples import Examples
 from annotator.training.fitting import TrainingBatch
@@ -29,7 +30,11 @@ def print_scores(batches: Sequence[TrainingBatch], held_out: Sequence[list[Annot
         if first.examples.gold.cea is None:
             continue
         if first.options.min_confidence == 0:
-            _print_guesses(name, [guesses(batch.examples, annotations) for batch, annotations in parts])
+            targeted = all(task.targets for batch, _ in parts for task in batch.tasks)
+            least = SETTINGS.least_target_link if targeted else SETTINGS.least_link
+            _print_guesses(
+                name, [guesses(batch.examples, annotations) for batch, annotations in parts], least
+            )
         else:
             own = _print_benchmark(first.examples, [each for _, annotations in parts for each in annotations])
             links += [] if name.split("-")[0] in GENERATED else [own]
@@ -54,10 +59,10 @@ def guesses(examples: Examples, annotations: Sequence[Annotation]) -> pl.DataFra
     )
 
 
-def _print_guesses(name: str, tasks: list[pl.DataFrame]) -> None:
+def _print_guesses(name: str, tasks: list[pl.DataFrame], least: float) -> None:
     """The mean over a set's tasks, and how right its surest links are."""
     cells, right, confidence = pl.concat(tasks), pl.col("right"), pl.col("confidence")
-    linked = confidence >= 0.5
+    linked = confidence >= least
     figures = {
         "top-1": right.sum() / pl.col("answerable").sum(),
         "F1": 2 * (right & linked).sum() / (linked.sum() + pl.col("answerable").sum()),
@@ -65,9 +70,9 @@ def _print_guesses(name: str, tasks: list[pl.DataFrame]) -> None:
     parts = cells.partition_by("table") if name in _BY_TABLE else tasks
     each = pl.concat(part.select(**figures) for part in parts).fill_nan(None)
     shown = "  ".join(f"{figure}={value:.4f}" for figure, value in each.mean().row(0, named=True).items())
-    for least in (0.5, 0.9, 0.95):
-        sure = cells.filter(confidence >= least)["right"].to_numpy()
-        shown += f"  from {least}: {len(sure) / len(cells):.2f} of cells, {np.mean(sure) if len(sure) else np.nan:.3f} right"
+    for floor in (0.9, 0.95):
+        sure = cells.filter(confidence >= floor)["right"].to_numpy()
+        shown += f"  from {floor}: {len(sure) / len(cells):.2f} of cells, {np.mean(sure) if len(sure) else np.nan:.3f} right"
     print(f"{name:36} {shown}")
 
 

@@ -15,7 +15,9 @@ def evidence(graph, text, row):
 
 def test_a_novel_does_not_fit_a_column_of_films():
     films = things("Film", *(f"f{n}|{title}" for n, title in enumerate(FILMS)))
-    found = evidence(graph_of(SCHEMA + films + things("Novel", f"novel|{FILMS[0]}")), "\n".join(["title", *FILMS]), 1)
+    found = evidence(
+        graph_of(SCHEMA + films + things("Novel", f"novel|{FILMS[0]}")), "\n".join(["title", *FILMS]), 1
+    )
     assert list(found) == ["f0", "novel"]
     assert any("fits the rest of the column" in line for line in found["f0"])
     assert not any("fits" in line or "shares a class" in line for line in found["novel"])

@@ -84,9 +84,14 @@ def test_an_exact_synonym_beats_a_related_one_and_a_longer_label():
 def swapping_graph():
     """Its names say that a mere is a lake, and that a tarn is not."""
     places = ["Alder", "Birch", "Cedar", "Damson", "Elder", "Fern", "Gorse", "Hazel"]
-    lakes = [f':l{p} rdfs:label "{p} Lake" ; skos:altLabel "{p} Mere" . :t{p} rdfs:label "{p} Tarn" .' for p in places[:3]]
+    lakes = [
+        f':l{p} rdfs:label "{p} Lake" ; skos:altLabel "{p} Mere" . :t{p} rdfs:label "{p} Tarn" .'
+        for p in places[:3]
+    ]
     lakes += [f':l{p} rdfs:label "{p} Lake" ; skos:altLabel "{p} Mere" .' for p in places[3:]]
-    return graph_of("\n".join([*lakes, ':lake rdfs:label "Quillet Lake" . :tarn rdfs:label "Quillet Tarn" .']))
+    return graph_of(
+        "\n".join([*lakes, ':lake rdfs:label "Quillet Lake" . :tarn rdfs:label "Quillet Tarn" .'])
+    )
 
 
 def test_the_graph_teaches_synonyms_and_contrasts():

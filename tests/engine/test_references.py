@@ -43,19 +43,30 @@ def test_a_column_of_identifiers_is_joined(towns, spelling):
 
 def test_a_code_that_looks_missing_links_and_one_that_is_absent_is_not_guessed():
     graph = graph_of(
-        things("Land", 'a|Narland|skos:notation "NA"', 'b|Norvia|skos:notation "NO"', 'c|Fenmark|skos:notation "FE"', "d|Tarn Xel")
+        things(
+            "Land",
+            'a|Narland|skos:notation "NA"',
+            'b|Norvia|skos:notation "NO"',
+            'c|Fenmark|skos:notation "FE"',
+            "d|Tarn Xel",
+        )
     )
     assert links(graph, "land,n\nFE,1\nNA,2\nNO,3\nTX,4") == ["c", "a", "b", None]
 
 
 def test_counts_are_not_taken_for_ids():
-    graph = graph_of(things("Site", *(f's{n}|{name}|skos:notation "{n}"' for n, name in enumerate(NAMES[:90]))))
+    graph = graph_of(
+        things("Site", *(f's{n}|{name}|skos:notation "{n}"' for n, name in enumerate(NAMES[:90])))
+    )
     found = annotated(graph, table("site,visits", [(NAMES[n], 80 - 7 * n) for n in range(8)]))
     assert found.columns["kind"].to_list() == ["entity", "number"]
 
 
 def test_a_code_beside_a_name_settles_the_name(towns):
-    rows = [(NAMES[n], f"TW-{n:04}") for n in range(1, 9)] + [("The Old Harbour", "TW-0040"), (NAMES[0], "TW-9000")]
+    rows = [(NAMES[n], f"TW-{n:04}") for n in range(1, 9)] + [
+        ("The Old Harbour", "TW-0040"),
+        (NAMES[0], "TW-9000"),
+    ]
     assert links(towns, table("town,code", rows))[-2:] == ["t40", "twin"]
 
 
@@ -65,12 +76,18 @@ def test_another_state_rules_a_namesake_out(towns):
 
 
 def test_a_state_that_the_table_spells_in_its_own_way_picks_a_namesake(towns):
-    rows = [(NAMES[n], STATES[state_of(n)]) for n in range(1, 60)] + [(NAMES[0], "Morravia"), (NAMES[0], "Karsland")]
+    rows = [(NAMES[n], STATES[state_of(n)]) for n in range(1, 60)] + [
+        (NAMES[0], "Morravia"),
+        (NAMES[0], "Karsland"),
+    ]
     assert links(towns, table("town,province", rows))[-2:] == ["twin", "t0"]
 
 
 def test_a_required_column_must_agree(towns):
-    text = table("town,year", [(NAMES[n], 1700 + n * (n > 3) + 400 * (n > 3)) for n in range(1, 7)] + [(NAMES[9], 1709)])
+    text = table(
+        "town,year",
+        [(NAMES[n], 1700 + n * (n > 3) + 400 * (n > 3)) for n in range(1, 7)] + [(NAMES[9], 1709)],
+    )
     text = text.replace("1700", "")
     assert links(towns, text, required=(1,)) == ["t1", "t2", "t3", None, None, None, "t9"]
     assert links(towns, table("town,size", [(NAMES[n], 5) for n in range(1, 4)]), required=(1,)) == []
@@ -106,6 +123,8 @@ def test_a_column_is_found_when_the_reference_holds_a_twentieth_of_it(towns):
 @pytest.mark.parametrize("surname_first", [False, True])
 def test_a_name_in_two_columns_links_in_either_order(surname_first):
     people = [(NAMES[n % 15], NAMES[100 + n // 3]) for n in range(240)]
-    graph = graph_of(things("Person", *(f"p{n}|{given} {family}" for n, (given, family) in enumerate(people))))
+    graph = graph_of(
+        things("Person", *(f"p{n}|{given} {family}" for n, (given, family) in enumerate(people)))
+    )
     rows = [pair[::-1] if surname_first else pair for pair in people]
     assert links(graph, table("a,b", rows), column=int(not surname_first)) == [f"p{n}" for n in range(240)]

@@ -22,18 +22,19 @@ from annotator.arrays import (
     top,
     unpack,
 )
-from annotator.graph.index import Index
+from annotator.graph.index import QUALIFIER, Index
 from annotator.graph.probes import near_probes, word_probes
 from annotator.pipeline.candidates.ngrams import ngram_index
 from annotator.pipeline.candidates.variants import VariantKind, Variants
 from annotator.pipeline.records import Records
 from annotator.pipeline.settings import SETTINGS
 from annotator.text.hashing import Letters, likeness
-from annotator.text.names import MADE_FORMS
+from annotator.text.names import MADE_FORMS, Form
 
 # These only order the candidates before the fitted weights see them. Indexed by `VariantKind` and `Form`.
 _VARIANT_COST = np.array([0, 0.03, 0.02, 0.07, 0.16, 0.24, 0.03, 0.02, 0.04, 0.02, 0.04, 0.01], np.float32)
 _FORM_COST = np.array([0, 0.02, 0.04, 0.1, 0.04, 0.1, 0.06, 0.03], np.float32)
+_NARROWED_COST = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,7 +173,15 @@ class Lookup:
         behind = maxima(named.mention, named.quality, len(self.variants))[named.mention] - named.quality
         limit = np.select([behind < 0.1, behind < 0.2, behind < 0.35], [SETTINGS.postings_per_name, 20, 3], 0)
         match, place = postings.of(name, most or limit)
-        return _borne(named[match], postings.entity[place], postings.form[place])
+        return self._borne(named[match], postings.entity[place], postings.form[place])
+
+    def _borne(self, hits: Hits, entity: Ints, form: Ints) -> Hits:
+        quality = (
+            hits.quality - _FORM_COST[form] - np.float32(_NARROWED_COST) * narrowed(self.index, entity, form)
+        )
+        return replace(
+            hits, entity=entity, form=form, quality=quality, cosine=hits.cosine * ~np.isin(form, MADE_FORMS)
+        )
 
     def closest_names(self, mention: Ints, entity: Ints, limit: int) -> tuple[Ints, Ints, Floats]:
         """For each pair: the likest variant, the place of the likest name that the graph gives, and their likeness.
@@ -197,7 +206,7 @@ class Lookup:
         """Hits for entities that were found some other way than by name."""
         variant, place, _ = self.closest_names(mention, entity, 40)
         names, named = self.index.entities.names, place >= 0
-        hits = _borne(
+        hits = self._borne(
             self.compare(variant[named], names.name[place[named]]), entity[named], names.form[place[named]]
         )
         none = np.zeros((~named).sum(), np.float32)
@@ -207,9 +216,17 @@ class Lookup:
         )
 
 
-def _borne(hits: Hits, entity: Ints, form: Ints) -> Hits:
-    cosine = hits.cosine * ~np.isin(form, MADE_FORMS)
-    return replace(hits, entity=entity, form=form, quality=hits.quality - _FORM_COST[form], cosine=cosine)
+def narrowed(index: Index, entity: Ints, form: Ints) -> Bools:
+    """Whether a label goes on, after the name and a comma, with words that name no entity.
+
+    "Paris, Texas" is called Paris, but "Asthma, occupational" is only a kind of asthma.
+    """
+    found = np.zeros(len(entity), bool)
+    based = np.flatnonzero(form == Form.BASE)
+    labels, owner, place = index.entities.label, *index.outgoing.of(entity[based], 1)
+    found[based] = labels.data[labels.offsets[entity[based] + 1] - 1] != ord(")")
+    found[based[owner[index.outgoing.property[place] == QUALIFIER]]] = False
+    return found
 
 
 def is_instance(index: Index, entity: Ints, wanted: Ints) -> Bools:

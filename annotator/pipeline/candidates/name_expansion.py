@@ -53,6 +53,7 @@ def more_names(
     chosen, unsure = np.zeros((2, len(column)), bool)
     chosen[batch.cells.mention[cells]] = True
     unsure[batch.cells.mention[cells[best.probability[cells] < SETTINGS.sure]]] = True
+    search.trimmed(unsure)
     search.near(unsure, 2)
     studied = is_studied(lookup.index)
     search.by_words(unsure if studied else chosen)

@@ -8,10 +8,9 @@ from annotator.arrays import Bools, Floats, Ints, top
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import Candidates, CellEntities
-from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.constraints import ResolvedConstraints
 from annotator.pipeline.features.facts import FactMatches, find_matches
-from annotator.pipeline.features.prior import popularity
+from annotator.pipeline.features.prior import graph_size, popularity
 from annotator.pipeline.features.row import RowMatches
 from annotator.pipeline.settings import Pruning
 
@@ -37,7 +36,7 @@ def prune(
     """`given` candidates always stay."""
     matches, quality = find_matches(batch, index, wide), wide.hits.quality[wide.hit]
     # Fame chooses among namesakes, but must not lift a poor name over a fair one.
-    fame = popularity(index, wide.entity) * (0.5 if is_studied(index) else 2)
+    fame = popularity(index, wide.entity) * (0.5 + 1.5 * graph_size(index))
     by_name = (12 * quality + fame).astype(np.float32)
     score = (by_name + bonus + 2.5 * RowMatches(wide, matches, constraints).matched()).astype(np.float32)
     # The best by name stays, however many chance matches a rival has.

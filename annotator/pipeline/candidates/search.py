@@ -24,13 +24,13 @@ class Search:
         self._done: dict[str, Bools] = defaultdict(lambda: np.zeros(mention_count, bool))
         is_code = np.zeros(len(variants), bool) if codes is None else codes[variants.mention]
         self._worded &= ~is_code
-        hits = lookup.exact(
-            np.flatnonzero((variants.length > 0) & ~(is_code & (variants.kind != VariantKind.WHOLE)))
-        )
+        sought = (variants.length > 0) & ~(is_code & (variants.kind != VariantKind.WHOLE))
+        hits = lookup.exact(np.flatnonzero(sought & (variants.kind != VariantKind.TRIMMED)))
         self.hits = hits[~is_code[hits.variant] | ((hits.edits == 0) & (hits.form <= Form.ALIAS))]
 
     def loosen(self, mentions: Bools) -> None:
         """Search within one edit; and further only where that finds nothing."""
+        self.trimmed(mentions)
         before = len(self.hits)
         self.near(mentions, 1)
         close = (self.hits.edits <= 1) * self.hits.quality
@@ -53,6 +53,11 @@ class Search:
             | ((kind == VariantKind.PART) & (edits == 1))
         )
         self.hits += self.lookup.near(self._fresh(f"near {edits}", mentions, misspellable), edits)
+
+    def trimmed(self, mentions: Bools) -> None:
+        self.hits += self.lookup.exact(
+            self._fresh("trimmed", mentions, self.lookup.variants.kind == VariantKind.TRIMMED)
+        )
 
     def by_words(self, mentions: Bools) -> None:
         """By n-grams where the graph has an index of them, and else by whole words."""

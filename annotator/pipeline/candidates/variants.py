@@ -111,7 +111,7 @@ def written_variants(texts: pl.Series) -> list[list[str]]:
 def _equivalents(main: pl.DataFrame) -> Iterator[pl.DataFrame]:
     key = pl.col("key")
     plural = main.filter(key.str.ends_with("s"))
-    numbered = main.filter(key.str.contains(r" (?:[ivx]+|\d\d?)\b"))
+    numbered = main.filter(key.str.contains(r" (?:[ivx]+|[0-9][0-9]?)(?: |$)"))
     companies = main.filter(key.str.contains(f" {LEGAL_FORM}$"))
     for variants in (
         plural.with_columns(key=singular_words(plural["key"])),
@@ -128,7 +128,7 @@ def _kind(kind: VariantKind) -> pl.Expr:
 def _joined(batch: Batch, keys: pl.Series) -> pl.DataFrame:
     """Single words with the cell before them, for tables too short or remote for `join_split_names`."""
     columns, mentions = batch.columns, batch.mentions
-    single = keys.str.contains(r"^\w+$").to_numpy()
+    single = keys.str.contains("^[^ ]+$").to_numpy()
     worded = sums(mentions.column, single, len(columns)) > 0.6 * np.bincount(
         mentions.column, minlength=len(columns)
     )
@@ -151,6 +151,10 @@ def _joined(batch: Batch, keys: pl.Series) -> pl.DataFrame:
 
 def _rewritten(mentions: pl.DataFrame) -> Iterator[pl.DataFrame]:
     text = pl.col("text")
+    # Most cells are plain words, which none of the patterns below can match.
+    mentions = mentions.filter(
+        text.str.contains(r"[^\pL ]| (?:or|aka|spp?|spec|indet|ssp|subsp|var|subvar|f|forma)(?: |$)")
+    )
     marked = mentions.filter(text.str.contains(f"{_SEPARATOR}|{_FIELD_NAME}"))
     bare = marked.with_columns(text.str.replace_all(_BRACKETS, "").str.replace_all(_FIELD_NAME, "$1"))
     yield bare.select("mention", _kind(VariantKind.BARE), text)

@@ -8,6 +8,9 @@ NAME = [
     Feature("name.cosine", FOR, "One of the entity's names shares rare runs of letters with the cell."),
     Feature("name.synonyms_alike", FOR, "Several of the entity's names are like the cell."),
     Feature("name.equal", FOR, "The whole cell is the entity's label or an exact synonym."),
+    Feature(
+        "name.unique", FOR, "In a small graph, no other entity has the cell as its label or exact synonym."
+    ),
     Feature("name.namesakes", AGAINST, "The whole cell is the label or an exact synonym of other entities."),
     Feature("name.holds_cell", FOR, "The name holds the cell's letters in order."),
     Feature("name.in_cell", FOR, "The cell holds the name's letters in order."),
@@ -18,7 +21,7 @@ NAME = [
     Feature("name.same_accents", FOR, "The label has the cell's accents."),
     Feature("name.same_case", FOR, "The label has the cell's letter case."),
     Feature("name.lost_comma", AGAINST, "The label lacks the cell's comma."),
-    Feature("name.after_comma", EITHER, "The label goes on after a comma."),
+    Feature("name.after_comma", EITHER, "The label goes on, after a comma, to name a narrower kind."),
     Feature("name.unlike", AGAINST, "Nothing in the entity's names is like the cell."),
     Feature("name.common_noun", EITHER, "The label begins in lower case."),
     Feature("name.whole_likeness", FOR, "The whole label is like the whole cell."),
@@ -85,6 +88,10 @@ def _words_of(own: str, other: str) -> list[Feature]:
 WORDS = [
     *_words_of("cell", "name"),
     *_words_of("name", "cell"),
+    Feature("whole.cell_covered", FOR, "The whole label has the whole cell's words or their like."),
+    Feature("whole.name_covered", FOR, "The whole cell has the whole label's words or their like."),
+    Feature("whole.all_firm", FOR, "The whole cell and the whole label have equal or equivalent words."),
+    Feature("whole.replaced", AGAINST, "A word of the whole cell stands where the whole label has another."),
     Feature("words.all_aligned", FOR, "No word is left over on either side."),
     Feature("words.all_firm", FOR, "Every word has its equal or an equivalent form on the other side."),
     Feature("words.replaced", AGAINST, "A word of the cell stands where the name has another."),
@@ -205,6 +212,9 @@ COLUMN = [
 MEANING = [
     Feature("meaning.asked", EITHER, "The encoder was asked about the cell."),
     Feature("meaning.name", FOR, "One of the entity's names means much the same as the cell."),
+    Feature(
+        "meaning.if_unlike", FOR, "No name is spelt much like the cell, and this one is nearest in meaning."
+    ),
     Feature("meaning.label", FOR, "The label means much the same as the cell."),
     Feature("meaning.mean", FOR, "The entity's names, on average, mean much the same as the cell."),
     Feature("meaning.description", FOR, "The entity's description suits the cell's meaning."),
@@ -213,6 +223,11 @@ MEANING = [
 DECISION = [
     Feature("rank.share", FOR, "If any candidate is meant, it is likely this one."),
     Feature("rank.odds", FOR, "The same, as the logarithm of its odds."),
+    Feature(
+        "rank.share_if_asked", FOR, "It leads, for a target in a small graph, which likely has an answer."
+    ),
+    Feature("rank.odds_if_asked", FOR, "The same, as the logarithm of its odds."),
+    Feature("rank.share_if_linked", FOR, "It leads, in a column whose other such cells are linked."),
     Feature("rank.usual_share", EITHER, "The column's other cells have clear winners."),
     Feature("column.in_graph", FOR, "By expectation maximisation, the graph holds most of the column."),
 ]
@@ -231,7 +246,7 @@ COMPARED = (
     "class.fit",
     "name.cosine",
     "words.cell_covered",
-    "words.all_firm",
+    "whole.all_firm",
     "words.name_covered",
     "meaning.name",
     "meaning.mean",

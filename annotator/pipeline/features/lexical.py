@@ -6,7 +6,7 @@ from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cpdist
 
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.candidates.lookup import Hits, Lookup
+from annotator.pipeline.candidates.lookup import Hits, Lookup, narrowed
 from annotator.pipeline.candidates.variants import VariantKind
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.features.words import word_features
@@ -30,37 +30,39 @@ def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
     label_name = own.name[np.minimum(own.offsets[hits.entity], len(own.name) - 1)]
     # A name that the index made from the label is measured as that label.
     made = np.isin(hits.form, MADE_FORMS)
+    full_name = np.where(made, label_name, name)
     cosine = np.where(whole & same_letters & ~made, 1, hits.cosine)
     unmeasured = np.flatnonzero(cosine == 0)
-    cosine[unmeasured] = lookup.cosines(
-        hits.mention[unmeasured], np.where(made, label_name, name)[unmeasured]
-    )
+    cosine[unmeasured] = lookup.cosines(hits.mention[unmeasured], full_name[unmeasured])
+    # What is left of a cell after trimming says little by equalling a name.
+    trimmed = kind == VariantKind.TRIMMED
+    edits, covered = np.where(trimmed, 99, hits.edits), length / np.maximum(variants.length[hits.mention], 1)
     text, label = batch.mentions.text.gather(hits.mention), index.entities.label.take(hits.entity)
     begins, lower = pl.select(
         case=pl.lit(label).str.starts_with(pl.lit(text)),
         accents=pl.lit(label).str.to_lowercase().str.starts_with(pl.lit(text).str.to_lowercase()),
-    ).to_numpy().T & (hits.edits == 0)
+    ).to_numpy().T & (edits == 0)
     return {
         "name.quality": hits.quality,
-        "name.similarity": hits.similarity,
+        "name.similarity": hits.similarity * np.where(trimmed, covered, 1),
         "name.cosine": cosine,
         "name.synonyms_alike": np.log1p(hits.alike_names),
-        "name.holds_cell": common / np.maximum(length, 1),
+        "name.holds_cell": common / np.maximum(length, 1) * np.where(trimmed, covered, 1),
         "name.in_cell": common / np.maximum(name_length, 1),
-        "name.exact": hits.edits == 0,
+        "name.exact": edits == 0,
         "name.equal": whole & same_letters & np.isin(hits.form, [Form.LABEL, Form.ALIAS, Form.FORMER]),
-        "name.one_edit": hits.edits <= 1,
-        "name.two_edits": hits.edits <= 2,
-        "name.same_letters": same_letters,
+        "name.one_edit": edits <= 1,
+        "name.two_edits": edits <= 2,
+        "name.same_letters": same_letters & ~trimmed,
         "name.same_accents": lower,
         "name.same_case": begins,
         "name.lost_comma": whole & (text.str.contains(",") & ~label.str.contains(",")).to_numpy(),
-        "name.after_comma": (hits.form == Form.BASE) & ~label.str.ends_with(")").to_numpy(),
+        "name.after_comma": narrowed(index, hits.entity, hits.form),
         "name.common_noun": label.str.contains(r"^\p{Ll}").to_numpy(),
         "name.whole_likeness": likeness(variants.signature[hits.mention], index.names.signature[label_name]),
         "name.capitals": (text.str.to_uppercase() == text).to_numpy() & (length <= 5),
         "name.length": np.log1p(np.minimum(length, 40)) / 2,
-        "name.covered": np.minimum(length / np.maximum(variants.length[hits.mention], 1), 1.5),
+        "name.covered": np.minimum(covered, 1.5),
         "name.ambiguity": np.log(index.names.postings.counts(name).clip(1)) / 3,
         **{f"name.{form.name.lower()}": hits.form == form for form in Form},
         **{
@@ -68,7 +70,7 @@ def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
             for each in VariantKind
             if VariantKind.WHOLE < each < VariantKind.REMEMBERED
         },
-        **word_features(batch, lookup, hits, whole & same_letters),
+        **word_features(batch, lookup, hits, full_name, whole & same_letters),
         # Cutting a cell down is a last resort when even the part is no exact match.
         "name.inexact_part": (hits.edits > 1)
         & np.isin(kind, [VariantKind.HEAD, VariantKind.PART, VariantKind.TRIMMED]),

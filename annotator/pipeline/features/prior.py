@@ -4,6 +4,7 @@ import numpy as np
 
 from annotator.arrays import Floats, Ints
 from annotator.graph.index import Index
+from annotator.graph.vocabulary import PLAIN
 from annotator.pipeline.features.feature import FeatureValues
 
 
@@ -11,11 +12,16 @@ def popularity(index: Index, entity: Ints) -> Floats:
     return np.log1p(np.minimum(index.entities.popularity[entity], 20_000).astype(np.float32)) / 5
 
 
+def graph_size(index: Index) -> float:
+    """From 0 for 10,000 entities to 1 for a million. A large graph holds obscure namesakes of anything."""
+    # An entity with more links than there are entities shows that this is a part of a remote graph.
+    is_part = index.vocabulary != PLAIN and index.entities.popularity[:1].sum() > 2 * len(index)
+    return 1.0 if is_part else float(np.clip(np.log10(len(index) + 1) / 2 - 2, 0, 1))
+
+
 def prior_features(index: Index, entity: Ints) -> FeatureValues:
     facts = index.outgoing.counts(entity) + index.literals.counts(entity)
-    # The larger a graph, the likelier it is to hold an obscure namesake of anything; and in a small one,
-    # having much said about it does not make a thing famous.
-    size = np.clip(np.log10(len(index) + 1) / 2 - 2, 0, 1)
+    size = graph_size(index)  # in a small graph, having much said about it does not make a thing famous
     return {
         "popularity.links": popularity(index, entity) * (0.3 + 0.7 * size),
         "popularity.facts": np.log1p(facts) / 3 * size,

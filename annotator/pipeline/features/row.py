@@ -173,7 +173,7 @@ class RowEvidence(RowMatches):
         unique = (pick(self.index.literals.kind, matches.literal) == ValueKind.TEXT) & (self._holders == 1)
         texts = self.index.literals.text.take(matches.literal[unique])
         unique[unique] = (
-            texts.str.contains(r"\d|^\S{1,4}$").to_numpy()
+            texts.str.contains(r"[0-9]|^[^ ]{1,4}$").to_numpy()
             | self.index.properties.identifier[matches.property[unique]]
         )
         identified = self._constraints.identified[self.candidates.cell[matches.partner]]

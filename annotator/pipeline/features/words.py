@@ -44,18 +44,28 @@ _OF_EQUALS = (
     "same_last",
     "in_order",
 )
+_OF_THE_WHOLE = ("cell_covered", "name_covered", "all_firm", "replaced")
 
 
-def word_features(batch: Batch, lookup: Lookup, hits: Hits, equal: Bools) -> FeatureValues:
-    """Features of the hits, of which some are known to be `equal` to their cells."""
-    variants = lookup.variants
-    written = np.where(np.isin(variants.kind[hits.variant], _SEARCH_ONLY), hits.mention, hits.variant)
-    unequal = np.flatnonzero(~equal)
-    pairs, pair = factorize(pack(written[unequal], np.maximum(hits.name[unequal], 0)))
-    place = np.full(len(hits), -1)
+def word_features(batch: Batch, lookup: Lookup, hits: Hits, full_name: Ints, equal: Bools) -> FeatureValues:
+    """Features of the hits, of which some are known to be `equal` to their cells.
+
+    A hit by a part of its cell or of its label is also aligned whole, with the entity's `full_name`.
+    """
+    written = np.where(np.isin(lookup.variants.kind[hits.variant], _SEARCH_ONLY), hits.mention, hits.variant)
+    name = np.maximum(hits.name, 0)
+    remembered = lookup.variants.kind[hits.variant] == VariantKind.REMEMBERED
+    both = np.concatenate([pack(written, name), pack(np.where(remembered, written, hits.mention), full_name)])
+    unequal = np.concatenate([~equal, ~equal | (full_name != name)])
+    pairs, pair = factorize(both[unequal])
+    place = np.full(len(both), -1)
     place[unequal] = pair
+    own, whole = place.reshape(2, -1)
     features = _Alignment(batch, lookup, *unpack(pairs)).features()
-    return {f"words.{name}": pick(values, place, name in _OF_EQUALS) for name, values in features.items()}
+    return {
+        **{f"words.{name}": pick(values, own, name in _OF_EQUALS) for name, values in features.items()},
+        **{f"whole.{name}": pick(features[name], whole, name in _OF_EQUALS) for name in _OF_THE_WHOLE},
+    }
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,10 @@ def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched
 
     The user's own generators have `vouched` for some.
     """
+    settled = _settled_by_code(ranked)
+    share = np.where(
+        np.bincount(ranked.group, settled)[ranked.group] == 1, 0.02 * share + 0.98 * settled, share
+    )
     batch, best = ranked.batch, top(ranked.group, share, 1)
     cell, own = ranked.about[best], share[best]
     column, mentions = (
@@ -34,6 +38,12 @@ def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched
         / mentions[column],
         "column.in_graph": np.log(in_graph / (1 - in_graph))[column].clip(-4, 4) / 3,
     }
+    asked = features["column.targeted"] * (1 - features["popularity.graph_size"])
+    features |= {
+        "rank.share_if_asked": asked * own,
+        "rank.odds_if_asked": asked * features["rank.odds"],
+        "rank.share_if_linked": features["column.linked_alike"] * own,
+    }
     right = model.probabilities(
         "decide", Choice(batch, cell, np.arange(len(best)), ranked.option[best], features)
     )
@@ -44,9 +54,17 @@ def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched
         & (features["agreement.matched"] < _THREE_FACTS)
     )
     is_stranger &= ~vouched[best] & (features["repeat.duplicate_rows"] < 0.3)
-    right = right * (own > 0) * np.where(is_stranger, 0.35, 1)
+    right = right * (own > 0) * np.where(is_stranger, 0.25, 1)
+    right = np.maximum(right, settled[best] * own * SETTINGS.identifier_confidence)
     # The others keep their proportions, within what is left.
     scale = np.minimum(right / np.maximum(own, 1e-6), (1 - right) / np.maximum(1 - own, 1e-6))
     probability = share * scale[ranked.group]
     probability[best] = right
     return probability.astype(np.float32)
+
+
+def _settled_by_code(ranked: Choice) -> Bools:
+    """A code beside a name settles it, unless the name is another entity's and not this one's."""
+    features = ranked.features
+    contested = (features["name.namesakes"] > 0) & ~features["name.equal"]
+    return (features["agreement.identifier"] > 0.7) & ~contested & (features["clash.identifier"] == 0)

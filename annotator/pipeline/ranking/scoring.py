@@ -90,6 +90,11 @@ class Scorer:
         self._fixed["name.namesakes"] = np.log1p(
             np.bincount(candidates.group, equal)[candidates.group] - equal
         )
+        small = 1 - self._fixed["popularity.graph_size"]
+        self._fixed["name.unique"] = equal * (self._fixed["name.namesakes"] == 0) * small
+        self._fixed["meaning.if_unlike"] = (
+            self._fixed["meaning.name.lead"] * (1 - candidates.highest(self._fixed["name.cosine"])) * 4
+        )
         self._fixed["name.rivals"] = (
             np.log(np.minimum(pruned.offered, 100)) / 3 * self._fixed["popularity.graph_size"]
         )
@@ -120,8 +125,8 @@ class Scorer:
         )
         share = network.probabilities(choice.group, features, none=step != "rank", allowed=allowed)
         found = decide(model, choice, share, probability, self._given) if step == "rank" else share
-        found = np.where(
-            self.batch.cells.filled[candidates.cell], found, self._singled_out(features) * allowed
+        found = (
+            np.where(self.batch.cells.filled[candidates.cell], found, self._singled_out(features)) * allowed
         )
         found = self.constraints.overrule(candidates, found)
         return ScoredCandidates(self, found, share, network, features, row_votes.support, clashes)
@@ -142,6 +147,8 @@ class Scorer:
         for field in ("variant", "name", "cosine", "alike_names"):
             new |= pick(getattr(known, field), place) != getattr(hits, field)
         place[new] = len(known) + np.arange(new.sum())
+        if not new.any():
+            return {name: values[place] for name, values in self._of_pairs.items()}
         added = self._pair_features(lookup, hits[new])
         return {name: np.concatenate([values, added[name]])[place] for name, values in self._of_pairs.items()}
 
@@ -203,7 +210,7 @@ class Scorer:
     def _outdone(self, features: FeatureValues) -> Bools:
         """Whether a rival has the cell as its very label, and suits the row and column no worse."""
         as_label = features["name.exact"] & features["name.label"] & ~features["name.lost_comma"]
-        as_label &= ~features["variant.trimmed"] & ~features["variant.part"]
+        as_label &= ~features["variant.part"]
         standing = features["agreement.matched"] - features["clash.all"] + features["class.best"] + 5
         return ~as_label & (self.candidates.highest(standing * as_label) > standing - 0.1)
 
