@@ -45,7 +45,7 @@ def crosswalk(tables: Iterable[tuple[Annotation, Constraints]]) -> pl.DataFrame:
         .agg(
             pl.col("label").first(),
             # Whole thousandths add up to the same in any order.
-            confidence=((pl.col("confidence") * 1000).round().sum() / pl.len()).round() / 1000,
+            confidence=((pl.col("confidence") * 1000).round().sum() / pl.len() / 1000).round(3),
             cells=pl.len().cast(pl.Int64),
             decided=pl.col("decided").fill_null(False).all(),
         )

@@ -17,6 +17,7 @@ from annotator.tables.table import Targets, from_rows
 
 _CANDIDATES = 8  # the engine weighs no more for a cell
 _CLEAR_WINNER = 0.85
+_FAINT = 0.01  # below this, only namesakes are worth offering
 _QUERIED = Targets(np.array([[1, 0]]))  # tells the engine that the query names something
 _UNTYPED = 0.8  # an entity without a class may be of the wanted one, but is no clear winner
 
@@ -129,7 +130,9 @@ def _ranked(
     fits = {iri: weight for iri in scores if iri in shown and (weight := fit(shown[iri][1]))}
     total = max(1, sum(scores[iri] for iri in fits))  # more than 1 when several types each have a winner
     shares = {iri: scores[iri] * weight / total for iri, weight in fits.items()}
+    name = query.query.strip().casefold()
+    worthy = [iri for iri in shares if shares[iri] >= _FAINT or name in shown[iri][0]["name"].casefold()]
     return [
         {**shown[iri][0], "score": round(100 * shares[iri], 1), "match": shares[iri] >= _CLEAR_WINNER}
-        for iri in sorted(shares, key=lambda iri: -shares[iri])[: query.limit]
+        for iri in sorted(worthy, key=lambda iri: -shares[iri])[: query.limit]
     ]

@@ -43,6 +43,7 @@ def list_sources(reviews: Reviews) -> Response:
         {
             "graph": reviews.service.name,
             "entities": None if graph.whole is None else len(graph.whole),
+            "notes": [] if graph.whole is None else graph.whole.notes,
             "maxBytes": MAX_BODY,
             "sources": [
                 {"id": each.id, "name": each.name, "isRun": each.is_run, "written": each.written}

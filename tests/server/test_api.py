@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from tests.server.conftest import TWINS
+from tests.server.running import Reviewing
 
 ID = "http://example.org/id/"
 TABLE = {
@@ -90,3 +91,15 @@ def test_bad_requests_name_their_cause(client, request_, cause):
 def test_any_rows_are_annotated(client, rows):
     reply = client.post("/api/annotate?rivals=2", json={"rows": rows}).raise_for_status()
     assert len(reply.json()["columns"]) == max(map(len, rows))
+
+
+def test_a_cell_that_lists_several_has_a_link_for_each_in_the_api_and_in_review(client):
+    lists = ["Germany; Italy", "France; Spain; Japan", "Canada; Germany"]
+    found = client.post(
+        "/api/annotate", json={"header": ["Countries"], "rows": [[text] for text in lists]}
+    ).json()
+    assert [cell["entity"] for cell in found["cells"]] == [None] * 3
+    assert [item["label"] for item in found["listed"] if item["row"] == 1] == ["Germany", "Italy"]
+    review = Reviewing.upload(client, "lists", "Countries,n\n" + "".join(f"{text},1\n" for text in lists))
+    assert [item["label"] for item in review.cell(0, 0)["listed"]] == ["Germany", "Italy"]
+    assert review.get().json()["counts"]["linked"] == 3

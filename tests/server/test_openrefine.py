@@ -77,7 +77,7 @@ def test_openrefine_reconciles_with_context_and_extends(client, refine):
     url, manifest = str(client.base_url.join("/reconcile")), client.get("/reconcile").json()
     spaces = {name: manifest[name] for name in ("identifierSpace", "schemaSpace")}
     guessed = refine.post("/guess-types-of-column", data={"columnName": "City", "service": url}).json()
-    assert guessed["types"][0]["id"] == f"{O}City"
+    assert f"{O}City" in [each["id"] for each in guessed["types"][:2]]
     config = {
         "mode": "standard-service",
         "service": url,

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 from annotator.graph.interface import Graph
@@ -36,7 +36,7 @@ class Decisions:
         """Changes whenever their effect might."""
         layouts = {layout: number for number, layout in enumerate({each.layout: 0 for each in self.all})}
         own = [
-            (layouts[each.layout], [getattr(each, name) for name in each.__match_args__[1:]])
+            (layouts[each.layout], [getattr(each, field.name) for field in fields(each)[2:]])
             for each in self.all
         ]
         return hashlib.sha256(ascii((list(layouts), own)).encode()).hexdigest()[:32]

@@ -86,7 +86,7 @@ class Content:
     def share_held(self, layout: Layout, old: int, column: int) -> float:
         """How many of the examples of a layout's column this column holds."""
         examples = pl.Series(layout.examples[old] if layout.examples else [], dtype=pl.String)
-        return examples.is_in(self.column(column).implode()).sum() / max(len(examples), 1)
+        return int(examples.is_in(self.column(column).implode()).sum()) / max(len(examples), 1)
 
     def columns_of(self, layout: Layout) -> dict[int, int]:
         """Where a layout's columns are now: by their headers and, in a version of that table, their texts."""

@@ -170,7 +170,7 @@ export class CellPanel {
   }
 }
 
-const isUnresolved = ({ entity, confidence, listed }) => !entity && !listed && confidence < LIKELY;
+const isUnresolved = ({ entity, confidence, listed, broader }) => !(entity || listed || broader) && confidence < LIKELY;
 const names = (items) => items.map(({ label }, at) => [at > 0 && ", ", h("strong", {}, label ?? "no match")]);
 
 function verdict(cell) {

@@ -7,7 +7,7 @@ import { openFiles, uploadList } from "./uploads.js";
 const MOST_LISTED = 300;
 
 export async function homeView() {
-  const { graph, entities, maxBytes, sources } = await get("sources");
+  const { graph, entities, notes, maxBytes, sources } = await get("sources");
   const chooser = h("input", {
     type: "file",
     multiple: true,
@@ -27,6 +27,7 @@ export async function homeView() {
         ? "This graph is remote: the names in your table are sent to it."
         : `${number(entities)} entities. Your tables stay with this server.`,
     ),
+    notes.map((note) => h("p.muted", {}, note)),
     h(
       "label.drop",
       {},

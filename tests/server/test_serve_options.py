@@ -1,10 +1,12 @@
-"""A master list as the graph: its ids are plain text."""
+"""What `serve` is given: a master list, whose ids are plain text, and a model."""
 
 import json
 
 import pytest
 
 from annotator.cli import main
+from annotator.pipeline.ranking.model import Model, Network, shipped
+from annotator.pipeline.ranking.model_file import save_model
 from tests.server.running import Reviewing, serving
 
 SUPPLIERS = "id,name,town\n0012,Aldermark Tools,Ulm\nB 7/x,Brindle Paper,Pisa\nC3,Corwen Glass,Ulm\n"
@@ -40,6 +42,27 @@ def test_a_cell_is_linked_to_an_id_that_was_searched_for(listed):
     review.decide(about="cell", row=2, column=0, entity="0012", everywhere=True)
     assert review.entities() == ["C3", "0012"]
     assert "The tool people\tskos:exactMatch\tid:0012" in review.get("/download", form="sssom").text
+
+
+def test_a_model_serves_the_page_the_api_and_reconciliation(client, index, tmp_path):
+    def scores(server):
+        query = json.dumps({"q": {"query": "Edinburg"}})
+        return (
+            server.post("/reconcile", data={"queries": query}).json()["q"]["result"][0]["score"],
+            server.post("/api/annotate?rivals=1", json={"rows": [["Edinburg"]]}).json()["rivals"][0][
+                "confidence"
+            ],
+            Reviewing.upload(server, "one", "City\nEdinburg\nUlm\n").cell(0, 0)["rivals"][0]["confidence"],
+        )
+
+    networks = {
+        step: Network.from_json(json.loads(json.dumps(each.to_json()), parse_float=lambda x: float(x) / 2))
+        for step, each in shipped().networks.items()
+    }
+    save_model(Model(networks), model := tmp_path / "halved.model")
+    with serving(index, tmp_path / "uploads", "--model", model) as other:
+        for own, usual in zip(scores(other), scores(client), strict=True):
+            assert own != usual
 
 
 def test_a_bad_model_is_refused_at_the_start(index, tmp_path, capsys, monkeypatch):
