@@ -146,7 +146,9 @@ def _as_frame(table: Any) -> "pd.DataFrame | pl.DataFrame":
 
     if isinstance(table, pd.DataFrame):
         return table
-    if isinstance(table, bytes | Mapping) or not hasattr(table, "__getitem__"):
+    if isinstance(table, bytes | Mapping) or not all(
+        hasattr(table, name) for name in ("__getitem__", "__len__")
+    ):
         raise TypeError(f"a table is a DataFrame, a Series, a list or a path, not {type(table).__name__}")
     frame = pd.DataFrame(table)
     return frame.set_axis([_NAMES_HEADER], axis=1) if list(frame.columns) == [0] else frame

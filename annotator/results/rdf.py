@@ -13,8 +13,6 @@ from pyoxigraph import RdfFormat, parse, serialize
 from annotator.graph.interface import Graph
 from annotator.graph.vocabulary import PLAIN, profiles
 from annotator.pipeline.annotation import Annotation
-from annotator.pipeline.candidates.lookup import is_instance
-from annotator.results.facts import find_terms
 from annotator.results.literals import (
     LABEL,
     TYPE,
@@ -93,11 +91,10 @@ class _Statements:
         index = self.graph.index_around(ids.sort())
         entities = index.find_iris(ids)
         ids, entities = ids.filter(entities >= 0), entities[entities >= 0]
-        found = find_terms(index.classes, kind)
-        wanted = found[(index.classes.iri.take(found) == kind).to_numpy()]
-        return {
-            id for each in wanted for id in ids.filter(is_instance(index, entities, np.full(len(ids), each)))
-        }
+        owner, places = index.classes.of_typeset.of(index.entities.typeset[entities])
+        classes, which = np.unique(index.classes.of_typeset.type[places], return_inverse=True)
+        is_kind = (index.classes.iri.take(classes.astype(np.int64)) == kind).to_numpy()
+        return set(ids.gather(owner[is_kind[which]]))
 
     def _relate(self, subjects: Sequence[Sequence[str]], predicate: str, column: int) -> Iterator[_Triple]:
         """What a row says of a list need not hold for each of its items, so a list is never a subject."""
