@@ -1,4 +1,4 @@
-"""Measure `annotator products` on the MWPD 2020 and Abt-Buy data, or fit its default weights.
+"""Measure `annotator products` on public sets of offers, or fit its general weights.
 
 python scripts/benchmark_products.py TASK [--data FOLDER]
 """
@@ -21,10 +21,16 @@ sys.path.insert(0, str(ROOT))
 
 from annotator.cli import main  # noqa: E402
 from annotator.products import matching  # noqa: E402
-from annotator.products.compare import Features, Profiles  # noqa: E402
-from annotator.products.offers import Sheet  # noqa: E402
+from annotator.products.candidates import candidate_pairs  # noqa: E402
+from annotator.products.columns import column_kinds, stacked  # noqa: E402
+from annotator.products.offers import HEADERS, Pairs, Sheet  # noqa: E402
+from annotator.products.records import Records  # noqa: E402
 from annotator.products.scoring import figures  # noqa: E402
+from annotator.products.table_odds import GENERAL_FEATURES  # noqa: E402
 from annotator.products.vectors import components  # noqa: E402
+
+# The fitted sets tell variants apart by their codes, and so understate what a replaced word says without one.
+SET_WEIGHTS = {"variant": -2.0}
 
 
 @contextmanager
@@ -88,7 +94,8 @@ def print_link_scores(name: str, found: set[tuple], truth: set[tuple]) -> None:
 def split_tables(data: Path, overlap: float, seed: int) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Two tables of training offers, named by product. `overlap` of each table's products are in both."""
     sheet = Sheet.read(data / "matching/train.jsonl.bz2")
-    pairs, same = sheet.pairs(), sheet.labels() == 1
+    pairs = Pairs.of(sheet.ids(), stacked(sheet.offers("left"), sheet.offers("right")))
+    same = sheet.labels() == 1
     clusters = components(pairs.offers.height, pairs.left[same], pairs.right[same])
     offers = pairs.offers.with_columns(id=pl.Series(clusters).cast(pl.String)).sample(
         fraction=1, shuffle=True, seed=seed
@@ -108,55 +115,90 @@ def measure_overlaps(data: Path, _: Path) -> None:
         )
 
 
+def measure_dedupe(data: Path, work: Path) -> None:
+    """Abt and Buy shuffled into one file, with nothing to tell which shop an offer is from."""
+    abt, buy, truth = (
+        pl.read_csv(data / f"matching/abt-buy/{name}.csv", infer_schema=False)
+        for name in ("abt", "buy", "matches")
+    )
+    pl.concat([abt, buy.select(abt.columns)]).sample(fraction=1, shuffle=True, seed=0).write_csv(
+        work / "all.csv"
+    )
+    with timed("de-duplication"):
+        products("dedupe", work / "all.csv", "--out", work)
+    clusters = pl.read_csv(work / "clusters.csv", infer_schema=False)
+    places = [clusters["id"].index_of(id) for id in truth.to_numpy().ravel()]
+    same = components(clusters.height, *np.reshape(places, (-1, 2)).T)
+    found, wanted = (pairs_within(clusters["id"], each) for each in (clusters["cluster"], pl.Series(same)))
+    print_link_scores("Pairs within clusters", found, wanted)
+    print_link_scores(
+        "Against the listed matches alone", found, {tuple(sorted(pair)) for pair in truth.rows()}
+    )
+
+
+def pairs_within(ids: pl.Series, clusters: pl.Series) -> set[tuple]:
+    rows = pl.DataFrame({"id": ids, "cluster": clusters})
+    return set(rows.join(rows, "cluster").filter(pl.col("id") < pl.col("id_right")).drop("cluster").rows())
+
+
+def measure_goods(data: Path, work: Path) -> None:
+    """The `valid` pairs of Amazon-Google and Walmart-Amazon, without a model and with one from `train`."""
+    model, answers = work / "model", work / "answers.csv"
+    for name in ("amazon-google", "walmart-amazon"):
+        train, valid = (
+            data.parent / f"references/products/{name}/{part}.csv.bz2" for part in ("train", "valid")
+        )
+        with timed(f"{name}, training"):
+            products("train", "matching", train, "--out", model)
+        for label, options in [("untrained", []), ("trained", ["--model", str(model)])]:
+            with timed(f"{name}, {label}"):
+                products("match", valid, *options, "--out", answers)
+            products("evaluate", answers, "--gold", valid)
+
+
 def measure_scaling(data: Path, _: Path) -> None:
-    """Link tables of real titles, each with a made-up model number."""
-    offers = Sheet.read(data / "classification/train.jsonl.bz2").offers()
+    """Tables of real titles, each with a made-up model number, and tables of one title at many prices."""
+    offers = Sheet.read(data / "classification/train.jsonl.bz2").offers().select(*HEADERS)
     for count in (3_000, 30_000):
         codes = pl.Series([f" M{code:x}" for code in np.random.default_rng(0).integers(2**28, size=count)])
-        left = offers.sample(count, with_replacement=True, seed=0).with_columns(pl.col("title") + codes)
-        with timed(f"{count:,} offers against as many", 2 * count):
-            matching.link(left, left.with_columns(description=pl.lit("")))
-
-
-def logistic(features: Features, labels: np.ndarray, match_share: float) -> dict[str, float]:
-    shares = {1: match_share / labels.mean(), 0: (1 - match_share) / (1 - labels.mean())}
-    model = LogisticRegression(class_weight=shares, max_iter=1000).fit(
-        np.column_stack(list(features.values())), labels
-    )
-    weights = zip([*features, "bias"], [*model.coef_[0], *model.intercept_], strict=True)
-    return {name: round(float(weight), 2) for name, weight in weights}
+        varied = offers.sample(count, with_replacement=True, seed=0).with_columns(pl.col("title") + codes)
+        equal = offers[[0] * count].with_columns(price=pl.int_range(count).cast(pl.String))
+        for name, left in [("varied", varied), ("equal", equal)]:
+            right = left.with_columns(description=pl.lit(""))
+            with timed(f"link, {count:,} {name} offers against as many", 2 * count):
+                matching.link(left, right)
+            with timed(f"dedupe, {2 * count:,} {name} offers", 2 * count):
+                matching.dedupe(pl.concat([left, right]))
 
 
 def fit_weights(data: Path, _: Path) -> None:
-    """Rewrite the weights for matching without a model, from the training pairs alone."""
+    """Rewrite the general weights, from the MWPD training pairs and Abt-Buy's candidates."""
     sheet = Sheet.read(data / "matching/train.jsonl.bz2")
-    pairs = sheet.pairs()
-    profiles = Profiles.of(pairs.offers)
-    pair = logistic(
-        matching.untrained_features(profiles, profiles.weights(), pairs.left, pairs.right),
-        sheet.labels(),
-        1 / 3,
+    pairs = Pairs.of(sheet.ids(), stacked(sheet.offers("left"), sheet.offers("right")))
+    sets = [(Records(pairs.offers, column_kinds(pairs.offers)), pairs.left, pairs.right, sheet.labels())]
+
+    folder = data / "matching/abt-buy"
+    abt, buy = (Sheet.read(folder / f"{name}.csv").offers() for name in ("abt", "buy"))
+    offers, truth = stacked(abt, buy), set(pl.read_csv(folder / "matches.csv", infer_schema=False).rows())
+    records, (first, second) = (
+        Records(offers, column_kinds(offers)),
+        np.split(np.arange(offers.height), [abt.height]),
     )
-    choices = []
-    for seed in range(6):
-        left, right = split_tables(data, 0.6, seed)
-        offers = pl.concat([left, right])
-        profiles = Profiles.of(offers)
-        candidates = matching.block(offers, profiles, left.height)
-        odds = matching.linear(
-            pair, matching.untrained_features(profiles, profiles.weights(), *candidates.to_numpy().T)
-        )
-        chosen = matching.assign(candidates.with_columns(odds=odds)).filter("chosen")
-        choices.append(
-            chosen.with_columns(label=offers["id"][chosen["left"]] == offers["id"][chosen["right"]])
-        )
-    every = pl.concat(choices)
-    choice = logistic(
-        {name: every[name].to_numpy() for name in ("strength", "lead")}, every["label"].to_numpy(), 1 / 2
-    )
-    (ROOT / "annotator/products/weights.json").write_text(
-        json.dumps({"pair": pair, "choice": choice}, indent=2) + "\n"
-    )
+    left, right = candidate_pairs(offers, records.search_vectors(), first, second, 10)
+    ids = zip(offers["id"][left], offers["id"][right], strict=True)
+    sets.append((records, left, right, np.array([pair in truth for pair in ids])))
+
+    fitted = [name for name in GENERAL_FEATURES if name not in SET_WEIGHTS]
+    features, labels, importance = [], [], []
+    for records, left, right, same in sets:
+        compared = records.compare(left, right).features
+        features.append(np.column_stack([compared[name] for name in fitted]))
+        labels.append(same)
+        importance.append(np.full(len(same), 250 / same.sum()))  # both sets count alike
+    model = LogisticRegression(C=0.5, max_iter=1000).fit(*map(np.concatenate, (features, labels, importance)))
+    weights = zip([*fitted, "bias"], [*model.coef_[0], *model.intercept_], strict=True)
+    rounded = {name: round(float(weight), 2) for name, weight in weights} | SET_WEIGHTS
+    (ROOT / "annotator/products/weights.json").write_text(json.dumps(rounded, indent=2) + "\n")
 
 
 TASKS = {
@@ -166,6 +208,8 @@ TASKS = {
         *folders, "--column=category=", "--column=url="
     ),
     "tables": measure_tables,
+    "goods": measure_goods,
+    "dedupe": measure_dedupe,
     "overlaps": measure_overlaps,
     "scaling": measure_scaling,
     "fit": fit_weights,

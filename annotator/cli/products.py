@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     import polars as pl
 
     from annotator.products.matcher import Matcher
-    from annotator.products.offers import Sheet
+    from annotator.products.matching import MatchedOffers
+    from annotator.products.offers import Pairs, Sheet
 
 _EXTRA = ("extruct", "huggingface_hub", "lightgbm", "onnxruntime", "scipy", "sklearn", "tokenizers")
 _Handler = Callable[[argparse.Namespace], None]
@@ -41,6 +42,8 @@ def register(commands: Commands) -> None:
         parser.add_argument("--model", type=Path, required=handler is classify, help="a trained model")
         parser.add_argument("--confidence", action="store_true", help="add each answer's probability")
     parser = _add(actions, "link", link, "find the same products in two tables of offers", 2, "FOLDER")
+    parser.add_argument("--model", type=Path, help="a trained matching model")
+    parser = _add(actions, "dedupe", dedupe, "find the same products within one table of offers", 1, "FOLDER")
     parser.add_argument("--model", type=Path, help="a trained matching model")
     _add(actions, "pairs", pairs, "make training pairs from offers that share identifiers", "+", "JSONL")
     _add(actions, "offers", offers, "read offers from saved HTML pages, or folders of them", "+", "JSONL")
@@ -80,7 +83,7 @@ def _run(arguments: argparse.Namespace) -> None:
     if not all(map(find_spec, _EXTRA)):
         raise AnnotatorError("product matching needs an extra: pip install 'annotator[products]'")
     if "out" in arguments:
-        outputs = _link_files(arguments.out) if arguments.handler is link else [arguments.out]
+        outputs = _cluster_files(arguments.out) if arguments.handler in (link, dedupe) else [arguments.out]
         _check_outputs(
             outputs, [*arguments.files, *(vars(arguments).get(name) for name in ("model", "hierarchy"))]
         )
@@ -91,7 +94,7 @@ def train_matching(arguments: argparse.Namespace) -> None:
     from annotator.products.matcher import Matcher
 
     sheet = _sheet(arguments, *arguments.files)
-    given, labels = sheet.pairs(), sheet.labels()
+    given, labels = _pairs(sheet), sheet.labels()
     with _naming(sheet):
         Matcher.train(given, labels).save(arguments.out)
     print(f"Trained on {len(labels):,} pairs, {labels.sum():,} of them matches: {arguments.out}")
@@ -116,7 +119,7 @@ def train_classification(arguments: argparse.Namespace) -> None:
 def match(arguments: argparse.Namespace) -> None:
     from annotator.products import matching
 
-    answers = matching.match(_sheet(arguments, *arguments.files).pairs(), _matcher(arguments))
+    answers = matching.match(_pairs(_sheet(arguments, *arguments.files)), _matcher(arguments))
     _submit(answers, arguments)
     print(f"{answers['label'].sum():,} of {answers.height:,} pairs match: {arguments.out}")
 
@@ -134,9 +137,17 @@ def link(arguments: argparse.Namespace) -> None:
 
     left, right = (_sheet(arguments, file).distinct_offers() for file in arguments.files)
     linked = matching.link(left, right, _matcher(arguments))
-    for frame, path in zip((linked.pairs, linked.clusters), _link_files(arguments.out), strict=True):
-        _write_csv(frame, path, header=True)
+    _write_clusters(linked, arguments.out)
     print(f"{linked.pairs.height:,} matches among {left.height + right.height:,} offers: {arguments.out}")
+
+
+def dedupe(arguments: argparse.Namespace) -> None:
+    from annotator.products import matching
+
+    given = _sheet(arguments, *arguments.files).distinct_offers()
+    found = matching.dedupe(given, _matcher(arguments))
+    _write_clusters(found, arguments.out)
+    print(f"{found.clusters['cluster'].n_unique():,} products among {given.height:,} offers: {arguments.out}")
 
 
 def pairs(arguments: argparse.Namespace) -> None:
@@ -185,6 +196,13 @@ def _sheet(arguments: argparse.Namespace, *files: Path) -> "Sheet":
     return Sheet.read(*files, columns=arguments.column)
 
 
+def _pairs(sheet: "Sheet") -> "Pairs":
+    from annotator.products.columns import stacked
+    from annotator.products.offers import SIDES, Pairs
+
+    return Pairs.of(sheet.pair_ids(), stacked(*map(sheet.offers, SIDES)))
+
+
 def _matcher(arguments: argparse.Namespace) -> "Matcher | None":
     if not arguments.model:
         return None
@@ -201,8 +219,13 @@ def _naming(sheet: "Sheet") -> Iterator[None]:
         raise AnnotatorError(f"{sheet.name}: {error}") from None
 
 
-def _link_files(folder: Path) -> list[Path]:
+def _cluster_files(folder: Path) -> list[Path]:
     return [folder / "pairs.csv", folder / "clusters.csv"]
+
+
+def _write_clusters(found: "MatchedOffers", folder: Path) -> None:
+    for frame, path in zip((found.pairs, found.clusters), _cluster_files(folder), strict=True):
+        _write_csv(frame, path, header=True)
 
 
 def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path | None]) -> None:

@@ -25,10 +25,15 @@ UNITS: dict[str, tuple[str, float]] = {
     **dict.fromkeys(["pack", "pk", "pcs", "port", "ports", "core", "cores", "x"], ("count", 1)),
 }
 KINDS = sorted({kind for kind, _ in UNITS.values()})
+FACTS = [*KINDS, "colour"]
 COLOURS = "black white silver grey gray red blue green yellow pink purple orange brown gold beige"
 
 _QUANTITY = rf"\b(\d{{1,6}}(?:[.,]\d{{1,2}})?)[ -]?({'|'.join(UNITS)})\b"
 _LANGUAGE_TAG = r'"@[a-zA-Z]{2}(?:-[a-zA-Z]{2})?\b|"Null"'  # left by crawlers that store RDF literals
+_NO_CODE = (  # counts such as 15-sheet, decimals and dates
+    r"(?:^|\s)(?:[\d.]{1,4}-[a-z]{3,}|\d{1,3}\.\d+[a-z]*|\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{2,4})(?:,|\s|$)"
+)
+_MOST_CODES = 8
 _CHARACTERS_READ = 1500  # of each field; further on, shops describe themselves and other products
 
 
@@ -49,6 +54,17 @@ def model_numbers(texts: pl.Series) -> pl.Series:
     )
 
 
+def part_numbers(texts: pl.Series, titles: pl.Series) -> pl.Series:
+    """Lists of the first `model_numbers` in plain texts, and of long words in capitals in their titles."""
+    codes = model_numbers(
+        texts.str.replace_all(_QUANTITY + r"(?:/s|\s|$)", " ").str.replace_all(_NO_CODE, " ")
+    )
+    shouted = titles.str.count_matches("[A-Z]") > titles.str.count_matches("[a-z]")
+    capitals = titles.set(shouted, "").str.extract_all(r"\b[A-Z][A-Z\d-]{4,}\b").list.join(" ")
+    codes = codes + " " + capitals.str.replace_all("-", "").str.to_lowercase()
+    return codes.str.extract_all(r"\S{4,}").list.unique(maintain_order=True).list.head(_MOST_CODES)
+
+
 def quantities(texts: pl.Series) -> pl.Series:
     """Words such as `bytes=2000`, in base units, so that 2 TB agrees with 2000GB."""
     parts = pl.element().str.extract_groups(_QUANTITY)
@@ -60,11 +76,20 @@ def quantities(texts: pl.Series) -> pl.Series:
     return texts.str.extract_all(_QUANTITY).list.eval(kind + "=" + value.cast(pl.String)).list.join(" ")
 
 
+def facts(titles: pl.Series) -> pl.DataFrame:
+    """What each title says of each of `FACTS`."""
+    measures, colours = quantities(titles), rf"\b(?:{COLOURS.replace(' ', '|')})\b"
+    return pl.DataFrame(
+        {kind: measures.str.extract_all(rf"{kind}=\S+").list.join(" ") for kind in KINDS}
+        | {"colour": name_keys(titles).str.extract_all(colours).list.join(" ")}
+    )
+
+
 def attributes(offers: pl.DataFrame) -> pl.DataFrame:
     """For each offer, one text of space-separated terms for each way of comparing it."""
     title, brand = plain(offers["title"]), plain(offers["brand"])
     everything = title + " " + brand + " " + plain(offers["description"]) + " " + plain(offers["specs"])
-    words, measures = name_keys(title), quantities(title)
+    words = name_keys(title)
     return pl.DataFrame(
         {
             "title": words,
@@ -77,7 +102,6 @@ def attributes(offers: pl.DataFrame) -> pl.DataFrame:
             "text": name_keys(everything),
             "text_codes": model_numbers(everything),
             "text_quantities": quantities(everything),
-            "colour": words.str.extract_all(rf"\b(?:{COLOURS.replace(' ', '|')})\b").list.join(" "),
-            **{kind: measures.str.extract_all(rf"{kind}=\S+").list.join(" ") for kind in KINDS},
+            **facts(title).to_dict(),
         }
     )

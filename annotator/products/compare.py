@@ -9,12 +9,11 @@ import polars as pl
 from rapidfuzz import fuzz, process
 from scipy import sparse
 
-from annotator.products.attributes import KINDS, attributes
+from annotator.products.attributes import FACTS, attributes
 from annotator.products.vectors import Floats, Integers, Sparse, rarity, row_sums, terms, unit
 
 Features: TypeAlias = dict[str, Floats]
 
-_FACTS = [*KINDS, "colour"]
 _WORD_VIEWS = [
     "title",
     "pieces",
@@ -45,7 +44,7 @@ class Profiles:
     @classmethod
     def of(cls, offers: pl.DataFrame) -> "Profiles":
         texts = attributes(offers)
-        views = {name: terms(texts[name]) for name in _WORD_VIEWS + _FACTS}
+        views = {name: terms(texts[name]) for name in _WORD_VIEWS + FACTS}
         views |= {
             name: terms(texts[column], analyzer, lengths)
             for name, (column, analyzer, lengths) in _GRAM_VIEWS.items()
@@ -53,7 +52,7 @@ class Profiles:
         return cls(texts, views)
 
     def weights(self) -> dict[str, Floats]:
-        return {name: rarity(rows, _RARE) for name, rows in self.views.items() if name not in _FACTS}
+        return {name: rarity(rows, _RARE) for name, rows in self.views.items() if name not in FACTS}
 
     def search_vectors(self, weights: dict[str, Floats], shares: dict[str, float]) -> Sparse:
         """Rows whose product is the mean of several views' cosines, each with its share."""
@@ -90,9 +89,9 @@ def compare(profiles: Profiles, weights: dict[str, Floats], left: Integers, righ
             for one, other in [(left, right), (right, left)]
         ]
         features |= unordered(f"{part}_in_{whole}", *found)
-    for name in _FACTS:
+    for name in FACTS:
         features[name] = agreement(views[name][left], views[name][right])
-    features["conflicts"] = np.sum([features[name] == 0 for name in _FACTS], axis=0, dtype=np.float32)
+    features["conflicts"] = np.sum([features[name] == 0 for name in FACTS], axis=0, dtype=np.float32)
     for column, scorer in [
         ("title", fuzz.token_set_ratio),
         ("opening", fuzz.partial_ratio),
@@ -111,7 +110,10 @@ def agreement(left: Sparse, right: Sparse) -> Floats:
         return row_sums(left.multiply(right)) / np.minimum(row_sums(left), row_sums(right))
 
 
+def batches(count: int) -> list[slice]:
+    """Pairs are compared a batch at a time, so that their features never fill the memory."""
+    return [slice(start, start + _PAIRS_AT_ONCE) for start in range(0, count, _PAIRS_AT_ONCE)]
+
+
 def in_batches(judge: Callable[[Integers, Integers], Floats], left: Integers, right: Integers) -> Floats:
-    """Judge pairs a batch at a time, so that their features never fill the memory."""
-    batches = [slice(start, start + _PAIRS_AT_ONCE) for start in range(0, len(left), _PAIRS_AT_ONCE)]
-    return np.concatenate([np.empty(0), *(judge(left[batch], right[batch]) for batch in batches)])
+    return np.concatenate([np.empty(0), *(judge(left[batch], right[batch]) for batch in batches(len(left)))])

@@ -1,27 +1,33 @@
 """A trained judge of pairs: boosted trees over what two offers share and what training recalls of them."""
 
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import lightgbm
 import numpy as np
 import polars as pl
+from scipy import sparse
+from scipy.special import logit
 
+from annotator.arrays import Floats, Ints
 from annotator.errors import AnnotatorError
 from annotator.products import store
-from annotator.products.compare import Profiles, in_batches
-from annotator.products.memory import Memory, Neighbours
+from annotator.products.augmentation import Augmentation
+from annotator.products.columns import ColumnKind, column_kinds
+from annotator.products.compare import in_batches
 from annotator.products.offers import Pairs
-from annotator.products.rehearsal import Rehearsal, feature_matrix
-from annotator.products.vectors import Floats, Integers
+from annotator.products.pair_features import TEXT_FIELDS, TrainingSet
+from annotator.products.table_odds import fit_logistic
 
-_FIELDS = ["title", "description", "brand", "specs"]  # all that the matcher reads
 _FEWEST_PAIRS = 10  # of each label
-_MATCH_SHARE = 0.4  # the prior that confidences assume, whatever the mix of the training pairs
-_TREES = 600
+_UNTITLED = -8.0  # log odds
+_FOLDS, _TREES = 3, 250
 _BOOSTING = {
     "objective": "binary",
-    "learning_rate": 0.035,
-    "num_leaves": 48,
+    "learning_rate": 0.06,
+    "num_leaves": 40,
     "feature_fraction": 0.25,
     "lambda_l2": 10,
     "max_bin": 63,
@@ -32,45 +38,90 @@ _BOOSTING = {
 }
 
 
-class Matcher:
-    def __init__(self, offers: pl.DataFrame, pairs: Integers, trees: lightgbm.Booster) -> None:
-        self._offers, self._pairs, self._trees = offers, pairs, trees
-        self._known = Profiles.of(offers)
-        self._weights = self._known.weights()
-        self._memory = Memory(self._known, pairs, np.arange(offers.height))
+@dataclass(frozen=True)
+class Calibration:
+    """From the trees' score to log odds at the training's share of matches, and where F1 is best."""
+
+    slope: float = 1.0
+    offset: float = 0.0
+    threshold: float = 0.0
 
     @classmethod
-    def train(cls, pairs: Pairs, labels: Integers) -> "Matcher":
+    def fit(cls, scores: Floats, labels: Ints) -> "Calibration":
+        terms = sparse.csr_matrix(np.column_stack([scores, np.ones(len(scores))]))
+        steeper, offset = fit_logistic(terms, labels, np.ones(len(labels)), np.array([10, 1]), scores)
+        found = labels[np.argsort(-scores)].cumsum()
+        best = (2 * found / (np.arange(1, len(labels) + 1) + labels.sum())).max()
+        # F1 peaks at half of its best value (Lipton et al., 2014), which is steadier than the peak itself.
+        return cls(1 + steeper, offset, float(logit(best / 2)))
+
+
+class Matcher:
+    def __init__(self, known: TrainingSet, forests: list[lightgbm.Booster], calibration: Calibration) -> None:
+        self._known, self._forests, self._calibration = known, forests, calibration
+        self.threshold, self.is_format1 = calibration.threshold, known.kinds is None
+
+    @classmethod
+    def train(cls, pairs: Pairs, labels: Ints) -> "Matcher":
+        """Each forest leaves out a part of the pairs, and its scores for those calibrate the whole."""
         matches, others = int(labels.sum()), int((labels == 0).sum())
         if min(matches, others) < _FEWEST_PAIRS:
             raise AnnotatorError(
                 f"has {matches:,} matches and {others:,} other pairs; training needs {_FEWEST_PAIRS} of each"
             )
-        offers, labelled = pairs.offers.select(_FIELDS), np.column_stack([pairs.left, pairs.right, labels])
-        features, answers = map(np.concatenate, zip(*Rehearsal(offers, labelled), strict=True))
-        match_weight = (1 / answers.mean() - 1) * _MATCH_SHARE / (1 - _MATCH_SHARE)
-        examples = lightgbm.Dataset(features, answers, weight=np.where(answers, match_weight, 1))
-        return cls(offers, labelled, lightgbm.train(_BOOSTING, examples, _TREES))
+        kinds = column_kinds(pairs.offers)
+        offers = pairs.offers.select(list(dict.fromkeys([*TEXT_FIELDS, *kinds])))
+        known = TrainingSet(offers, np.column_stack([pairs.left, pairs.right, labels]), kinds)
+        features, answers, origin = map(np.concatenate, zip(*Augmentation(known), strict=True))
+        fold = np.random.default_rng(0).permutation(origin.max() + 1)[origin] % _FOLDS
+        examples = lightgbm.Dataset(features, answers, params=_BOOSTING)
+        forests, scores = [], np.empty(len(labels))
+        for held in range(_FOLDS):
+            forests.append(
+                lightgbm.train(_BOOSTING, examples.subset(np.flatnonzero(fold != held).tolist()), _TREES)
+            )
+            unseen = np.flatnonzero(fold[: len(labels)] == held)
+            scores[unseen] = _score(forests[-1], features[unseen])
+        return cls(known, forests, Calibration.fit(scores, answers[: len(labels)]))
 
-    def log_odds(self, profiles: Profiles, left: Integers, right: Integers) -> Floats:
-        near = Neighbours.of(profiles, self._known, self._weights)
+    def judge(self, offers: pl.DataFrame) -> Callable[[Ints, Ints], Floats]:
+        """A function from pairs of rows of `offers` to their log odds."""
+        prepared, lessons = self._known.prepare(offers), self._known.lessons()
+        untitled = (prepared.profiles.texts["title"] == "").to_numpy()
 
-        def judge(one: Integers, other: Integers) -> Floats:
-            rows = np.column_stack([one, other])
-            features = feature_matrix(profiles, self._weights, self._memory, rows, [near[one], near[other]])
-            return np.asarray(self._trees.predict(features, raw_score=True, num_threads=1))
+        def odds(left: Ints, right: Ints) -> Floats:
+            near = [prepared.neighbours[left], prepared.neighbours[right]]
+            features = self._known.features(prepared, lessons, np.column_stack([left, right]), near)
+            score = np.mean([_score(forest, features) for forest in self._forests], axis=0)
+            calibrated = self._calibration.slope * score + self._calibration.offset
+            return np.where(untitled[left] | untitled[right], _UNTITLED, calibrated)
 
-        return in_batches(judge, left, right)
+        return lambda left, right: in_batches(odds, left, right)
 
     def save(self, path: Path) -> None:
-        trees = self._trees.model_to_string().encode()
-        store.save(path, "matching", {"offers": self._offers, "pairs": self._pairs, "trees.txt": trees})
+        settings = {
+            "columns": self._known.kinds,
+            "calibration": asdict(self._calibration),
+            "forests": [forest.model_to_string() for forest in self._forests],
+        }
+        parts = {"offers": self._known.offers, "pairs": self._known.pairs}
+        store.save(path, "matching", {**parts, "matcher.json": json.dumps(settings).encode()})
 
     @classmethod
     def load(cls, path: Path) -> "Matcher":
         with store.opened(path, "matching") as parts:
+            if "trees" in parts:
+                kinds, calibration, texts = None, Calibration(), [parts["trees"].decode()]
+            else:
+                settings = json.loads(parts["matcher"])
+                kinds = {name: ColumnKind(kind) for name, kind in dict(settings["columns"]).items()}
+                calibration, texts = Calibration(**settings["calibration"]), settings["forests"]
             try:
-                trees = lightgbm.Booster(model_str=parts["trees"].decode())
+                forests = [lightgbm.Booster(model_str=text) for text in texts]
             except lightgbm.basic.LightGBMError as error:
                 raise ValueError from error
-            return cls(parts["offers"], parts["pairs"], trees)
+            return cls(TrainingSet(parts["offers"], parts["pairs"], kinds), forests, calibration)
+
+
+def _score(forest: lightgbm.Booster, features: Floats) -> Floats:
+    return np.asarray(forest.predict(features, raw_score=True, num_threads=1))

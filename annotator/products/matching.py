@@ -1,178 +1,129 @@
-"""Matching given pairs and whole tables, with a trained matcher or without one."""
+"""Matching given pairs, linking two tables and de-duplicating one, with a trained matcher or without."""
 
-import json
 from dataclasses import dataclass
-from importlib import resources
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from annotator.products.compare import Features, Profiles, compare, in_batches
-from annotator.products.identifiers import gtins
-from annotator.products.offers import SIDES, Pairs, distinct_rows
-from annotator.products.vectors import Floats, Integers, components, nearest
+from annotator.arrays import Floats, Ints, distinct, locate, pack, pick, unpack
+from annotator.products import format1
+from annotator.products.candidates import CERTAIN, candidate_pairs, settled_odds
+from annotator.products.clusters import cluster, member_pairs, repeats
+from annotator.products.columns import column_kinds, stacked
+from annotator.products.offers import SIDES, Pairs
+from annotator.products.records import Records
+from annotator.products.table_odds import Contest, learn_odds, odds_by_lead
+from annotator.products.vectors import components
 
 if TYPE_CHECKING:
     from annotator.products.matcher import Matcher
 
-_BLOCKING = {"title_grams": 0.6, "title": 0.1, "code_grams": 0.15, "text": 0.15}
-_CANDIDATES = 10  # for each offer of either table
-_CERTAIN = 20.0  # the log odds of two offers with one GTIN
-_LIMIT = 8.0  # beyond these log odds, a pair or a rival is no more convincing
-_DUPLICATE_ODDS, _DUPLICATE_GAP = 2.0, 0.5
+_CANDIDATES, _RIVALS = 10, 5  # sought for each offer of a table, and of given pairs
+_ON_BOTH_SIDES = 0.1  # the share of offers, beyond which given pairs are drawn from one table
+_REPEATED = 4.0  # the log odds of an offer and its repeat
 
 
 @dataclass(frozen=True)
-class Linked:
+class MatchedOffers:
     pairs: pl.DataFrame  # left_id, right_id, confidence
-    clusters: pl.DataFrame  # cluster, table, id: every offer of both tables
-
-
-def default_weights() -> dict[str, dict[str, float]]:
-    """Logistic weights for a `pair` alone, and for a `choice` among rivals."""
-    return json.loads(resources.files(__package__).joinpath("weights.json").read_text())
+    clusters: pl.DataFrame  # cluster, table if there are two, id: every offer
 
 
 def match(pairs: Pairs, matcher: "Matcher | None" = None) -> pl.DataFrame:
     """For each pair, its label and the probability of that label."""
-    odds = _log_odds(pairs.offers, Profiles.of(pairs.offers), pairs.left, pairs.right, matcher)
-    return pl.DataFrame(
-        {"id": pairs.ids, "label": (odds > 0).astype(np.int8), "confidence": expit(abs(odds))}
-    )
+    settled = settled_odds(pairs.offers, pairs.left, pairs.right)
+    odds = matcher.judge(pairs.offers)(pairs.left, pairs.right) if matcher else _untrained_odds(pairs)
+    odds = np.where(np.isnan(settled), odds, settled)
+    label = odds > (matcher.threshold if matcher else 0)
+    confidence = expit(np.where(label, odds, -odds))
+    return pl.DataFrame({"id": pairs.ids, "label": label.astype(np.int8), "confidence": confidence})
 
 
-def link(left: pl.DataFrame, right: pl.DataFrame, matcher: "Matcher | None" = None) -> Linked:
+def link(left: pl.DataFrame, right: pl.DataFrame, matcher: "Matcher | None" = None) -> MatchedOffers:
     """The offers of two tables that are the same product."""
-    listed = pl.concat([left.with_columns(table=pl.lit("left")), right.with_columns(table=pl.lit("right"))])
-    # Copies of an offer are judged once, or they would count as one another's rivals.
-    offers, copy_of = distinct_rows(listed.drop("id", "url", "sku"))
-    profiles = Profiles.of(offers)
-    candidates = block(offers, profiles, copy_of[left.height])
-    odds = _log_odds(offers, profiles, candidates["left"].to_numpy(), candidates["right"].to_numpy(), matcher)
-    found = _decide(candidates.with_columns(odds=odds))
-    for side in SIDES:
-        found = found.join(pl.DataFrame({side: copy_of}).with_row_index(f"{side}_row"), side)
-    found = found.sort("left_row", "right_row")
-    one, other = found["left_row"].to_numpy(), found["right_row"].to_numpy()
-    clusters = listed.select(cluster=components(listed.height, one, other), table="table", id="id")
-    return Linked(
-        found.select(left_id=listed["id"][one], right_id=listed["id"][other], confidence="confidence"),
-        clusters.sort("cluster", maintain_order=True),
-    )
-
-
-def block(offers: pl.DataFrame, profiles: Profiles, split: int) -> pl.DataFrame:
-    """Pairs worth judging, of a row below `split` and a row from there on."""
-    vectors = profiles.search_vectors(profiles.weights(), _BLOCKING)
-    sides = np.split(np.arange(offers.height), [split])
-    found = []
-    for (queries, targets), names in [(sides, ["left", "right"]), (sides[::-1], ["right", "left"])]:
-        near, similarity = nearest(vectors[queries], vectors[targets], _CANDIDATES)
-        found.append(
-            pl.DataFrame(
-                [queries[similarity.nonzero()[0]], targets[near[similarity > 0]]], names, orient="col"
-            )
-        )
-    codes = pl.DataFrame({"left": np.arange(offers.height), "gtin": gtins(offers["gtin"])})
-    one, other = codes[:split], codes[split:].rename({"left": "right"})
-    found += [
-        one.join(other.unique("gtin", keep="first"), "gtin"),
-        one.unique("gtin", keep="first").join(other, "gtin"),
-    ]
-    return pl.concat(part.select("left", "right") for part in found).unique().sort("left", "right")
-
-
-def untrained_features(
-    profiles: Profiles, weights: dict[str, Floats], left: Integers, right: Integers
-) -> Features:
-    """Few and general, so that weights fitted on one kind of goods hold for others."""
-    features = compare(profiles, weights, left, right)
-    names = [
-        "title_grams_cosine",
-        "text_code_grams_cosine",
-        "code_grams_covered_high",
-        "opening_in_text_high",
-        "brand_in_text_high",
-    ]
-    return {name: np.nan_to_num(features[name]) for name in names} | {
-        "numbers_differ": np.nan_to_num(1 - features["numbers_covered_high"]),
-        "codes_differ": np.nan_to_num(1 - features["code_grams_covered_high"]),
-        "conflicts": features["conflicts"],
-    }
-
-
-def assign(candidates: pl.DataFrame) -> pl.DataFrame:
-    """One partner at most for each offer, best pairs first, each with its `lead` over the best rival."""
-    ranked = candidates.sort("odds", descending=True, maintain_order=True)
-    taken: set[int] = set()
-    chosen = np.zeros(ranked.height, bool)
-    for place, pair in enumerate(ranked.select("left", "right").iter_rows()):
-        if taken.isdisjoint(pair):
-            taken.update(pair)
-            chosen[place] = True
-    odds = pl.col("odds").clip(-_LIMIT, _LIMIT)
-    rivals = [
-        odds.filter(~pl.col("chosen")).max().over(side).fill_null(-_LIMIT) for side in ("left", "right")
-    ]
-    return ranked.with_columns(chosen=chosen).with_columns(
-        strength=odds, lead=odds - pl.max_horizontal(rivals)
-    )
-
-
-def _log_odds(
-    offers: pl.DataFrame, profiles: Profiles, left: Integers, right: Integers, matcher: "Matcher | None"
-) -> Floats:
-    if matcher:
-        odds = matcher.log_odds(profiles, left, right)
+    offers, table = stacked(left, right), np.repeat([0, 1], [left.height, right.height])
+    if matcher and matcher.is_format1:
+        pairs = format1.link_rows(left, right, matcher)
+        clusters = components(offers.height, pairs["left"].to_numpy(), pairs["right"].to_numpy())
     else:
-        rarity, weights = profiles.weights(), default_weights()["pair"]
-        odds = in_batches(
-            lambda *rows: linear(weights, untrained_features(profiles, rarity, *rows)), left, right
+        matches, clusters, copy_of = _resolve(offers, table, matcher)
+        pairs, clusters = member_pairs(matches, copy_of), clusters[copy_of]
+    return _by_id(offers["id"], pairs, pl.DataFrame({"cluster": clusters, "table": np.array(SIDES)[table]}))
+
+
+def dedupe(offers: pl.DataFrame, matcher: "Matcher | None" = None) -> MatchedOffers:
+    """The offers of one table that are the same product. A pair is as sure as its whole cluster."""
+    matches, clusters, copy_of = _resolve(offers, np.zeros(offers.height, int), matcher)
+    joined = matches.unpivot(list(SIDES), index="confidence").group_by("value").agg(pl.max("confidence"))
+    sureness = np.ones(clusters.max() + 1)
+    np.minimum.at(sureness, clusters[joined["value"].to_numpy()], joined["confidence"].to_numpy())
+    every = np.arange(len(sureness))
+    pairs = member_pairs(
+        pl.DataFrame({"left": every, "right": every, "confidence": sureness}), clusters[copy_of]
+    )
+    pairs = pairs.filter(pl.col("left") < pl.col("right"))
+    return _by_id(offers["id"], pairs, pl.DataFrame({"cluster": clusters[copy_of]}))
+
+
+def _by_id(ids: pl.Series, pairs: pl.DataFrame, clusters: pl.DataFrame) -> MatchedOffers:
+    return MatchedOffers(
+        pairs.select(left_id=ids[pairs["left"]], right_id=ids[pairs["right"]], confidence="confidence"),
+        clusters.with_columns(id=ids).sort("cluster", maintain_order=True),
+    )
+
+
+def _untrained_odds(pairs: Pairs) -> Floats:
+    """The pairs' offers are taken as tables, in which each pair has rivals to learn from."""
+    kinds = column_kinds(pairs.offers)
+    first, copy_of = repeats(pairs.offers, kinds, np.zeros(pairs.offers.height, int))
+    offers, left, right = pairs.offers[first], copy_of[pairs.left], copy_of[pairs.right]
+    records, rows, others = Records(offers, kinds), distinct(left), distinct(right)
+    apart = left != right
+    unpaired = np.setdiff1d(np.intersect1d(rows, others), left[~apart])
+    one_table = len(unpaired) > _ON_BOTH_SIDES * offers.height
+    if one_table:
+        left, right = np.minimum(left, right), np.maximum(left, right)
+        rows = others = np.arange(offers.height)
+    rivals = candidate_pairs(offers, records.search_vectors(), rows, others, _RIVALS)
+    given = pack(left, right)
+    judged = distinct(np.concatenate([given[apart] if one_table else given, pack(*rivals)]))
+    one, other = unpack(judged)
+    odds, _ = learn_odds(records, one, other, settled_odds(offers, one, other), one_table=one_table)
+    return np.where(apart, pick(odds, locate(judged, given)), _REPEATED)
+
+
+def _resolve(listed: pl.DataFrame, table: Ints, matcher: "Matcher | None") -> tuple[pl.DataFrame, Ints, Ints]:
+    """The matches among the distinct offers, the cluster of each, and which of them each row is."""
+    kinds = column_kinds(listed)
+    first, copy_of = repeats(listed, kinds, table)
+    offers, one_table = listed[first], not table.any()
+    records, rows = Records(offers, kinds), np.flatnonzero(table[first] == 0)
+    others = rows if one_table else np.flatnonzero(table[first])
+    left, right = candidate_pairs(offers, records.search_vectors(), rows, others, _CANDIDATES)
+    settled = settled_odds(offers, left, right)
+    if matcher:
+        judge = matcher.judge(offers)
+        alone = np.where(np.isnan(settled), judge(left, right), settled)
+        odds = np.where(
+            np.isnan(settled), Contest(alone, left, right, one_table=one_table).cautious_odds(), settled
         )
-    codes, untitled = gtins(offers["gtin"]), (profiles.texts["title"] == "").to_numpy()
-    odds[untitled[left] | untitled[right]] = -_LIMIT
-    same = codes[left] == codes[right]  # null unless both offers have one
-    return np.where(same.is_null(), odds, np.where(same.fill_null(False), _CERTAIN, -_CERTAIN))
+    else:
+        odds, judge = learn_odds(records, left, right, settled, one_table=one_table)
 
+    def judge_or_settle(one: Ints, other: Ints) -> Floats:
+        by_gtin = settled_odds(offers, one, other)
+        return np.where(np.isnan(by_gtin), judge(one, other), by_gtin)
 
-def linear(weights: dict[str, float], features: Features) -> Floats:
-    return np.sum([weights[name] * values for name, values in features.items()], axis=0) + weights["bias"]
-
-
-def _decide(candidates: pl.DataFrame) -> pl.DataFrame:
-    ranked = assign(candidates)
-    chosen = ranked.filter("chosen")
-    odds = linear(
-        default_weights()["choice"], {name: chosen[name].to_numpy() for name in ("strength", "lead")}
+    left, right, odds = left[odds > 0], right[odds > 0], odds[odds > 0]
+    clusters = cluster(offers.height, left, right, odds, judge_or_settle)
+    apart = clusters[left] != clusters[right]
+    # An offer that fitted two unlike ones is in doubt with either.
+    contested = np.isin([left, right], [left[apart], right[apart]]).any(axis=0) & (odds < CERTAIN)
+    one, other = left[contested], right[contested]
+    odds[contested] = np.minimum(
+        odds[contested], odds_by_lead(judge(one, other), one, other, apart[contested])
     )
-    kept = chosen.with_columns(confidence=expit(odds + _overlap_odds(odds)))
-    kept = kept.filter(pl.col("confidence") > 0.5, pl.col("odds") > -_LIMIT)
-    certain = ranked.filter(odds=_CERTAIN).with_columns(confidence=1.0)
-    found = [
-        certain,
-        kept,
-        _duplicates(ranked, kept, "left", "right"),
-        _duplicates(ranked, kept, "right", "left"),
-    ]
-    return pl.concat(part.select(*SIDES, "confidence") for part in found).unique(SIDES, keep="first")
-
-
-def _overlap_odds(odds: Floats) -> float:
-    """The log odds that an offer has a partner at all, by expectation maximisation from even odds."""
-    prior, doubt = 0.0, 5  # imagined pairs of each label, which keep small tables near even odds
-    for _ in range(50):
-        matches = expit(odds + prior).sum()
-        prior = np.log((matches + doubt) / (len(odds) - matches + doubt))
-    return prior
-
-
-def _duplicates(ranked: pl.DataFrame, kept: pl.DataFrame, spare: str, partner: str) -> pl.DataFrame:
-    """Offers left over on one side that fit a matched offer as well as its partner does."""
-    best = ranked.join(kept, spare, how="anti", maintain_order="left").unique(spare, keep="first")
-    return (
-        best.join(kept.select(partner, "confidence", to_beat="strength"), partner)
-        .filter(pl.col("odds") > _DUPLICATE_ODDS, pl.col("strength") > pl.col("to_beat") - _DUPLICATE_GAP)
-        .select("left", "right", "confidence")
-    )
+    matches = pl.DataFrame({"left": left, "right": right, "confidence": expit(odds)})
+    return matches.filter(~apart), clusters, copy_of

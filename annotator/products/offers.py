@@ -24,8 +24,11 @@ HEADERS = {
     "gtin": ["gtin", "gtin13", "gtin12", "gtin14", "gtin8", "ean", "upc", "isbn", "barcode"],
     "mpn": ["mpn", "partnumber"],
     "sku": ["sku"],
+    "price": ["price"],
 }
 SIDES = ("left", "right")
+_SIDE_MARKS = {"": [""], "left": ["left", "ltable"], "right": ["right", "rtable"]}
+_ANSWERS = ("label", "cluster", "clusterid")  # columns that give the answer away
 _TRUTH = {"1": 1, "1.0": 1, "true": 1, "yes": 1, "0": 0, "0.0": 0, "false": 0, "no": 0}
 
 
@@ -48,9 +51,9 @@ class Pairs:
     right: Integers
 
     @classmethod
-    def of(cls, ids: pl.Series, left: pl.DataFrame, right: pl.DataFrame) -> "Pairs":
-        """Offers with the same text become one, whatever their ids."""
-        offers, rows = distinct_rows(pl.concat([left, right]).drop("id"))
+    def of(cls, ids: pl.Series, both: pl.DataFrame) -> "Pairs":
+        """`both` has the left offers and then the right. Equal offers become one, whatever their ids."""
+        offers, rows = distinct_rows(both.drop("id"))
         return cls(ids, offers, *rows.reshape(2, -1))
 
 
@@ -88,12 +91,29 @@ class Sheet:
         return pl.int_range(self.frame.height, eager=True).cast(pl.String) if ids is None else ids
 
     def offers(self, side: str = "") -> pl.DataFrame:
-        fields = {field: self.field(field, side) for field in HEADERS} | {"id": self.ids(side)}
+        """A column for each field, and then every other column."""
+        fields = {field: self.field(field, side) for field in self.headers} | {"id": self.ids(side)}
+        others = self._other_columns(side)
+        if fields["title"] is None and (name := next(filter(re.compile("name|title").search, others), None)):
+            fields["title"] = others.pop(name)
         if fields["title"] is None:
             wanted = f"title_{side}" if side else "title or name"
             raise AnnotatorError(f"{self.name}: has no column {wanted}; name it with --column title=HEADER")
         blank = pl.repeat("", self.frame.height, eager=True)
-        return pl.DataFrame({field: blank if texts is None else texts for field, texts in fields.items()})
+        return pl.DataFrame(
+            {field: blank if texts is None else texts for field, texts in (fields | others).items()}
+        )
+
+    def _other_columns(self, side: str) -> dict[str, pl.Series]:
+        taken = {*_ANSWERS, *self.headers, *(key for keys in self.headers.values() for key in keys)}
+        taken |= {key for field, keys in self.headers.items() if not keys for key in HEADERS.get(field, [])}
+        others = {}
+        for column in self.frame:
+            for mark in _SIDE_MARKS[side]:
+                found = re.fullmatch(f"(.+){mark}|{mark}(.+)", column.name)
+                if found and (name := found[1] or found[2]) not in taken:
+                    others[name] = column
+        return others
 
     def distinct_offers(self) -> pl.DataFrame:
         """Offers that their ids tell apart."""
@@ -110,9 +130,6 @@ class Sheet:
         if self.field("id") is None and self.field("id", "left") is not None:
             return self.ids("left") + "#" + self.ids("right")
         return self.ids()
-
-    def pairs(self) -> Pairs:
-        return Pairs.of(self.pair_ids(), self.offers("left"), self.offers("right"))
 
     def labels(self) -> Integers:
         if "label" not in self.frame:
@@ -148,8 +165,11 @@ def _chosen_headers(
         for field, _ in columns
     }
     for field, keys in chosen.items():
-        if field not in HEADERS:
-            raise AnnotatorError(f"{field!r} is no field of an offer; choose from {', '.join(HEADERS)}")
+        if field not in HEADERS and len(keys) == 1:
+            raise AnnotatorError(
+                f"{field!r} is no field of an offer; choose from {', '.join(HEADERS)}, "
+                "or repeat it with the header on each side"
+            )
         if keys and not any(
             each in frame for key in keys for side in ("", *SIDES) for each in _sided(key, side)
         ):
@@ -158,4 +178,4 @@ def _chosen_headers(
 
 
 def _sided(key: str, side: str) -> list[str]:
-    return [key + side, side + key] if side else [key]
+    return [each for mark in _SIDE_MARKS[side] for each in (key + mark, mark + key)]

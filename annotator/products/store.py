@@ -15,7 +15,7 @@ import polars as pl
 from annotator.errors import AnnotatorError, refuse_newer
 from annotator.files import whole
 
-FORMAT = 1  # also stands for the features that the stored weights were fitted to
+FORMAT = 2  # also stands for the features that the stored weights were fitted to
 _MANIFEST = "model.json"
 
 

@@ -45,9 +45,9 @@ def holders(rows: Sparse) -> Integers:
     return np.bincount(rows.indices, minlength=rows.shape[1])
 
 
-def rarity(rows: Sparse, floor: int = 1) -> Floats:
+def rarity(rows: Sparse, floor: int = 1, imagined_rows: int = 0) -> Floats:
     """Inverse document frequency. Terms seen `floor` times or fewer are all equally rare."""
-    return np.log1p(rows.shape[0] / np.maximum(holders(rows), floor)).astype(np.float32)
+    return np.log1p((rows.shape[0] + imagined_rows) / np.maximum(holders(rows), floor)).astype(np.float32)
 
 
 def weighted(rows: Sparse, weights: NDArray) -> Sparse:

@@ -84,8 +84,8 @@ def replace_part(name, data):
 
 
 def test_a_later_format_is_refused(products):
-    replace_part("model.json", '{"format": 2, "task": "classification"}')
-    assert "format 2 is newer" in products("classify offers.csv --model changed --out out", fails=True)
+    replace_part("model.json", '{"format": 3, "task": "classification"}')
+    assert "format 3 is newer" in products("classify offers.csv --model changed --out out", fails=True)
 
 
 def test_a_pickle_in_a_model_is_not_run(products):

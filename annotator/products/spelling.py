@@ -1,4 +1,4 @@
-"""Word-by-word comparison of titles, which tells a misspelling from a different model."""
+"""Counts of absent and misspelt words, and near misses of model numbers, for the trained matcher."""
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,7 @@ _WORDS = {"words": r"\b[a-z]{3,}\b", "figures": r"\b\w*\d\w*\b"}
 _MISSPELT = 70  # the least `partial_ratio` of a word with a typo
 
 
-def align(texts: pl.DataFrame, left: Integers, right: Integers) -> Features:
+def spelling_features(texts: pl.DataFrame, left: Integers, right: Integers) -> Features:
     features = _codes(_listed(texts["codes"][left], r"\S+", 6), _listed(texts["codes"][right], r"\S+", 6))
     for name, pattern in _WORDS.items():
         absent, misspelt = zip(

@@ -1,0 +1,188 @@
+"""Offers, or any other records, compared as wholes: their words, their codes and their columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from rapidfuzz import distance, process
+from scipy import sparse
+
+from annotator.arrays import Bools, Floats, Ints, distinct, locate, maxima, pack, pick
+from annotator.products.attributes import FACTS, facts, part_numbers, plain
+from annotator.products.columns import ColumnKind, ComparedColumn
+from annotator.products.compare import Features, agreement, unordered
+from annotator.products.vectors import Sparse, rarity, row_sums, terms, unit
+from annotator.text.alignment import AlignedWords, align
+from annotator.text.keys import name_keys
+from annotator.text.words import WordLists, word_hashes
+
+_IMAGINED_RECORDS = 50  # so that in a small table no word seems common
+_LONG_WORD = 4  # letters; such a word also counts as found inside another
+_FULL_CODE = 6  # characters; shorter codes agree by chance more often
+_NEAR_MISS = 0.5  # the least similarity of two codes of one series
+
+
+@dataclass(frozen=True)
+class Comparison:
+    features: Features
+    left_over: Sparse  # pairs by `Records.words`: the words of either title that the other record lacks
+
+
+class Records:
+    def __init__(
+        self, offers: pl.DataFrame, kinds: dict[str, ColumnKind], known: "Records | None" = None
+    ) -> None:
+        """What is rare is counted among the `known` records, or else among these."""
+        known = known or self
+        title = short = plain(offers["title"])
+        prose = plain(offers["description"]) + " " + plain(offers["specs"])
+        for name, kind in kinds.items():
+            if kind in (ColumnKind.TEXT, ColumnKind.WHOLE_NUMBER):
+                short = short + " | " + plain(offers[name])
+            elif kind == ColumnKind.PROSE:
+                prose = prose + " " + plain(offers[name])
+        whole = name_keys(short + " " + prose)
+        self.count, self.words = offers.height, WordLists(_word_keys(title))
+        self._letters = whole.str.replace_all(" ", "")
+        self._word_starts = whole.str.replace_all(r"\B\w", ".").str.replace_all(r"\w", "^")
+        self._word_starts = self._word_starts.str.replace_all(" ", "") + "^"
+        self.columns = [
+            ComparedColumn(offers[name], kind, self._letters, None if known is self else known.columns[place])
+            for place, (name, kind) in enumerate(kinds.items())
+        ]
+        self._facts = [terms(texts) for texts in facts(title).select(FACTS)]
+
+        owner, hashes = word_hashes(_word_keys(short + " " + prose))
+        word = locate(self.words.hash, hashes)
+        self._held = distinct(pack(owner[word >= 0], word[word >= 0]))
+        titled = distinct(pack(self.words.word, self.words.owner)) >> 32
+        self._word_holders = np.bincount(titled, minlength=len(self.words.hash))
+        holders = np.maximum(pick(known._word_holders, locate(known.words.hash, self.words.hash)), 2)
+        most = known.count + _IMAGINED_RECORDS
+        self._rarity = (np.log(most / holders) / np.log(most / 2)).astype(np.float32)
+        self._is_number = self.words.text.str.contains(r"\d").to_numpy()
+
+        codes = (
+            pl.DataFrame({"code": part_numbers(short, offers["title"])})
+            .with_row_index("row")
+            .explode("code")
+            .drop_nulls()
+        )
+        fullness = (pl.col("code").str.len_bytes() / _FULL_CODE).clip(0, 1)
+        self._code_holders = codes.group_by("code").len()
+        self._codes = codes.join(known._code_holders, "code", how="left").select(
+            "row", "code", weight=(2 / pl.col("len").fill_null(1)).clip(0, 1).sqrt() * fullness
+        )
+
+        views = {
+            "title": terms(name_keys(title).str.replace_all(" ", ""), "char", (3, 4)),
+            "fields": terms(name_keys(short).str.replace_all(" ", ""), "char", (4, 4)),
+            "text": terms(whole.str.extract_all(r"[a-z]+|\d+").list.join(" ")),
+        }
+        self._term_rarity = {name: rarity(rows, 4, _IMAGINED_RECORDS) for name, rows in views.items()}
+        self._views = {name: unit(rows, known._term_rarity[name]) for name, rows in views.items()}
+
+    def search_vectors(self) -> Sparse:
+        shares = {"title": 0.5, "fields": 0.35, "text": 0.15}
+        return sparse.hstack([self._views[name] * shares[name] ** 0.5 for name in shares], "csr", np.float32)
+
+    def compare(self, left: Ints, right: Ints) -> Comparison:
+        features = {
+            f"{name}_similarity": row_sums(rows[left].multiply(rows[right]))
+            for name, rows in self._views.items()
+        }
+        shape = len(left), len(self._rarity)
+        left_over, shares, gaps = [], [], []
+        for side, others in zip(align(self.words, left, right), (right, left), strict=True):
+            lacking = 1 - side.strength
+            doubtful = np.flatnonzero(lacking)
+            lacking[doubtful] *= ~self._holds(others[side.pair[doubtful]], side.word[doubtful])
+            weights = self._rarity[side.word]
+            missed, total = (np.bincount(side.pair, each, len(left)) for each in (weights * lacking, weights))
+            shares.append(np.divide(missed, total, out=np.ones(len(left)), where=total > 0))
+            gone = lacking > 0.5
+            gaps.append(self._gaps(side, gone))
+            ones = np.ones(gone.sum(), np.float32)
+            left_over.append(sparse.csr_matrix((ones, (side.pair[gone], side.word[gone])), shape).sign())
+        features |= unordered("left_over", *shares)
+        features |= unordered(
+            "numbers_left_over", *(np.sign(each @ (1.0 * self._is_number)) for each in left_over)
+        )
+        features |= unordered(
+            "words_left_over", *(each @ (self._rarity * ~self._is_number) for each in left_over)
+        )
+        features["conflicts"] = np.sum(
+            [agreement(each[left], each[right]) == 0 for each in self._facts], axis=0
+        )
+        features |= _replacements(gaps[0], gaps[1], len(left)) | self._compare_codes(left, right)
+        replaced = np.maximum(features["number_replaced"], features["words_replaced"])
+        features["variant"] = replaced * (1 - features["code_found_whole"])
+        return Comparison(features, left_over[0] + left_over[1])
+
+    def _holds(self, rows: Ints, words: Ints) -> np.ndarray:
+        """Whether a record has the word anywhere."""
+        held = locate(self._held, pack(rows, words)) >= 0
+        long = np.flatnonzero(~held & (self.words.length[words] >= _LONG_WORD) & ~self._is_number[words])
+        held[long] = self._letters.gather(rows[long]).str.contains(
+            self.words.text.gather(words[long]), literal=True
+        )
+        return held
+
+    def _gaps(self, side: AlignedWords, gone: Bools) -> pl.DataFrame:
+        """Each word that is left over, with the nearest words before and after it that are not."""
+        anchor = pl.when(~pl.col("gone")).then(pl.max_horizontal("word", "partner"))
+        words = pl.DataFrame({"pair": side.pair, "word": side.word, "partner": side.partner, "gone": gone})
+        owner = pl.when(~pl.col("gone")).then("pair")
+        return words.select(
+            "pair",
+            before=pl.when(owner.forward_fill() == pl.col("pair")).then(anchor.forward_fill()).otherwise(-1),
+            after=pl.when(owner.backward_fill() == pl.col("pair")).then(anchor.backward_fill()).otherwise(-1),
+            number=self._is_number[side.word],
+            word=~self._is_number[side.word] & (self.words.length[side.word] > 2),
+        ).filter(gone)
+
+    def _compare_codes(self, left: Ints, right: Ints) -> Features:
+        def largest(codes: pl.DataFrame, value: pl.Expr) -> Floats:
+            return maxima(codes["pair"].to_numpy(), codes.select(value).to_series().to_numpy(), len(left))
+
+        sides = [self._find_codes(left, right), self._find_codes(right, left)]
+        both, weight = pl.concat(sides), pl.col("weight")
+        rivals = sides[0].filter(~pl.col("found")).join(sides[1].filter(~pl.col("found")), "pair")
+        similarity = process.cpdist(
+            rivals["code"].to_list(),
+            rivals["code_right"].to_list(),
+            scorer=distance.Levenshtein.normalized_similarity,
+        )
+        return {
+            "code_found": largest(both, weight * pl.col("found")),
+            "code_found_whole": largest(both, weight * pl.col("whole")),
+            **unordered("code_missing", *(largest(side, weight * ~pl.col("found")) for side in sides)),
+            "code_nearly_found": maxima(rivals["pair"].to_numpy(), similarity >= _NEAR_MISS, len(left)),
+        }
+
+    def _find_codes(self, rows: Ints, others: Ints) -> pl.DataFrame:
+        """Each code of `rows`: whether the other record has it, and whether as whole words."""
+        pairs = pl.DataFrame({"row": rows.astype(np.uint32), "other": others}).with_row_index("pair")
+        codes = pairs.join(self._codes, "row")
+        start = self._letters.gather(codes["other"]).str.find(codes["code"], literal=True)
+        starts = self._word_starts.gather(codes["other"])
+        ends = [starts.str.slice(place, 1) == "^" for place in (start, start + codes["code"].str.len_bytes())]
+        return codes.with_columns(found=start.is_not_null(), whole=(ends[0] & ends[1]).fill_null(False))
+
+
+def _replacements(one: pl.DataFrame, other: pl.DataFrame, count: int) -> Features:
+    """Whether one title has another number, or other words, in the same place as the other title."""
+
+    def meet(kind: str, *anchors: str) -> Floats:
+        pairs = one.filter(kind).join(other.filter(kind), ["pair", *anchors], how="semi")["pair"]
+        return np.sign(np.bincount(pairs, minlength=count))
+
+    return {
+        "number_replaced": np.maximum(meet("number", "before"), meet("number", "after")),
+        "words_replaced": meet("word", "before", "after"),
+    }
+
+
+def _word_keys(texts: pl.Series) -> pl.Series:
+    """Keys in which 5.0 is 5, and 1,000 is one word."""
+    return name_keys(texts.str.replace_all(r"(\d) ?\.0+\b", "$1").str.replace_all(r"(\d),(\d{3})\b", "$1$2"))
