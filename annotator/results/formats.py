@@ -11,7 +11,8 @@ if TYPE_CHECKING:  # the command line lists the forms, and must start at once
 
 SUFFIXES = {"csv": ".csv", "xlsx": ".xlsx", "jsonl": ".jsonl", "rdf": ".ttl"}
 LIKE_INPUT = "table"  # xlsx for a workbook, else csv
-FORMS = (LIKE_INPUT, *SUFFIXES, *CROSSWALKS)
+CSVW = "csvw"  # csv, with its metadata beside it
+FORMS = (LIKE_INPUT, *SUFFIXES, CSVW, *CROSSWALKS)
 
 
 def render(

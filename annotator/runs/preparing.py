@@ -13,7 +13,7 @@ from annotator.graph.interface import Graph
 from annotator.pipeline.ranking.model_file import load_model
 from annotator.results.explanation import RIVALS_SHOWN
 from annotator.results.facts import check_properties
-from annotator.results.formats import FORMS, LIKE_INPUT
+from annotator.results.formats import CSVW, FORMS, LIKE_INPUT
 from annotator.runs.batch import Item, Setup, shared_graph
 from annotator.runs.checkpoints import digest
 from annotator.runs.constraints import ColumnConstraints, engine_options, find_class
@@ -32,6 +32,8 @@ _Value = TypeVar("_Value")
 def set_up(job: Job, sources: Sequence[Source]) -> tuple[Setup, Graph]:
     if unknown := set(job.forms) - set(FORMS):
         raise AnnotatorError(f"cannot write {min(unknown)!r}; choose among {', '.join(FORMS)}")
+    if job.add and CSVW in job.forms:
+        raise AnnotatorError("csvw does not describe the columns of --add; leave out one of the two")
     if job.add and not {LIKE_INPUT, "csv", "xlsx"}.intersection(job.forms):
         raise AnnotatorError("--add makes new columns, so --write must name csv or xlsx")
     if job.method not in METHODS:

@@ -8,7 +8,7 @@ from annotator.files import ANNOTATED
 from annotator.graph.interface import Graph
 from annotator.pipeline.annotation import Annotation
 from annotator.results.facts import Facts
-from annotator.results.formats import LIKE_INPUT, SUFFIXES, render
+from annotator.results.formats import CSVW, LIKE_INPUT, SUFFIXES, render
 from annotator.results.sheets import guarded_csv, to_workbook
 from annotator.runs.checkpoints import Entry, digest
 
@@ -30,7 +30,11 @@ def renderers(
             return {name: render(form, annotation, graph.vocabulary, facts, graph)}
         content, guarded = guarded_csv(annotation, facts)
         entry.guarded += guarded
-        return {name: content}
+        if CSVW not in forms:
+            return {name: content}
+        from annotator.results.csvw import to_csvw
+
+        return {name: content, f"{name}-metadata.json": to_csvw(annotation, content, name.partition("/")[2])}
 
     def of_workbook(name: str, sheets: Sequence[Annotation]) -> dict[str, bytes]:
         return {path(name, "xlsx"): to_workbook(sheets, facts)}
@@ -40,7 +44,7 @@ def renderers(
         origin = annotation.table.origin
         workbook = origin.file if origin and origin.sheet is not None else None
         own = "xlsx" if workbook else "csv"
-        for form in sorted({own if form == LIKE_INPUT else form for form in forms}):
+        for form in sorted({{LIKE_INPUT: own, CSVW: "csv"}.get(form, form) for form in forms}):
             if workbook and form == "xlsx":
                 workbooks.setdefault(workbook, []).append(annotation)
             else:

@@ -19,7 +19,7 @@ def annotate(sample_index, tmp_path, capsys):
 
     def run(*arguments):
         capsys.readouterr()
-        defaults = ["--graph", sample_index, "--out", tmp_path / "out"]
+        defaults = ["--out", tmp_path / "out", *([] if "--graph" in arguments else ["--graph", sample_index])]
         status = main(["annotate", *map(str, [*defaults, *arguments])])
         printed = capsys.readouterr()
         return SimpleNamespace(status=status, summary=printed.out, lines=printed.err.splitlines())

@@ -73,6 +73,13 @@ def test_other_forms(annotate, tables, out):
     assert isinstance(toulouse, rdflib.BNode) and graph.value(toulouse, terms.country) == things.France
 
 
+def test_csvw_describes_the_csv_beside_it(annotate, tables, out):
+    assert annotate(tables / "cities.csv", "--write", "csvw").status == 0
+    metadata = json.loads((out / "annotated/cities.csv-metadata.json").read_text())
+    titles = [column["titles"] for column in metadata["tableSchema"]["columns"] if "titles" in column]
+    assert titles == rows(out / "annotated" / metadata["url"])[0]
+
+
 def test_a_workbook_comes_back_as_one_workbook(annotate, tmp_path, out):
     book = openpyxl.Workbook()
     for sheet in (book.active, book.create_sheet("b"), hidden := book.create_sheet("hidden")):

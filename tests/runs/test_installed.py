@@ -27,7 +27,7 @@ print(json.dumps([main(command.split()) for command in sys.argv[1:]]))
 """
 CORE_COMMANDS = [
     "index sample/graph.ttl --out index",
-    "annotate sample/tables --graph index --out out --write table,xlsx,jsonl,rdf,crosswalk,sssom",
+    "annotate sample/tables --graph index --out out --write table,xlsx,jsonl,rdf,csvw,crosswalk,sssom",
     "annotate sample/master-list/invoices.csv --graph sample/master-list/suppliers.csv --out listed",
     "annotate out/annotated/cities.xlsx sample/tables/films.csv --graph index --out again",
     "explain sample/tables/cities.csv --graph index --row 2 --column City",
