@@ -48,10 +48,11 @@ def register(commands: Commands) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from annotator.runs.runner import run_job
     from annotator.runs.wording import counted
-    from annotator.runs.workers import use_one_thread
+    from annotator.runs.workers import keep_freed_memory, use_one_thread
 
     start = time.perf_counter()
     use_one_thread()
+    keep_freed_memory()
     os.environ["PYTHONSAFEPATH"] = "1"  # workers must not import a file that lies among the user's data
     options: dict[str, Any] = vars(arguments) | {
         "graph": graph_spec(arguments),

@@ -5,6 +5,7 @@ script again.
 """
 
 import atexit
+import ctypes
 import gc
 import importlib
 import os
@@ -25,6 +26,7 @@ _WORKER_SETTINGS = {
     "PYTHONFAULTHANDLER": "",  # a crash is reported in one line
 }
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # parameters of `mallopt`
 _TRIES = 2  # a worker may be killed for no fault of its call
 
 
@@ -53,6 +55,13 @@ def collect_garbage_rarely() -> None:
     """Imports and rows of cells make many objects but few cycles, and none need be sought at the exit."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+
+
+def keep_freed_memory() -> None:
+    """glibc would return each large array to the system, and fault the next one in page by page."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_MMAP_THRESHOLD, 32 << 20)  # the most that it allows
+        mallopt(_TRIM_THRESHOLD, 512 << 20)
 
 
 def use_one_thread() -> None:
@@ -146,6 +155,7 @@ class _LocalWorkers:
 
 def _load_engine() -> None:
     collect_garbage_rarely()
+    keep_freed_memory()
     importlib.import_module("annotator.runs.scheduling")
 
 
