@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
-import numpy as np
 import polars as pl
 from pydantic import BaseModel, BeforeValidator, Field
 
@@ -13,12 +12,11 @@ from annotator.server.cards import cards, key_facts
 from annotator.server.identifiers import Identifiers
 from annotator.server.limits import MAX_CONTEXT, Text
 from annotator.server.service import Service
-from annotator.tables.table import Targets, from_rows
+from annotator.tables.table import from_rows
 
 _CANDIDATES = 8  # the engine weighs no more for a cell
 _CLEAR_WINNER = 0.85
 _FAINT = 0.01  # below this, only namesakes are worth offering
-_QUERIED = Targets(np.array([[1, 0]]))  # tells the engine that the query names something
 _UNTYPED = 0.8  # an entity without a class may be of the wanted one, but is no clear winner
 
 _listed = BeforeValidator(lambda value: value if isinstance(value, list) else [value] * (value is not None))
@@ -93,7 +91,9 @@ def _tasks(service: Service, query: Query, labels: Mapping[str, str]) -> Iterato
             properties[0, column] = iri
     table = from_rows("query", [""] * len(row), [row])
     for wanted in {service.term("classes", name) for name in query.type if name and local} or {None}:
-        yield Task(table, _QUERIED, Constraints(cells, {0: wanted} if wanted else {}, properties, link=(0,)))
+        yield Task(
+            table, constraints=Constraints(cells, {0: wanted} if wanted else {}, properties, link=(0,))
+        )
 
 
 def _described(service: Service, iris: list[str]) -> dict[str, tuple[dict[str, Any], set[str]]]:

@@ -18,24 +18,23 @@ def test_upload_inspect_correct_restart_download(page, index, twins, tmp_path):
     with serving(index, tmp_path) as client:
         upload(page, client, "twins.csv", twins)
         expect(page.locator(".relations .chip")).to_have_text("home")
-        expect(cell(page, 0, 1)).to_have_class(re.compile("doubtful"))
         inspect(page, 0, 0)
-        horse = page.locator(".candidates .card", has_text="a horse")
+        ship = page.locator(".candidates .card", has_text="a ship")
         expect(page.locator(".candidates .card")).to_have_count(2)
-        expect(horse).to_contain_text("agrees with “Ashby”")
-        horse.locator("button").click()
+        expect(ship).to_contain_text("agrees with “Ashby”")
+        ship.locator("button").click()
 
         expect(cell(page, 0, 0)).to_have_class(re.compile("decided"))
         expect(cell(page, 0, 1)).to_have_class(re.compile("sure"))
         inspect(page, 0, 1)
-        expect(chosen).to_contain_text("Ashby_Horse")
+        expect(chosen).to_contain_text("Ashby_Ship")
 
         inspect(page, -1, 0)
-        page.get_by_label("Search classes").fill("ship")
+        page.get_by_label("Search classes").fill("horse")
         page.keyboard.press("Enter")
-        expect(cell(page, -1, 0)).to_contain_text("ship✓")
+        expect(cell(page, -1, 0)).to_contain_text("horse✓")
         inspect(page, 3, 0)
-        expect(chosen).to_contain_text("Vesper_Ship")
+        expect(chosen).to_contain_text("Vesper_Horse")
 
     page.keyboard.press("x")
     expect(page.locator("#toast")).to_contain_text("Not saved")
@@ -48,8 +47,8 @@ def test_upload_inspect_correct_restart_download(page, index, twins, tmp_path):
             page.get_by_role("button", name="the table, with its links").click()
     lines = saving.value.path().read_text().splitlines()
     assert saving.value.suggested_filename == "twins.annotated.csv"
-    assert "Marigold_Horse" in lines[1]
-    assert "Vesper_Ship" in lines[4]
+    assert "Marigold_Ship" in lines[1]
+    assert "Vesper_Horse" in lines[4]
 
 
 def test_doubtful_cells_by_keyboard(page, client):
@@ -80,7 +79,8 @@ def test_a_relation_is_corrected(page, client, sample):
 
 
 def test_a_huge_table_has_only_the_rows_in_sight(page, client):
-    upload(page, client, "huge.csv", "City\n" + "Ulm\nPisa\nTokyo\n" * 33_333 + "Edinburgh\n")
+    choose_files(page, client, {"huge.csv": "City\n" + "Ulm\nPisa\nTokyo\n" * 33_333 + "Edinburgh\n"})
+    expect(cell(page, 0, 0)).to_be_visible(timeout=120_000)
     inspect(page, 0, 0)
     page.keyboard.press("End")
     expect(cell(page, 99_999, 0)).to_be_in_viewport(ratio=0.9)

@@ -1,11 +1,12 @@
 """What `serve` is given: a master list, whose ids are plain text, and a model."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from annotator.cli import main
-from annotator.pipeline.ranking.model import Model, Network, shipped
+from annotator.pipeline.ranking.model import Model, shipped
 from annotator.pipeline.ranking.model_file import save_model
 from tests.server.running import Reviewing, serving
 
@@ -46,19 +47,16 @@ def test_a_cell_is_linked_to_an_id_that_was_searched_for(listed):
 
 def test_a_model_serves_the_page_the_api_and_reconciliation(client, index, tmp_path):
     def scores(server):
-        query = json.dumps({"q": {"query": "Edinburg"}})
+        query = json.dumps({"q": {"query": "Edinburgh"}})
         return (
             server.post("/reconcile", data={"queries": query}).json()["q"]["result"][0]["score"],
-            server.post("/api/annotate?rivals=1", json={"rows": [["Edinburg"]]}).json()["rivals"][0][
+            server.post("/api/annotate?rivals=1", json={"rows": [["Edinburgh"]]}).json()["rivals"][0][
                 "confidence"
             ],
-            Reviewing.upload(server, "one", "City\nEdinburg\nUlm\n").cell(0, 0)["rivals"][0]["confidence"],
+            Reviewing.upload(server, "one", "City\nEdinburgh\nUlm\n").cell(0, 0)["rivals"][0]["confidence"],
         )
 
-    networks = {
-        step: Network.from_json(json.loads(json.dumps(each.to_json()), parse_float=lambda x: float(x) / 2))
-        for step, each in shipped().networks.items()
-    }
+    networks = {step: replace(each, output=each.output // 2) for step, each in shipped().networks.items()}
     save_model(Model(networks), model := tmp_path / "halved.model")
     with serving(index, tmp_path / "uploads", "--model", model) as other:
         for own, usual in zip(scores(other), scores(client), strict=True):
