@@ -17,6 +17,9 @@ Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
 _STRING = nanoarrow.c_schema(nanoarrow.large_string())
 _ID_BITS = np.uint64(0xFFFFFFFF)
+_STRIDE = 32  # of many sorted probes, every n-th is sought alone and bounds those after it
+_PROBES_AT_ONCE = 4096
+_SHORT_RUN = 7  # entries; most hashes have fewer. One less than a power of two.
 
 
 @dataclass(frozen=True)
@@ -36,21 +39,23 @@ class Strings:
 
     def counts(self, ids: Ints) -> Ints:
         """The bytes in each string."""
-        return self.offsets[ids + 1] - self.offsets[ids]
+        return self.offsets.take(ids + 1) - self.offsets.take(ids)
 
     def all(self) -> pl.Series:
         return self.take(np.arange(len(self)))
 
     def take(self, ids: Ints) -> pl.Series:
         """The strings with these ids; null for -1."""
-        if ids.max(initial=-1) >= len(self):
+        if not len(ids):
+            return pl.Series(dtype=pl.String)
+        if ids.max() >= len(self):
             raise IndexError(f"no string {ids.max()} among {len(self)}")
         # Validation would read every offset of a mapped file.
         stored = nanoarrow.c_array_from_buffers(
             _STRING, len(self), [None, self.offsets, self.data], validation_level="none"
         )
         places = Array.from_numpy(np.ascontiguousarray(ids, np.int64))
-        if ids.min(initial=0) < 0:
+        if ids.min() < 0:
             places = Array.from_arrow(pl.Series(ids, dtype=pl.Int64).set(pl.Series(ids < 0), None))
         return pl.Series("", Array.from_arrow(stored).take(places))
 
@@ -67,18 +72,40 @@ class HashTable:
 
     def ranges(self, hashes: Hashes) -> tuple[Ints, Ints]:
         """Where each hash's entries start, and how many there are."""
-        order = np.argsort(hashes)  # probing in order keeps to few pages of the file
-        ordered = hashes[order]
+        # Probing in order keeps to few pages of the file.
+        order = np.sort(hashes & ~_ID_BITS | np.arange(len(hashes), dtype=np.uint64))
+        lowest, order = order & ~_ID_BITS, (order & _ID_BITS).view(np.int64)
         starts, counts = np.zeros((2, len(hashes)), np.int64)
-        starts[order] = first = np.searchsorted(self.entries, ordered & ~_ID_BITS)
-        hit = np.flatnonzero(first < len(self.entries))
-        hit = hit[self.entries[first[hit]] <= ordered[hit] | _ID_BITS]
-        counts[order[hit]] = np.searchsorted(self.entries, ordered[hit] | _ID_BITS) - first[hit]
+        if not len(self.entries):
+            return starts, counts
+        for at in range(0, len(hashes), _PROBES_AT_ONCE):
+            part = slice(at, at + _PROBES_AT_ONCE)
+            starts[order[part]] = first = self._starts(lowest[part])
+            counts[order[part]] = self._ends(first, lowest[part] | _ID_BITS) - first
         return starts, counts
+
+    def _starts(self, lowest: Hashes) -> Ints:
+        if len(lowest) < 8 * _STRIDE:
+            return self.entries.searchsorted(lowest)
+        bounds = self.entries.searchsorted(np.append(lowest[::_STRIDE], lowest[-1]))
+        return self._past(bounds[:-1].repeat(_STRIDE)[: len(lowest)], lowest, int(np.diff(bounds).max()))
+
+    def _ends(self, starts: Ints, highest: Hashes) -> Ints:
+        ends = self._past(starts, highest, _SHORT_RUN)
+        longer = np.flatnonzero(ends - starts == _SHORT_RUN)
+        ends[longer] = self.entries.searchsorted(highest[longer])
+        return ends
+
+    def _past(self, starts: Ints, keys: Hashes, reach: int) -> Ints:
+        """Binary searches in step, so that their waits for memory overlap; `searchsorted` waits for each."""
+        last = starts - 1
+        for bit in reversed(range(reach.bit_length())):
+            last += (self.entries.take(last + (1 << bit), mode="clip") < keys) << bit
+        return np.minimum(last + 1, len(self.entries))
 
     def read(self, starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
         probe, places = spread(starts, counts)
-        return probe, (self.entries[places] & _ID_BITS).astype(np.int64)
+        return probe, (self.entries.take(places) & _ID_BITS).view(np.int64)
 
     def find(self, hashes: Hashes, limit: int) -> tuple[Ints, Ints]:
         """Pairs of a hash's number and an id, with the `limit` lowest ids of each hash."""
@@ -97,4 +124,4 @@ class Ragged:
         return members(self.offsets, owners, limit)
 
     def counts(self, owners: Ints) -> Ints:
-        return self.offsets[owners + 1] - self.offsets[owners]
+        return self.offsets.take(owners + 1) - self.offsets.take(owners)

@@ -16,7 +16,7 @@ class Records:
 
     def __getitem__(self, which: Any) -> Self:
         places = np.flatnonzero(which) if which.dtype == bool else which
-        return type(self)(**{name: array[places] for name, array in vars(self).items()})
+        return type(self)(**{name: array.take(places, axis=0) for name, array in vars(self).items()})
 
     def __add__(self, other: Self) -> Self:
         return self.joined([self, other])

@@ -4,14 +4,16 @@ Indexes store these hashes, so any change here is a new index format. That is al
 Polars' own, which may differ between its versions.
 """
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Bools, Floats, Hashes, Ints, offsets_of
+from annotator.arrays import Bools, Floats, Hashes, Ints
 
 _BASE = 0x9E3779B97F4A7C15
+_INVERSE = pow(_BASE, -1, 2**64)
+_KEPT_POWERS = 1 << 20
 _SPACE = ord(" ")
 
 
@@ -37,7 +39,14 @@ def likeness(sought: Hashes, found: Hashes) -> Floats:
 
 
 def _powers(base: int, count: int) -> Hashes:
-    return np.cumprod(np.full(count, base, np.uint64), dtype=np.uint64)
+    if count < _KEPT_POWERS:
+        return _kept_powers(base, count.bit_length())[:count]
+    return np.full(count, base, np.uint64).cumprod()
+
+
+@cache
+def _kept_powers(base: int, bits: int) -> Hashes:
+    return np.full(1 << bits, base, np.uint64).cumprod()
 
 
 class Letters:
@@ -49,8 +58,11 @@ class Letters:
 
     @classmethod
     def of(cls, texts: pl.Series) -> "Letters":
-        offsets = np.concatenate([[0], np.cumsum(texts.str.len_bytes().to_numpy(), dtype=np.int64)])
-        return cls(np.frombuffer(texts.str.join("").cast(pl.Binary).item(), np.uint8), offsets)
+        offsets = np.zeros(len(texts) + 1, np.int64)
+        if not len(texts):
+            return cls(np.empty(0, np.uint8), offsets)
+        texts.str.len_bytes().to_numpy().cumsum(dtype=np.int64, out=offsets[1:])
+        return cls(np.frombuffer(texts.str.join("").item().encode(), np.uint8), offsets)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -74,11 +86,11 @@ class Letters:
         # Running sums of a polynomial hash give the hash of any span in constant time.
         running = np.zeros(len(self.data) + 1, np.uint64)
         np.cumsum(self.data * _powers(_BASE, len(self.data)), out=running[1:])
-        return running, _powers(pow(_BASE, -1, 2**64), len(running))
+        return running, _powers(_INVERSE, len(running))
 
     def spans(self, starts: Ints, ends: Ints) -> Hashes:
         running, inverse = self._running
-        return (running[ends] - running[starts]) * inverse[starts]
+        return (running.take(ends) - running.take(starts)) * inverse.take(starts)
 
     def hashes(self) -> Hashes:
         return mix(self.spans(self.offsets[:-1], self.offsets[1:]))
@@ -88,21 +100,22 @@ class Letters:
         letter = self.data != _SPACE
         starts = np.flatnonzero(letter & (self.starts_string | ~np.roll(letter, 1)))
         ends = np.flatnonzero(letter & (np.roll(self.starts_string, -1) | ~np.roll(letter, -1))) + 1
-        return self.owner[starts], mix(self.spans(starts, ends))
+        return self.owner.take(starts), mix(self.spans(starts, ends))
 
     def anagrams(self) -> Hashes:
         """Hashes that ignore the order of the letters."""
-        running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(_LETTER_HASHES[self.data])])
+        running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(_LETTER_HASHES.take(self.data))])
         return running[self.offsets[1:]] - running[self.offsets[:-1]]
 
     def signatures(self) -> Hashes:
         """64 bits for each string, one set for each pair of neighbouring letters: a cheap likeness test."""
-        before = np.where(self.starts_string, 0, np.roll(self.data, 1)).astype(np.uint16)
-        bits = np.append(_PAIR_BITS[(before << 8) | self.data], np.uint64(0))
+        before = (np.roll(self.data, 1) * ~self.starts_string).astype(np.uint16)
+        bits = np.append(_PAIR_BITS.take((before << 8) | self.data), np.uint64(0))
         return np.where(self.lengths > 0, np.bitwise_or.reduceat(bits, self.offsets[:-1]), np.uint64(0))
 
     def keep(self, marks: Bools) -> "Letters":
-        return Letters(self.data[marks], offsets_of(self.owner[marks], len(self)))
+        kept = np.flatnonzero(marks)
+        return Letters(self.data.take(kept), kept.searchsorted(self.offsets))
 
     def squeezed(self) -> "Letters":
         """Without spaces and doubled letters, the commonest slips of all."""
@@ -112,7 +125,7 @@ class Letters:
 
     def skeletons(self) -> "Letters":
         """Roughly the sound: the first letter and the consonants, like ones merged."""
-        sounds = _SOUNDS[self.data]
+        sounds = _SOUNDS.take(self.data)
         return Letters(sounds, self.offsets).keep(self.starts_string | (sounds != ord("a"))).squeezed()
 
 

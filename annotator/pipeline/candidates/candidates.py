@@ -76,14 +76,17 @@ class Candidates:
 
     def highest(self, values: Floats) -> Floats:
         """For each candidate, the largest value among its cell's candidates."""
-        return maxima(self.group, values, len(self))[self.group]
+        return maxima(self.group, values, self._cell_count).take(self.group)
 
     def best_rival(self, values: Floats) -> Floats:
         """For each candidate, the largest value among the other candidates of its cell."""
-        highest = self.highest(values)
-        is_highest = values >= highest
-        shared = np.bincount(self.group, is_highest)[self.group] > 1
-        return np.where(is_highest & ~shared, self.highest(np.where(is_highest, 0, values)), highest)
+        rival = self.highest(values)
+        leading = np.flatnonzero(values >= rival)
+        leading = leading[firsts(self.group.take(leading))]
+        others = values.astype(np.float32)
+        others[leading] = 0
+        rival[leading] = maxima(self.group, others, self._cell_count).take(self.group.take(leading))
+        return rival
 
     def lead(self, values: Floats) -> Floats:
         return values - self.best_rival(values)
@@ -92,6 +95,10 @@ class Candidates:
     def group(self) -> Ints:
         """The cells, numbered without gaps."""
         return np.cumsum(firsts(self.cell)) - 1
+
+    @property
+    def _cell_count(self) -> int:
+        return int(self.group[-1]) + 1 if len(self) else 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -132,5 +132,5 @@ def crowded_out(
         )
         found.append(pack(cell[owner], links.entity[place]))
     cell, entity = unpack(distinct(np.concatenate(found)))
-    bears = lookup.closest_names(cells.mention[cell], entity, 3)[2] > 0.94
-    return CellEntities(cell, entity)[bears]
+    is_namesake = lookup.closest_names(cells.mention[cell], entity, 3)[2] > 0.94
+    return CellEntities(cell, entity)[is_namesake]

@@ -47,12 +47,12 @@ def identify(batch: Batch, index: Index) -> tuple[Batch, Identified]:
 
     properties = np.append(_text_properties(index), _BY_IRI)
     cell, property = np.repeat(sample, len(properties)), np.tile(properties, len(sample))
-    hit = _holders(batch, index, cell, property) >= 0
+    hit = _identified(batch, index, cell, property) >= 0
     pairs, pair = factorize(pack(cells.column[cell[hit]], property[hit]))
     column, property = unpack(pairs[top(unpack(pairs)[0], np.bincount(pair), 3)])
     trial, cell = columns.cells(column)
     trial, cell = trial[cells.filled[cell]], cell[cells.filled[cell]]
-    entity = _holders(batch, index, cell, property[trial])
+    entity = _identified(batch, index, cell, property[trial])
     matched = _joins(batch, index, column, property, trial, cell, entity)
     best = top(column, matched, 1)
     best = best[matched[best] > 0]
@@ -68,7 +68,7 @@ def _text_properties(index: Index) -> Ints:
     return text[np.lexsort((-known.facts[text], ~known.identifier[text]))][:_MOST_PROPERTIES]
 
 
-def _holders(batch: Batch, index: Index, cell: Ints, property: Ints) -> Ints:
+def _identified(batch: Batch, index: Index, cell: Ints, property: Ints) -> Ints:
     """The one entity that has each cell as its value of the property; -1 for none, and -2 for several."""
     key, literals = batch.cells.key[cell], index.literals
     hashes = value_probes(property, np.ones(len(cell), bool), key, np.zeros(len(cell)))

@@ -1,4 +1,4 @@
-"""From variants to the names like them, and on to the entities that bear those names."""
+"""From variants to the names like them, and on to the entities that have those names."""
 
 from dataclasses import dataclass, replace
 
@@ -10,6 +10,7 @@ from annotator.arrays import (
     Bools,
     Floats,
     Ints,
+    blocks,
     distinct,
     factorize,
     firsts,
@@ -54,6 +55,15 @@ class Hits(Records):
     )
     alike_names: Floats  # how many of the entity's names are about as like as the likest of all
 
+    @classmethod
+    def none(cls) -> "Hits":
+        return cls(
+            *[np.empty(0, np.int64)] * 4,
+            np.empty(0, np.uint8),
+            np.empty(0, np.int32),
+            *[np.empty(0, np.float32)] * 4,
+        )
+
     def best(self) -> "Hits":
         """One hit for each mention and entity, in that order."""
         keys = pack(self.mention, self.entity)
@@ -74,17 +84,25 @@ class Lookup:
     variants: Variants
 
     def exact(self, which: Ints) -> Hits:
+        if not len(which):
+            return Hits.none()
         place, name = self.index.names.probes.find(self.variants.hash[which], 8)
         real = self.index.names.signature[name] == self.variants.signature[which[place]]
         return self.entities_named(which[place[real]], name[real])
 
     def near(self, which: Ints, edits: int) -> Hits:
         """Names within about so many edits, or that sound the same."""
+        if not len(which):
+            return Hits.none()
         place, hashes = near_probes(Letters.of(self.variants.key.gather(which)).squeezed(), edits)
-        probe, name = self.index.names.probes.find(hashes, SETTINGS.names_per_probe)
-        variant = which[place[probe]]
+        starts, counts = self.index.names.probes.ranges(hashes)
+        hit = np.flatnonzero(counts)
         # One slip spoils much of a short name's signature.
-        return self._likeliest(variant, name, np.where(self.variants.length[variant] < 9, 0.3, 0.5))
+        least = np.where(self.variants.length < 9, 0.3, 0.5)
+        found = self._alike(
+            which[place[hit]], starts[hit], np.minimum(counts[hit], SETTINGS.names_per_probe), least
+        )
+        return self._likeliest(*found, least[found[0]])
 
     def by_ngrams(self, mentions: Ints) -> Hits:
         place, name = ngram_index(self.index).nearest(Letters.of(self.variants.key.gather(mentions)))
@@ -105,23 +123,26 @@ class Lookup:
         return ngram_index(self.index).cosines(Letters.of(self.variants.key.gather(mentions)), place, name)
 
     def by_words(self, which: Ints) -> Hits:
+        if not len(which):
+            return Hits.none()
         return self._likeliest(*self._sharing_words(which, SETTINGS.names_per_word), 0.5)
 
     def by_words_and_class(self, which: Ints, wanted: Ints) -> Hits:
-        """A deeper search by words, among the instances of one class for each reading."""
+        """A deeper search by words, among the instances of one class for each variant."""
+        if not len(which):
+            return Hits.none()
         names = self.index.names
-        variant, name = self._sharing_words(which, SETTINGS.names_per_word_in_class)
-        keep = self._likeness(variant, name) > 0.5
-        variant, name = variant[keep], name[keep]
+        variant, name, score = self._sharing_words(which, SETTINGS.names_per_word_in_class)
         of_variant = np.full(len(self.variants), -1)
         of_variant[which] = wanted
         keep = is_instance(
             self.index, names.postings.entity[names.postings.offsets[name]], of_variant[variant]
         )
-        return self._likeliest(variant[keep], name[keep], 0.5)
+        kept = np.flatnonzero(keep & (score > 0.5))
+        return self._likeliest(variant[kept], name[kept], score[kept], 0.5)
 
-    def _sharing_words(self, which: Ints, limit: int) -> tuple[Ints, Ints]:
-        """The names that hold one of a variant's two rarest words."""
+    def _sharing_words(self, which: Ints, limit: int) -> tuple[Ints, Ints, Floats]:
+        """The like names that hold one of a variant's two rarest words."""
         probes = self.index.names.probes
         place, hashes = word_probes(Letters.of(self.variants.key.gather(which)))
         starts, counts = probes.ranges(hashes)
@@ -129,16 +150,27 @@ class Lookup:
         rarest = known[top(place[known], -counts[known], 2)]
         # Beside a rare word, a common one would bring little but noise.
         rarest = rarest[firsts(place[rarest]) | (counts[rarest] < 5 * limit)]
-        word, name = probes.read(starts[rarest], np.minimum(counts[rarest], limit))
-        return which[place[rarest]][word], name
+        least = np.full(len(self.variants), 0.5)
+        return self._alike(which[place[rarest]], starts[rarest], np.minimum(counts[rarest], limit), least)
+
+    def _alike(self, variant: Ints, starts: Ints, counts: Ints, least: Floats) -> tuple[Ints, Ints, Floats]:
+        """Triples of a variant, a name in its range of probes, and their likeness of `least` or more."""
+        names, found = self.index.names, []
+        signature, least = self.variants.signature[variant], least[variant]
+        for block in blocks(counts):
+            probe, name = names.probes.read(starts[block], counts[block])
+            score = likeness(signature[block].take(probe), names.signature.take(name))
+            fair = np.flatnonzero(score >= least[block].take(probe))
+            found.append((variant[block].take(probe.take(fair)), name.take(fair), score.take(fair)))
+        variant, name, score = map(np.concatenate, zip(*found, strict=True))
+        return variant, name, score
 
     def _likeness(self, variant: Ints, name: Ints) -> Floats:
-        return likeness(self.variants.signature[variant], self.index.names.signature[name])
+        return likeness(self.variants.signature.take(variant), self.index.names.signature.take(name))
 
-    def _likeliest(self, variant: Ints, name: Ints, least: float | Floats) -> Hits:
-        score = self._likeness(variant, name)
+    def _likeliest(self, variant: Ints, name: Ints, score: Floats, least: float | Floats) -> Hits:
         keep = score >= np.maximum(least, maxima(variant, score, len(self.variants))[variant] - 0.8 + least)
-        variant, name = unpack(distinct(pack(variant[keep], name[keep])))
+        variant, name = unpack(distinct(pack(variant, name).compress(keep)))
         fame = 1 - np.log1p(name) / np.log(len(self.index.names.key) + 2)
         best = top(variant, self._likeness(variant, name) + 0.5 * fame, SETTINGS.names_per_variant)
         return self.entities_named(variant[best], name[best])
@@ -173,9 +205,9 @@ class Lookup:
         behind = maxima(named.mention, named.quality, len(self.variants))[named.mention] - named.quality
         limit = np.select([behind < 0.1, behind < 0.2, behind < 0.35], [SETTINGS.postings_per_name, 20, 3], 0)
         match, place = postings.of(name, most or limit)
-        return self._borne(named[match], postings.entity[place], postings.form[place])
+        return self._with_entities(named[match], postings.entity[place], postings.form[place])
 
-    def _borne(self, hits: Hits, entity: Ints, form: Ints) -> Hits:
+    def _with_entities(self, hits: Hits, entity: Ints, form: Ints) -> Hits:
         quality = (
             hits.quality - _FORM_COST[form] - np.float32(_NARROWED_COST) * narrowed(self.index, entity, form)
         )
@@ -184,7 +216,7 @@ class Lookup:
         )
 
     def closest_names(self, mention: Ints, entity: Ints, limit: int) -> tuple[Ints, Ints, Floats]:
-        """For each pair: the likest variant, the place of the likest name that the graph gives, and their likeness.
+        """For each pair: the likest variant, the place of the entity's likest name, and their likeness.
 
         The place is -1 for an entity without a name.
         """
@@ -206,7 +238,7 @@ class Lookup:
         """Hits for entities that were found some other way than by name."""
         variant, place, _ = self.closest_names(mention, entity, 40)
         names, named = self.index.entities.names, place >= 0
-        hits = self._borne(
+        hits = self._with_entities(
             self.compare(variant[named], names.name[place[named]]), entity[named], names.form[place[named]]
         )
         none = np.zeros((~named).sum(), np.float32)
@@ -231,7 +263,7 @@ def narrowed(index: Index, entity: Ints, form: Ints) -> Bools:
 
 def is_instance(index: Index, entity: Ints, wanted: Ints) -> Bools:
     sets = index.classes.of_typeset
-    pairs, pair = factorize(pack(wanted + 2, index.entities.typeset[entity]))
+    pairs, pair = factorize(pack(wanted + 2, index.entities.typeset.take(entity)))
     wanted, typeset = unpack(pairs)
     owner, place = sets.of(typeset)
     found = np.zeros(len(pairs), bool)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,14 +12,13 @@ from annotator.arrays import (
     distinct,
     factorize,
     firsts,
-    locate,
     members,
     offsets_of,
     pack,
+    sorting,
     spread,
     sums,
     top,
-    unpack,
 )
 from annotator.graph.index import Index
 from annotator.graph.storage import Strings
@@ -27,12 +27,13 @@ from annotator.text.hashing import Letters
 from annotator.text.names import Form
 
 _ALPHABET = b" abcdefghijklmnopqrstuvwxyz0123456789"
-_CODES = np.zeros(256, np.int32)
+_CODES = np.zeros(256, np.uint16)
 _CODES[list(_ALPHABET)] = np.arange(len(_ALPHABET))
 _GRAMS = len(_ALPHABET) ** 3
 _SAMPLED_NAMES = 10_000  # of a larger graph, to weigh n-grams by
 _NAME_BITS, _WEIGHT_BITS = 20, 8
-_TEXTS_AT_ONCE = 256  # so that their postings stay in the processor's cache
+_TEXT_BITS = 32 - _NAME_BITS - _WEIGHT_BITS
+_TEXTS_IN_A_WORD = 64  # one bit for each
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +46,15 @@ class Grams:
 
     @classmethod
     def of(cls, texts: Letters) -> "Grams":
-        code, owner = _CODES[texts.data], texts.owner
-        before = np.where(texts.starts_string, 0, np.roll(code, 1))
-        after = np.where(np.roll(texts.starts_string, -1), 0, np.roll(code, -1))
+        code = _CODES.take(texts.data)
+        before = np.roll(code, 1) * ~texts.starts_string
+        after = np.roll(code * ~texts.starts_string, -1)
         gram = (before * len(_ALPHABET) + code) * len(_ALPHABET) + after
-        owner, gram = unpack(distinct(pack(owner, gram)[code > 0]))
-        return cls(owner, gram, offsets_of(owner, len(texts)))
+        # Keys of 32 bits sort twice as fast.
+        keys = texts.owner.astype(np.uint32 if len(texts) <= 1 << 16 else np.int64) << 16 | gram
+        keys = distinct(keys.compress(code > 0)).astype(np.int64)
+        owner = keys >> 16
+        return cls(owner, keys & 0xFFFF, offsets_of(owner, len(texts)))
 
 
 def is_studied(index: Index) -> bool:
@@ -60,7 +64,7 @@ def is_studied(index: Index) -> bool:
 
 def letters_of(keys: Strings, ids: Ints) -> Letters:
     starts, counts = keys.offsets[ids].astype(np.int64), keys.counts(ids).astype(np.int64)
-    return Letters(keys.data[spread(starts, counts)[1]], np.concatenate([[0], np.cumsum(counts)]))
+    return Letters(keys.data.take(spread(starts, counts)[1]), np.concatenate([[0], np.cumsum(counts)]))
 
 
 class NgramIndex:
@@ -76,16 +80,29 @@ class NgramIndex:
         self._weight = ((np.log((len(self._names) + 1) / (self._frequency + 1)) + 1) ** 2).astype(np.float32)
 
     def _lengths(self, grams: Grams) -> Floats:
-        return np.sqrt(sums(grams.owner, self._weight[grams.gram], len(grams.offsets) - 1)) + 1e-6
+        return np.sqrt(sums(grams.owner, self._weight.take(grams.gram), len(grams.offsets) - 1)) + 1e-6
 
     def cosines(self, texts: Letters, text: Ints, name: Ints) -> Floats:
         """For pairs of a place in `texts` and a name."""
         sought, (names, which) = Grams.of(texts), factorize(name)
         found = Grams.of(letters_of(self._keys, names))
-        pair, place = members(found.offsets, which)
-        gram = found.gram[place]
-        shared = locate(pack(sought.owner, sought.gram), pack(text[pair], gram)) >= 0
-        overlap = sums(pair[shared], self._weight[gram[shared]], len(text))
+        order, overlap = sorting(text), np.zeros(len(text), np.float32)
+        first_texts = np.arange(0, len(texts) + _TEXTS_IN_A_WORD, _TEXTS_IN_A_WORD)
+        cuts = np.stack(
+            [sought.offsets.take(first_texts, mode="clip"), text[order].searchsorted(first_texts)]
+        )
+        own_bit, bit = (
+            np.uint64(1) << (each % _TEXTS_IN_A_WORD).astype(np.uint64) for each in (sought.owner, text)
+        )
+        having = np.zeros(_GRAMS, np.uint64)  # for each n-gram, which of the texts in hand have it
+        for start, end in pairwise(cuts.T.tolist()):
+            own, pairs = slice(start[0], end[0]), order[start[1] : end[1]]
+            np.add.at(having, sought.gram[own], own_bit[own])
+            pair, place = members(found.offsets, which.take(pairs))
+            gram = found.gram.take(place)
+            shared = having.take(gram) & bit.take(pairs).take(pair) != 0
+            overlap[pairs] = sums(pair, self._weight.take(gram) * shared, len(pairs))
+            having[sought.gram[own]] = 0
         return np.minimum(overlap / self._lengths(sought)[text] / self._lengths(found)[which], 1)
 
     @cached_property
@@ -106,33 +123,38 @@ class NgramIndex:
         counts = self._frequency[gram]
         before = np.cumsum(counts) - counts
         counts = np.clip(SETTINGS.ngram_postings - (before - before[grams.offsets[owner]]), 0, counts)
-        cuts = grams.offsets[[*range(0, len(texts), _TEXTS_AT_ONCE), len(texts)]]
-        parts = (slice(*cuts[at : at + 2]) for at in range(len(cuts) - 1))
-        found = [np.empty(0, np.int64), *(self._likest(owner[at], gram[at], counts[at]) for at in parts)]
-        text, place = unpack(np.concatenate(found))
-        return text, self._names[place]
+        read = np.flatnonzero(counts)
+        owner, gram, counts = owner[read], gram[read], counts[read]
+        cuts = np.flatnonzero(firsts(owner >> _TEXT_BITS)).tolist()
+        parts = (slice(start, end) for start, end in pairwise([*cuts, len(owner)]))
+        found = [self._likest(owner[at], gram[at], counts[at]) for at in parts]
+        if not found:
+            return owner, owner
+        text, place, score = map(np.concatenate, zip(*found, strict=True))
+        best = top(text, score, SETTINGS.ngram_shortlist)
+        return text[best], self._names[place[best]]
 
-    def _likest(self, owner: Ints, gram: Ints, counts: Ints) -> Ints:
+    def _likest(self, owner: Ints, gram: Ints, counts: Ints) -> tuple[Ints, Ints, Floats]:
+        """Triples of a text, a fair name and its score. The texts' numbers differ only in the low bits."""
         starts, postings, lengths = self._postings
-        # A text, a name and a weight in one number, since a plain sort is the quickest way to add up.
+        # A text, a name and a weight in 32 bits, since a plain sort is the quickest way to add up.
         weight = np.rint(self._weight[gram]).astype(np.int64).clip(1, (1 << _WEIGHT_BITS) - 1)
-        keys = np.repeat(owner << _NAME_BITS + _WEIGHT_BITS | weight, counts)
-        keys |= (
-            postings[np.repeat(starts[gram] - (np.cumsum(counts) - counts), counts) + np.arange(len(keys))]
-            << _WEIGHT_BITS
-        )
-        if not len(keys):
-            return keys
+        keys = (owner << _NAME_BITS + _WEIGHT_BITS | weight).astype(np.uint32).repeat(counts)
+        ranges = zip(starts[gram].tolist(), (starts[gram] + counts).tolist(), strict=True)
+        keys |= np.concatenate([postings[start:end] for start, end in ranges]) << _WEIGHT_BITS
         keys.sort()
         pairs = keys >> _WEIGHT_BITS
-        runs = np.flatnonzero(firsts(pairs))
-        text, name = pairs[runs] >> _NAME_BITS, pairs[runs] & (1 << _NAME_BITS) - 1
-        score = np.add.reduceat(keys & (1 << _WEIGHT_BITS) - 1, runs).astype(np.float32) / lengths[name]
+        ends = np.flatnonzero(np.append(pairs[1:] != pairs[:-1], True))
+        shared = np.diff(
+            (keys & (1 << _WEIGHT_BITS) - 1).cumsum(dtype=np.uint32).take(ends), prepend=np.uint32(0)
+        )
+        pairs = pairs.take(ends)
+        text, name = pairs >> _NAME_BITS, pairs & (1 << _NAME_BITS) - 1
+        score = shared.astype(np.float32) / lengths.take(name)
         runs = np.flatnonzero(firsts(text))
-        best = np.repeat(np.maximum.reduceat(score, runs), np.diff(runs, append=len(text)))
+        best = np.maximum.reduceat(score, runs).repeat(np.diff(runs, append=len(text)))
         fair = np.flatnonzero(score > 0.3 * best)
-        fair = fair[top(text[fair], score[fair], SETTINGS.ngram_shortlist)]
-        return pack(text[fair], name[fair])
+        return (owner[0] >> _TEXT_BITS << _TEXT_BITS) + text.take(fair), name.take(fair), score.take(fair)
 
 
 ngram_index = lru_cache(maxsize=2)(NgramIndex)

@@ -23,8 +23,9 @@ def classes_of(index: Index, entity: Ints) -> tuple[Ints, Ints, Ints]:
     """Triples of a place in `entity`, one of its telling classes, and the steps up to it."""
     sets = index.classes.of_typeset
     owner, place = sets.of(index.entities.typeset[entity])
-    keep = (sets.distance[place] <= SETTINGS.class_steps) & ~index.classes.general[sets.type[place]]
-    return owner[keep], sets.type[place[keep]], sets.distance[place[keep]]
+    classes, distance = sets.type.take(place), sets.distance.take(place)
+    keep = np.flatnonzero((distance <= SETTINGS.class_steps) & ~index.classes.general.take(classes))
+    return owner.take(keep), classes.take(keep), distance.take(keep)
 
 
 def _traits(lookup: Lookup, hits: Hits) -> Iterator[tuple[str, Ints, Ints]]:
@@ -37,9 +38,9 @@ def _traits(lookup: Lookup, hits: Hits) -> Iterator[tuple[str, Ints, Ints]]:
         np.concatenate([owner, within]),
         np.concatenate([index.outgoing.entity[place], further]),
     )
-    holder, value = index.literals.of(entity, 2 * SETTINGS.sampled_facts)
+    valued, value = index.literals.of(entity, 2 * SETTINGS.sampled_facts)
     properties = np.concatenate([index.outgoing.property[place], index.literals.property[value]])
-    yield "property", np.concatenate([owner, holder]), properties
+    yield "property", np.concatenate([owner, valued]), properties
     counts = index.incoming.counts(entity)
     taken = np.minimum(counts, SETTINGS.sampled_facts // 2)
     owner, step = spread(np.zeros_like(taken), taken)
@@ -59,17 +60,21 @@ def _traits(lookup: Lookup, hits: Hits) -> Iterator[tuple[str, Ints, Ints]]:
 
 
 class _Family:
-    """One kind of trait, sorted so that its bearers in one column, and in one mention, are runs."""
+    """One kind of trait, sorted so that the hits that have it in one column, and in one mention, are runs."""
 
     def __init__(self, owner: Ints, trait: Ints, mention: Ints, column: Ints) -> None:
         trait, hit = unpack(distinct(pack(trait, owner)))
         self.count = np.bincount(hit, minlength=len(mention)).astype(np.float32)
-        new_trait = firsts(pack(trait, column[hit]))
-        new_mention = new_trait | firsts(mention[hit])
-        in_column = np.cumsum(new_trait) - 1
-        shared = np.bincount(in_column, new_mention)[in_column] > 1
-        self.hit, new_trait = hit[shared], new_trait[shared]
-        self.in_column, self.in_mention = np.cumsum(new_trait) - 1, np.cumsum(new_mention[shared]) - 1
+        new_trait = firsts(trait) | firsts(column.take(hit))
+        new_mention = new_trait | firsts(mention.take(hit))
+        in_column = new_trait.cumsum()
+        is_shared = np.zeros(len(hit) + 1, bool)
+        is_shared[in_column.compress(new_mention & ~new_trait)] = True
+        shared = np.flatnonzero(is_shared.take(in_column))
+        self.hit = hit.take(shared)
+        self.in_column, self.in_mention = (
+            marks.take(shared).cumsum() - 1 for marks in (new_trait, new_mention)
+        )
 
 
 class Coherence:

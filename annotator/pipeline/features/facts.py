@@ -15,6 +15,7 @@ from annotator.arrays import (
     members,
     offsets_of,
     pack,
+    slots,
     sorting,
     unpack,
 )
@@ -25,8 +26,6 @@ from annotator.pipeline.features.transitive import further_links
 from annotator.pipeline.features.values import compare_dates, compare_degrees, compare_numbers
 from annotator.pipeline.records import Records
 from annotator.pipeline.settings import SETTINGS
-
-_FILTER_BITS = 22
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +68,13 @@ def _links(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
     hit, place = links.of(hits.entity, SETTINGS.facts_per_entity)
     direct = len(hit)
     parts = zip(
-        (hit, links.property[place], links.entity[place]), further_links(index, hit, place), strict=True
+        (hit, links.property.take(place), links.entity.take(place)),
+        further_links(index, hit, place),
+        strict=True,
     )
     hit, property, target = (np.concatenate(part) for part in parts)
     table = batch.columns.table[batch.mentions.column[hits.mention]]
-    wanted = _among(pack(table, hits.entity))
-    keep = np.flatnonzero(wanted[_slots(pack(table[hit], target))])
+    keep = _perhaps_among(pack(table, hits.entity), pack(table.take(hit), target))
     keep = keep[sorting(hit[keep])]
     candidate, link = members(offsets_of(hit[keep], len(hits)), candidates.hit)
     link = keep[link]
@@ -89,7 +89,7 @@ def _links(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
 
     row = batch.cells.row[candidates.cell]
     present, sought = pack(row, candidates.entity), pack(row[candidate], target)
-    likely = np.flatnonzero(_among(present)[_slots(sought)])
+    likely = _perhaps_among(present, sought)
     order = sorting(present)
     link, place = join(present[order], sought[likely])
     link, partner = likely[link], order[place]
@@ -106,21 +106,18 @@ def _links(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
     )
 
 
-def _slots(keys: Ints) -> Ints:
-    return (keys * 0x2545F4914F6CDD1D) >> (64 - _FILTER_BITS)  # negative slots count from the end
-
-
-def _among(keys: Ints) -> Bools:
-    """A filter that spares most keys the binary search."""
-    marks = np.zeros(1 << _FILTER_BITS, bool)
-    marks[_slots(keys)] = True
-    return marks
+def _perhaps_among(known: Ints, keys: Ints) -> Ints:
+    """The places of the known keys and of a few others: a filter that spares most keys the search."""
+    bits = len(known).bit_length() + 5
+    marks = np.zeros(1 << bits, bool)
+    marks[slots(known, bits)] = True
+    return np.flatnonzero(marks.take(slots(keys, bits)))
 
 
 def _values(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
     cells, literals = batch.cells, index.literals
     candidate, literal = literals.of(candidates.entity, SETTINGS.facts_per_entity)
-    kind = literals.kind[literal]
+    kind = literals.kind.take(literal)
 
     def pairs(of_literals: Bools, of_cells: Bools) -> tuple[Ints, Ints]:
         """Every such literal with every such cell in its candidate's row."""
@@ -145,10 +142,18 @@ def _values(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
             literal[fact[keep]],
         )
 
-    is_text, value = kind == ValueKind.TEXT, literals.value[literal]
+    is_text, value = kind == ValueKind.TEXT, literals.value.take(literal)
     numeric = ~np.isnan(cells.number)
-    fact, cell = pairs(is_text, cells.filled)
+    texts, filled = np.flatnonzero(is_text), np.flatnonzero(cells.filled)
+    row = cells.row[candidates.cell].take(candidate.take(texts))
+    written, stated = (
+        pack(cells.row[filled], cells.key[filled]),
+        pack(row, literals.key.take(literal.take(texts))),
+    )
     # An identifier that lost its leading zeros still matches, but less than one that kept them.
+    may_match = is_text & ~np.isnan(value) & numeric.any()
+    may_match[texts[_perhaps_among(written, stated)]] = True
+    fact, cell = pairs(may_match, cells.filled)
     found = matches(
         fact,
         cell,

@@ -92,7 +92,7 @@ def lexicon(index: Index) -> Lexicon:
 
 
 def _swaps(frame: Ints, entity: Ints, word: Ints) -> tuple[Ints, Floats, Floats, Floats]:
-    """Pairs of words that fill one frame; how often for one entity, and for two; and the uses that differ so."""
+    """Word pairs that fill one frame; how often for one entity, and for two; the uses that differ so."""
     shared = np.flatnonzero(~firsts(frame))
     later = np.concatenate([shared[shared >= step] for step in range(1, _WINDOW + 1)])
     earlier = np.concatenate([shared[shared >= step] - step for step in range(1, _WINDOW + 1)])

@@ -153,24 +153,24 @@ class RowEvidence(RowMatches):
         return locate(self.held, pack(self.candidates.hit[candidate], property)) >= 0
 
     @cached_property
-    def _holders(self) -> Ints:
+    def _sharing(self) -> Ints:
         """For each match, about how many entities have the same fact."""
         matches, literals, entity = self.matches, self.index.literals, self.candidates.entity
-        holders = self.index.incoming.counts(
+        sharing = self.index.incoming.counts(
             entity[np.where(matches.inverse, matches.candidate, matches.partner)]
         )
         valued = np.flatnonzero(matches.literal >= 0)
         facts, fact = factorize(matches.literal[valued])
         is_text = literals.kind[facts] == ValueKind.TEXT
         probes = value_probes(literals.property[facts], is_text, literals.key[facts], literals.value[facts])
-        holders[valued] = literals.postings.ranges(probes)[1][fact]
-        return np.maximum(holders, 1)
+        sharing[valued] = literals.postings.ranges(probes)[1][fact]
+        return np.maximum(sharing, 1)
 
     @cached_property
     def identifying(self) -> Floats:
-        """For each match, how far it is by an identifier: a code that, like most in its column, is one entity's."""
+        """How far each match is by an identifier: a code that, like most in its column, is one entity's."""
         matches = self.matches
-        unique = (pick(self.index.literals.kind, matches.literal) == ValueKind.TEXT) & (self._holders == 1)
+        unique = (pick(self.index.literals.kind, matches.literal) == ValueKind.TEXT) & (self._sharing == 1)
         texts = self.index.literals.text.take(matches.literal[unique])
         unique[unique] = (
             texts.str.contains(r"[0-9]|^[^ ]{1,4}$").to_numpy()
@@ -232,7 +232,7 @@ class RowEvidence(RowMatches):
         sure, supported = pick(votes.probability, matches.partner, 1), matches.strength * support
         likely = np.sqrt(sure * self.by_name)
         agreement, named = self.total(supported * likely), self.total(supported * self.by_name)
-        chance = self._holders / (
+        chance = self._sharing / (
             np.append(self.index.properties.facts, len(self.index))[matches.property] + 1
         )
         silent = (votes.relations.linked_rows - votes.relations.agreeing)[self.relation_of].clip(0)

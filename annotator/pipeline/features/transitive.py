@@ -12,12 +12,13 @@ _LINKS_PER_STEP = 20
 def further_links(index: Index, owner: Ints, place: Ints) -> tuple[Ints, Ints, Ints]:
     """From owners' outgoing links: each owner, a transitive property, and what it reaches in more steps."""
     links, transitive = index.outgoing, index.properties.transitive
-    keep = np.flatnonzero(transitive[links.property[place]])
+    keep = np.flatnonzero(transitive.take(links.property.take(place)))
     owner, property, reached = owner[keep], links.property[place[keep]], links.entity[place[keep]]
     found = [(owner[:0], property[:0], reached[:0])]
     for _ in range(SETTINGS.transitive_steps):
         at, place = links.of(reached, _LINKS_PER_STEP)
-        keep = np.flatnonzero((links.property[place] == property[at]) & (links.entity[place] != reached[at]))
+        keep = np.flatnonzero(links.property.take(place) == property.take(at))
+        keep = keep[links.entity[place[keep]] != reached[at[keep]]]
         # One way up from each thing is enough, and keeps a tangled hierarchy from multiplying.
         keep = keep[firsts(at[keep])]
         if not len(keep):
