@@ -20,6 +20,7 @@ from annotator.graph.storage import HashTable, Strings
 from annotator.pipeline.candidates.lookup import Lookup
 from annotator.pipeline.candidates.variants import VariantKind, Variants
 from annotator.pipeline.features.feature import AGAINST, EITHER, FOR, CandidatePairs, Feature, Proposals
+from annotator.pipeline.rewrites import found_by_rewriting
 from annotator.pipeline.task import Options
 from annotator.text.hashing import Letters, likeness
 from annotator.text.keys import name_keys
@@ -39,21 +40,36 @@ REMEMBERED_FEATURES = [
     Feature("remembered.holds_cell", FOR, "A text that was confirmed for it holds the cell's words."),
     Feature("remembered.nearest", FOR, "Of all confirmed texts, the one most like the cell was for it."),
     Feature("remembered.rival", AGAINST, "The cell is like a text that was confirmed for something else."),
+    Feature("remembered.rewritten", FOR, "The cell is its name, once changed as confirmed texts were."),
+    Feature(
+        "remembered.reworded", FOR, "The cell is its name, once words are swapped as in confirmed texts."
+    ),
+    Feature("remembered.best_word", FOR, "A word of the cell was mostly confirmed for it."),
+    Feature("remembered.all_words", FOR, "The cell's words were often confirmed for it."),
     Feature("remembered.count", EITHER, "It was often the answer in training."),
 ]
-_COUNT = "remembered.counts"
-_TEXTS = ("text", "entity", "label")
 _PER_PROBE, _PER_TEXT = 60, 6
 _LEAST_LIKENESS = 0.45
+_LEAST_VOTE = 0.05
 _NEVER_A_TYPO = r"\d+|\b\w{1,3}\b"  # "Plant 7" and "Type II" are one edit from other things
 
 
-def as_arrays(confirmed: pl.DataFrame) -> dict[str, NDArray[Any]]:
-    """For a model, from `text`, `entity` ("" for no match), its `label`, and the `count` of such cells."""
-    arrays = {_COUNT: confirmed["count"].to_numpy().astype(np.float32)}
-    for name in _TEXTS:
-        arrays |= Strings.encode(f"remembered.{name}", confirmed[name])
+def as_arrays(confirmed: pl.DataFrame, rewrites: pl.DataFrame) -> dict[str, NDArray[Any]]:
+    """For a model. `confirmed` has `text`, `entity` ("" for no match), its `label`, and a `count` of cells."""
+    arrays: dict[str, NDArray[Any]] = {}
+    for column in (*confirmed, *rewrites):
+        name = f"remembered.{column.name}"
+        is_text = column.dtype == pl.String
+        arrays |= Strings.encode(name, column) if is_text else {name: column.to_numpy().astype(np.float32)}
     return arrays
+
+
+def _stored(arrays: Mapping[str, NDArray[Any]], number: str, *texts: str) -> pl.DataFrame:
+    strings = {
+        name: Strings(arrays[f"remembered.{name}.data"], arrays[f"remembered.{name}.offsets"]).all()
+        for name in texts
+    }
+    return pl.DataFrame({number: arrays[f"remembered.{number}"], **strings})
 
 
 def with_remembered(options: Options, model: "Model") -> Options:
@@ -78,24 +94,28 @@ def with_remembered_variants(variants: Variants, texts: pl.Series, model: "Model
 
 @lru_cache(maxsize=2)
 def _names_of(model: "Model") -> "_Names | None":
-    return _Names(model.arrays) if _COUNT in model.arrays else None
+    return _Names(model.arrays) if "remembered.count" in model.arrays else None
 
 
 class _Names:
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        every = np.arange(len(arrays[_COUNT]))
-        stored = {
-            name: Strings(arrays[f"remembered.{name}.data"], arrays[f"remembered.{name}.offsets"]).take(every)
-            for name in _TEXTS
-        }
+        stored = _stored(arrays, "count", "text", "entity", "label")
+        self._rewrites = _stored(arrays, "weight", "word", "instead").cast({"weight": pl.Float64})
         count = pl.col("count")
         self._names = (
-            pl.DataFrame({**stored, "key": name_keys(stored["text"]), "count": arrays[_COUNT]})
+            stored.with_columns(key=name_keys(stored["text"]))
             .filter(pl.col("key") != "")
             .group_by("key", "entity", maintain_order=True)
             .agg(pl.col("label").first(), count.sum())
             .with_columns(share=count / count.sum().over("key"), answers=count.sum().over("entity"))
             .sort("count", descending=True, maintain_order=True)
+        )
+        self._votes = (
+            _stems(self._names)
+            .group_by("stem", "entity")
+            .len()
+            .select("stem", "entity", vote=pl.col("len") / (pl.col("len").sum().over("stem") + 1))
+            .filter(pl.col("vote") >= _LEAST_VOTE)
         )
         letters = Letters.of(self._names["key"])
         squeezed = letters.squeezed()
@@ -133,9 +153,28 @@ class _Names:
         )
 
     def propose(self, texts: pl.Series, index: Index) -> Proposals:
-        found = self.like(name_keys(texts))
-        found = found.filter(pl.col("exact") | ~pl.col("exact").any().over("sought"))
-        return Proposals(found["sought"].to_numpy(), index.find_iris(found["entity"]))
+        keys = name_keys(texts)
+        alike = self.like(keys)
+        found = [
+            each.select("sought", number=index.find_iris(each["entity"]))
+            for each in (alike, self._voted(keys).group_by("sought").head(2))
+        ]
+        found.append(found_by_rewriting(keys, self._rewrites, index).select("sought", "number"))
+        known = alike.filter("exact")
+        new = pl.concat(found).join(known, on="sought", how="anti")
+        both = pl.concat([new, found[0].filter(alike["exact"])])
+        return Proposals(both["sought"].to_numpy(), both["number"].to_numpy())
+
+    def _voted(self, keys: pl.Series) -> pl.DataFrame:
+        """For each key, the entities for which its words were confirmed, the likeliest first."""
+        stems = _stems(pl.DataFrame({"key": keys, "sought": np.arange(len(keys))}))
+        return (
+            stems.with_columns(words=pl.len().over("sought"))
+            .join(self._votes, on="stem", maintain_order="left")
+            .group_by("sought", "entity")
+            .agg(best_word=pl.col("vote").max(), all_words=(pl.col("vote") / pl.col("words")).sum())
+            .sort("all_words", "entity", descending=True)
+        )
 
     def feature(self, name: str, pairs: CandidatePairs) -> NDArray[Any]:
         if pairs not in self._values:
@@ -180,7 +219,26 @@ class _Names:
         answers = self._names.select(iri="entity", count=pl.col("answers").log1p() / 3).unique("iri")
         values = candidates.join(values, on=["cell", "iri"], how="left", maintain_order="left")
         values = values.join(answers, on="iri", how="left", maintain_order="left")
-        return values.drop("cell", "iri").cast(pl.Float32).fill_null(0)
+        voted, rewritten = (
+            each.with_columns(cell=texts.gather(each["sought"])).drop("sought")
+            for each in (self._voted(keys), found_by_rewriting(keys, self._rewrites, index))
+        )
+        values = values.join(
+            voted.rename({"entity": "iri"}), on=["cell", "iri"], how="left", maintain_order="left"
+        )
+        values = values.with_columns(number=pairs.entity.astype(np.int64))
+        values = values.join(
+            rewritten.rename({"weight": "rewritten"}),
+            on=["cell", "number"],
+            how="left",
+            maintain_order="left",
+        )
+        return values.drop("cell", "iri", "number").cast(pl.Float32).fill_null(0)
+
+
+def _stems(frame: pl.DataFrame) -> pl.DataFrame:
+    stems = pl.col("key").str.split(" ").list.eval(pl.element().str.head(5)).list.unique(maintain_order=True)
+    return frame.with_columns(stem=stems).explode("stem")
 
 
 _BOTH_WAYS = [("key", "written"), ("written", "key")]

@@ -10,18 +10,16 @@ from annotator.arrays import locate
 from annotator.pipeline.task import Task
 from annotator.text.keys import name_keys
 
-_SHARED = 0.4
 
-
-def families(tasks: Sequence[Task]) -> list[list[int]]:
-    """Groups of tables that share much of the distinct text of their target cells, largest first."""
+def families(tasks: Sequence[Task], share: float = 0.4) -> list[list[int]]:
+    """Groups of tables that have this share of their target cells' texts in common, largest first."""
     texts = pl.concat(
         pl.DataFrame({"key": _target_keys(task)}).with_columns(table=pl.lit(number), size=pl.len())
         for number, task in enumerate(tasks)
     )
     shared = texts.join(texts, on="key").group_by("table", "table_right", "size", "size_right").len()
     alike = shared.filter(
-        pl.col("len") > _SHARED * (pl.col("size").cast(pl.Float64) * pl.col("size_right")).sqrt()
+        pl.col("len") > share * (pl.col("size").cast(pl.Float64) * pl.col("size_right")).sqrt()
     )
     graph: nx.Graph[int] = nx.Graph(alike.select("table", "table_right").rows())
     graph.add_nodes_from(range(len(tasks)))

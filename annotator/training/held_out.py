@@ -17,6 +17,7 @@ from annotator.training.families import families
 from annotator.training.sources import LabelledTables, answers_of, with_frames
 
 FOLDS = 4
+_COPIES = 0.8  # tables that share fewer of their texts are as alike as the user's next ones will be
 _ANSWERS = {"cea": ("cells", "entity"), "cta": ("columns", "type"), "cpa": ("relations", "property")}
 
 
@@ -29,7 +30,9 @@ def deal(sets: Sequence[LabelledTables]) -> tuple[list[Gold], str]:
     sizes = np.array([len(task.targets.cells) + 1 if task.targets else 1 for _, task in tables])
     fold_of: list[dict[str, int]] = [{} for _ in sets]
     loads = np.zeros(FOLDS)
-    for family in sorted(families([task for _, task in tables]), key=lambda each: -sizes[each].sum()):
+    for family in sorted(
+        families([task for _, task in tables], _COPIES), key=lambda each: -sizes[each].sum()
+    ):
         fold = int(loads.argmin())
         loads[fold] += sizes[family].sum()
         for number, task in (tables[member] for member in family):

@@ -14,7 +14,8 @@ from annotator.graph.storage import Arrays
 from annotator.pipeline.ranking.model import ENTITY_STEPS, Model
 from annotator.pipeline.ranking.network import WEIGHT_STEPS, Network
 from annotator.pipeline.remembered import as_arrays
-from annotator.text.keys import clean
+from annotator.pipeline.rewrites import learn_rewrites
+from annotator.text.keys import clean, name_keys
 from annotator.training.examples import Examples
 
 # What confirmed texts add to the logarithm of the odds before any fitting. A few corrections seldom
@@ -41,7 +42,11 @@ class Memory:
         arrays: dict[str, NDArray[Any]] = {}
         if self._confirmed is not None:
             counts = self._confirmed.filter(kept).group_by("text", "entity", "label").len("count")
-            arrays |= as_arrays(counts.sort("text", "entity"))
+            linked = counts.filter(pl.col("entity") != "")
+            rewrites = learn_rewrites(
+                name_keys(linked["text"]), self._index.find_iris(linked["entity"]), self._index
+            )
+            arrays |= as_arrays(counts.sort("text", "entity"), rewrites)
         return arrays
 
 
