@@ -29,7 +29,7 @@ _FEWEST_ANSWERS = 20  # with fewer, a task's weights stay as shipped
 _CELLS_PER_BATCH = 40_000
 _BATCHES_PER_FOLD = 3  # of one folder, since all are in memory at once
 # The pull towards the shipped weights, as of a prior: the more answers there are, the less it counts.
-_ANCHOR = 5.0
+_ANCHOR = 3.0
 _RECIPE = Recipe(units=0, steps=600, groups_per_step=128, decay=0)
 _RIVALS = 4
 

@@ -16,7 +16,9 @@ from annotator.pipeline.ranking.network import WEIGHT_STEPS, Network
 from annotator.pipeline.remembered import as_arrays
 from annotator.pipeline.rewrites import learn_rewrites
 from annotator.text.keys import clean, name_keys
+from annotator.training.column_classifier import fit_column_classifiers
 from annotator.training.examples import Examples
+from annotator.training.sources import as_constraints, part_of
 
 # What confirmed texts add to the logarithm of the odds before any fitting. A few corrections seldom
 # repeat a text, so they could not teach this. A name of the graph may mean a namesake in the next row.
@@ -47,7 +49,12 @@ class Memory:
                 name_keys(linked["text"]), self._index.find_iris(linked["entity"]), self._index
             )
             arrays |= as_arrays(counts.sort("text", "entity"), rewrites)
-        return arrays
+        labelled = [
+            task
+            for each in self._examples
+            for task in as_constraints(each.tasks, replace(part_of(each.gold, kept), cea=None))
+        ]
+        return arrays | fit_column_classifiers(labelled, self._index, self._encoder)
 
 
 def _confirmed_texts(examples: Examples, index: Index) -> pl.DataFrame:
