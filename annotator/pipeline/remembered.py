@@ -24,15 +24,18 @@ from annotator.pipeline.rewrites import found_by_rewriting
 from annotator.pipeline.task import Options
 from annotator.text.hashing import Letters, likeness
 from annotator.text.keys import name_keys
+from annotator.text.names import Form
 
 if TYPE_CHECKING:
     from annotator.pipeline.ranking.model import Model
 
 REMEMBERED_FEATURES = [
-    Feature("remembered.text", FOR, "The cell's text, which is no name in the graph, was confirmed for it."),
-    Feature("remembered.name", FOR, "The cell's text, which is a name in the graph, was confirmed for it."),
-    Feature("remembered.text_otherwise", AGAINST, "That text, no name in the graph, had another answer."),
-    Feature("remembered.name_otherwise", AGAINST, "That text, a name in the graph, had another answer."),
+    Feature("remembered.text", FOR, "The cell's text was confirmed for it, and is no name in the graph."),
+    Feature("remembered.name", FOR, "Likewise, but the text is a name there, or the entity has namesakes."),
+    Feature(
+        "remembered.text_otherwise", AGAINST, "The cell's text, no name in the graph, had another answer."
+    ),
+    Feature("remembered.name_otherwise", AGAINST, "Likewise, but the text is a name or stands for one."),
     Feature("remembered.misspelt", FOR, "The cell is a misspelling of a text that was confirmed for it."),
     Feature("remembered.similarity", FOR, "The cell is spelt like a text that was confirmed for it."),
     Feature("remembered.words", FOR, "The cell shares rare words with a text that was confirmed for it."),
@@ -55,7 +58,7 @@ _NEVER_A_TYPO = r"\d+|\b\w{1,3}\b"  # "Plant 7" and "Type II" are one edit from 
 
 
 def as_arrays(confirmed: pl.DataFrame, rewrites: pl.DataFrame) -> dict[str, NDArray[Any]]:
-    """For a model. `confirmed` has `text`, `entity` ("" for no match), its `label`, and a `count` of cells."""
+    """For a model. `confirmed` has `text`, `entity` ("" for no match), `label`, and a `count` of cells."""
     arrays: dict[str, NDArray[Any]] = {}
     for column in (*confirmed, *rewrites):
         name = f"remembered.{column.name}"
@@ -185,33 +188,36 @@ class _Names:
         """All the features, for each pair."""
         index, texts = pairs.index, pairs.text.unique(maintain_order=True)
         keys = name_keys(texts)
-        number = np.arange(len(keys))
-        named = Lookup(index, Variants.of(number, np.zeros(len(keys), np.uint8), keys)).exact(number).mention
         found = self.like(keys)
+        # Such a text may have been confirmed only for what its row said.
+        named = (_entities_named(index, found["written"]) > 0) | (
+            _entities_named(index, name_keys(found["label"])) > 1
+        )
         in_cell, holds_cell = (_shared_words(index, found[a], found[b]) for a, b in _BOTH_WAYS)
         found = found.with_columns(
             cell=texts.gather(found["sought"]),
-            is_name=np.isin(found["sought"].to_numpy(), named),
+            is_name=named,
             in_cell=in_cell,
             holds_cell=holds_cell,
             words=np.sqrt(in_cell * holds_cell),
         ).with_columns(closeness=(pl.col("words") + pl.col("similarity")) / 2)
         candidates = pl.DataFrame({"cell": pairs.text, "iri": index.entities.iri.take(pairs.entity)})
-        own, is_name, share = pl.col("entity") == pl.col("iri"), pl.col("is_name"), pl.col("share")
+        own, share = pl.col("entity") == pl.col("iri"), pl.col("share")
         confirmed = (share * (own & pl.col("exact"))).sum()
         otherwise = pl.col("exact").any() & (confirmed == 0)
-        closeness = pl.col("closeness")
+        closeness, is_name = pl.col("closeness"), (pl.col("is_name") & pl.col("exact")).any()
+        times = ((pl.col("count") * pl.col("exact")).sum() + 1).log(2).clip(upper_bound=3)
         values = (
             candidates.unique()
             .join(found, on="cell")
             .group_by("cell", "iri")
             .agg(
                 *((pl.col(name) * own).max() for name in ("similarity", "words", "in_cell", "holds_cell")),
-                text=confirmed * ~is_name.first(),
-                name=confirmed * is_name.first(),
-                text_otherwise=otherwise & ~is_name.first(),
-                name_otherwise=otherwise & is_name.first(),
-                misspelt=(share * (own & pl.col("misspelt") & ~is_name)).max(),
+                text=confirmed * ~is_name,
+                name=confirmed * is_name * times,
+                text_otherwise=otherwise & ~is_name,
+                name_otherwise=(otherwise & is_name) * times,
+                misspelt=(share * (own & pl.col("misspelt") & ~pl.col("is_name"))).max(),
                 nearest=(closeness * (own & (closeness == closeness.max()))).max(),
                 rival=(closeness * ~own).max(),
             )
@@ -234,6 +240,12 @@ class _Names:
             maintain_order="left",
         )
         return values.drop("cell", "iri", "number").cast(pl.Float32).fill_null(0)
+
+
+def _entities_named(index: Index, keys: pl.Series) -> NDArray[np.int64]:
+    number = np.arange(len(keys))
+    hits = Lookup(index, Variants.of(number, np.zeros(len(keys), np.uint8), keys)).exact(number).best()
+    return np.bincount(hits.mention[hits.form <= Form.LISTED], minlength=len(keys))
 
 
 def _stems(frame: pl.DataFrame) -> pl.DataFrame:

@@ -10,7 +10,6 @@ from annotator.errors import AnnotatorError
 from annotator.graph.interface import Graph, LocalGraph
 from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.batch import make_batch
-from annotator.pipeline.candidates.variants import mention_variants
 from annotator.pipeline.ranking.model import ENTITY_STEPS, STEPS, shipped
 from annotator.pipeline.ranking.model_file import save_model
 from annotator.pipeline.run import annotate_as_given, index_of
@@ -29,7 +28,8 @@ _FEWEST_ANSWERS = 20  # with fewer, a task's weights stay as shipped
 _CELLS_PER_BATCH = 40_000
 _BATCHES_PER_FOLD = 3  # of one folder, since all are in memory at once
 # The pull towards the shipped weights, as of a prior: the more answers there are, the less it counts.
-_ANCHOR = 3.0
+_ANCHOR = 5.0
+_REVIEW_ANCHOR = 150.0  # corrections are a skewed sample, and most of a review's answers are only drawn
 _RECIPE = Recipe(units=0, steps=600, groups_per_step=128, decay=0)
 _RIVALS = 4
 
@@ -58,7 +58,8 @@ def adapt(folders: Sequence[Path], graph: Graph, out: Path, options: Options) ->
         trusting_confirmed_texts(shipped()) if memory.texts else shipped(), encoder=options.encoder
     )
     base = replace(base, networks={step: base.networks[step] for step in STEPS})
-    recipes, shipped_scores = _recipes(batches), _scores(batches, before)
+    anchor = _REVIEW_ANCHOR if any(each.is_review for each in sets) else _ANCHOR
+    recipes, shipped_scores = _recipes(batches, anchor), _scores(batches, before)
     while True:
         steps = {step: recipe for task, recipe in recipes.items() for step in _STEPS[task]}
         fitted = fit(batches, steps, base, adapt=True)
@@ -82,7 +83,7 @@ def _local(graph: Graph, sets: Sequence[LabelledTables]) -> LocalGraph:
     if graph.whole is not None:
         return LocalGraph(graph.whole)
     batch = make_batch([task for each in sets for task in as_constraints(each.tasks, each.gold)])
-    return LocalGraph(index_of(batch, mention_variants(batch.mentions.text, batch), graph))
+    return LocalGraph(index_of(batch, graph, shipped()))
 
 
 def _unknown_answers(examples: Examples) -> list[str]:
@@ -114,7 +115,7 @@ def _batches(examples: Examples, graph: Graph) -> list[TrainingBatch]:
     return batches
 
 
-def _recipes(batches: Sequence[TrainingBatch]) -> dict[str, Recipe]:
+def _recipes(batches: Sequence[TrainingBatch], anchor: float) -> dict[str, Recipe]:
     """For each task that has enough answers. The steps for columns weigh linked cells, so they need some."""
     answers = {
         task: sum(
@@ -125,7 +126,7 @@ def _recipes(batches: Sequence[TrainingBatch]) -> dict[str, Recipe]:
         for task, steps in _STEPS.items()
     }
     return {
-        task: replace(_RECIPE, decay=_ANCHOR / count)
+        task: replace(_RECIPE, decay=anchor / count, steps=min(_RECIPE.steps, 150 + count // 4))
         for task, count in answers.items()
         if count >= _FEWEST_ANSWERS
     }

@@ -24,9 +24,9 @@ from annotator.training.sources import as_constraints, part_of
 # repeat a text, so they could not teach this. A name of the graph may mean a namesake in the next row.
 _FIRST_WEIGHTS = {
     "remembered.text": 6.0,
-    "remembered.name": 2.5,
+    "remembered.name": 1.0,
     "remembered.text_otherwise": -6.0,
-    "remembered.name_otherwise": -2.0,
+    "remembered.name_otherwise": -0.5,
     "remembered.misspelt": 4.0,
 }
 

@@ -7,11 +7,13 @@ import numpy as np
 import polars as pl
 
 from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.ranking.model import STEPS
 from annotator.results.submissions import stack
 from annotator.training.examples import Examples
 from annotator.training.fitting import TrainingBatch
 
 _PLACE = ["table", "row", "column"]
+_FEWEST_DECISIONS = 200  # fewer would move the weights by chance, so they are only remembered
 
 
 def with_undecided_cells(
@@ -23,6 +25,8 @@ def with_undecided_cells(
     new, and so hold the weights where no correction moves them. Columns have no such answers, and sit out.
     """
     assert batch.graph.whole is not None and decided.gold.cea is not None
+    if decided.gold.cea.height < _FEWEST_DECISIONS:
+        return replace(batch, step_weights=dict.fromkeys(STEPS, 0))
     names = pl.Series([each.table.name for each in found])
     cells, rivals = (
         frame.with_columns(table=names.gather(frame["table"]))

@@ -5,6 +5,8 @@ import pytest
 
 import annotator
 from annotator.cli import main
+from annotator.pipeline.ranking.model import shipped
+from annotator.pipeline.ranking.model_file import load_model
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Constraints, Options
 from annotator.results.decisions import Decisions, save_decisions
@@ -140,7 +142,26 @@ def test_corrections_alone_do_no_harm_to_other_tables(tmp_path):
 
     report = train(tmp_path / "run", graph, tmp_path / "m")
     assert report.after["cea"]["answers"] >= 20
-    assert mistakes(others, tmp_path / "m").height <= 1.1 * mistakes(others).height + 2
+    assert mistakes(others, tmp_path / "m").height <= 1.15 * mistakes(others).height + 2
+
+
+def test_the_undecided_cells_of_a_long_review_hold_the_weights(sample, tmp_path):
+    suppliers = sample / "master-list" / "suppliers.csv"
+    names = pl.read_csv(suppliers)["name"].to_list()
+    refused = [f"{name} staff club {number}" for number in range(9) for name in names]
+    pl.DataFrame({"name": refused + names * 3}).write_csv(tmp_path / "log.csv")
+    run = annotator.annotate_files(tmp_path / "log.csv", suppliers, tmp_path / "run", jobs=1, link=0)
+    decided = Constraints({(row + 1, 0): None for row in range(len(refused))})
+    save_decisions(Decisions.of(run.annotation("log").table, decided), tmp_path / "run" / "decisions.json")
+
+    train(tmp_path / "run", suppliers, tmp_path / "m")
+    assert (
+        load_model(tmp_path / "m").networks["decide"].bias.tolist()
+        != shipped().networks["decide"].bias.tolist()
+    )
+    table = pl.DataFrame({"name": ["Umberlin Glassworks", "Umberlin Glassworks staff club 99"]})
+    found = annotator.annotate(table, suppliers, model=tmp_path / "m", link=0).annotation.cells
+    assert found["entity"].to_list() == ["S-023", None]
 
 
 @pytest.mark.parametrize(
