@@ -54,7 +54,7 @@ def main() -> None:
     for_entities = bool(set(arguments.steps) & set(ENTITY_STEPS))
     batches = slice_batches(arguments.shared / "benchmarks", slices, for_entities)
     batches += other_batches(arguments.shared, slices, arguments.cache) if for_entities else []
-    batches += column_steps.own_batches(arguments.shared)
+    batches += column_steps.own_batches(arguments.shared, slices[0])
     recipes = {step: RECIPES[step] for step in arguments.steps}
     with threadpool_limits(1):
         fitted = fit(batches, recipes, shipped(), without=tuple(arguments.without))

@@ -72,7 +72,9 @@ def annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options, model:
     variants = variants_of(batch, model)
     scored = link(batch, index, variants, constraints, model, options, graph.cache)
     relations = scored.scorer.rows.relations(scored.probability)
-    return report(scored, relations, annotate_columns(scored, relations, model, options), options)
+    return report(
+        scored, relations, annotate_columns(scored, relations, model, options, graph.cache), options
+    )
 
 
 def variants_of(batch: Batch, model: Model) -> Variants:

@@ -14,6 +14,7 @@ LEGAL_FORM = (
     r"|gmbh|a ?g|kg|s ?a|sarl|s ?p ?a|s ?r ?l|b ?v|n ?v|oyj?|ab|aps|asa)"
 )
 NEGATION = r"\b(?:non|not|no|never|without|w o|except|excl|excluding|other than|outside|ohne|nicht|sans|sin|senza)(?: |$)"
+BELOW_SPECIES = r" (?:subsp|ssp|var|subvar|forma) "
 _FUNCTION_WORDS = (
     "the of and in on at to for with by or an de du des la le les del della di da do el los et en y "
     "der die das und im am von van fur og af"

@@ -18,7 +18,7 @@ from annotator.graph.index import Index
 from annotator.graph.indexing import index_in_memory
 from annotator.graph.triples import SCHEMA
 from annotator.graph.vocabulary import combined
-from annotator.pipeline.task import Task
+from annotator.pipeline.task import Constraints, Task
 from annotator.semtab.gold import NIL, Gold
 from annotator.tables.table import Targets, from_rows
 from annotator.text.keys import name_keys
@@ -68,9 +68,11 @@ class _Reference:
     def __init__(self, random: Random, names: list[tuple[str, tuple[str, ...]]], is_vocabulary: bool) -> None:
         self.random, self.has_facts = random, random.random() < (0.25 if is_vocabulary else 0.85)
         self.theme = random.choices(
-            ["plain", "series", "companies", "suffixed", "titled"], [8, 2, 0 if is_vocabulary else 1, 1, 1]
+            ["plain", "series", "companies", "suffixed", "titled", "kinds", "inverted"],
+            [7, 2, 0 if is_vocabulary else 1.5, 1, 1.5, 1.5, 1.5],
         )[0]
         self.suffix = word(random, 2)
+        self.styles = [f"{word(random, 2)} {word(random, 2)}" for _ in range(5)]
         self.regions = [word(random) for _ in range(random.choice([3, 12, 40, 150]))]
         self.centres = [(random.uniform(-40, 60), random.uniform(-120, 120)) for _ in self.regions]
         self.region_as = random.choice(["name", "name", "code", "link", "ancestor"])
@@ -110,6 +112,15 @@ class _Reference:
             elif self.theme == "titled" and len(label.split()) < 3 and random.random() < 0.5:
                 for title in random.sample(TITLES, random.randint(1, 3)):
                     yield title.format(label), ()
+            elif self.theme == "kinds" and random.random() < 0.15:  # as "Asthma, occupational"
+                yield label, synonyms
+                for _ in range(random.choice([1, 2, 5, 12])):
+                    yield (
+                        f"{label}, {random.choice([random.choice(names)[0].split()[-1], f'Type {random.randint(1, 9)}'])}",
+                        (),
+                    )
+            elif self.theme == "inverted" and random.random() < 0.4:  # as "Tanzania, United Republic of"
+                yield f"{label}, {random.choice(self.styles)} of", ()
             elif self.theme == "suffixed" and random.random() < 0.8:
                 yield f"{label} {self.suffix}", synonyms
             else:
@@ -198,6 +209,7 @@ class _Table:
             "companies": ["legal form"],
             "suffixed": ["no suffix"],
             "titled": ["abbreviated"],
+            "inverted": ["head", "uninverted", "abbreviated"],
         }
         general = (
             ["synonym"] * 7
@@ -236,6 +248,9 @@ class _Table:
         name = random.choice(item.listed) if item.listed and random.random() < 0.5 else item.label
         if rewrite == "no suffix":
             return name.removesuffix(f" {self.reference.suffix}")
+        if rewrite in ("head", "uninverted"):
+            head, _, tail = name.partition(", ")
+            return head if rewrite == "head" else f"{tail} {head}".strip()
         if rewrite == "own word":
             return f"{self.own_word} {name}"
         return REWRITES[rewrite](random, name) if rewrite else name
@@ -302,6 +317,7 @@ class _Table:
         return Task(
             from_rows(self.name, header, cells),
             Targets(np.stack([numbers, 0 * numbers], 1)) if self.targeted else None,
+            Constraints(link=(0,)),
         )
 
 
@@ -340,7 +356,7 @@ def reference_jobs(
             entities = np.flatnonzero(
                 typeset == random.choices(classes.tolist(), (sizes[classes] ** 0.3).tolist())[0]
             )[:40_000]
-        names = _similar_names(index, entities, random.choice([60, 150, 400, 1200, 3000]), random)
+        names = _similar_names(index, entities, random.choice([30, 100, 300, 1000, 3000]), random)
         reference, title = _Reference(random, names, is_vocabulary), f"jobs-{name}-{number}"
         gold: list[tuple[str, int, int, list[str]]] = []
         tasks = [_Table(reference, f"{title}-{table}").task(gold) for table in range(_TABLES_PER_REFERENCE)]

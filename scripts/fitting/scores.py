@@ -27,7 +27,9 @@ def print_scores(batches: Sequence[TrainingBatch], held_out: Sequence[list[Annot
     links = []
     for name, parts in sets.items():
         first = parts[0][0]
-        if first.examples.gold.cea is None:
+        if (
+            not first.step_weights.get("decide", 1) and first.options.min_confidence != 0
+        ):  # teaches only columns
             continue
         if first.options.min_confidence == 0:
             targeted = all(task.targets for batch, _ in parts for task in batch.tasks)

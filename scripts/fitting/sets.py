@@ -35,8 +35,8 @@ GENERATED = {"synthetic": 0.6, "invented": 2.0, "generated": 0.35, "augmented": 
 # Other graphs: their fold, and what their cells count for. Graphs that overlap share a fold.
 _DOMAINS = {"ncbi-disease": (0, 1.0), "ukb-efo": (1, 3.0), "autofj": (2, 2.5), "esco": (3, 3.0)}
 _REFERENCES = {"cities": (0, 3.0), "phenotypes": (1, 2.0), "countries": (2, 2.0), "regions": (3, 4.0)}
-_JOBS_PER_SLICE, _JOBS_PER_VOCABULARY = {"dbpedia": 48, "wikidata": 16}, 5
-_EMBEDDED_JOB_NAMES = 400  # jobs with no more names are also done with the encoder
+_JOBS_PER_SLICE, _JOBS_PER_VOCABULARY = {"dbpedia": 72, "wikidata": 24}, 6
+_EMBEDDED_JOB_NAMES = 200  # jobs with no more names are also done with the encoder
 _EASY_RANKING = 0.5  # on the slices, the row nearly always ranks made-up cells rightly
 _CELLS_PER_BATCH = 60_000
 

@@ -86,11 +86,12 @@ def test_a_state_that_the_table_spells_in_its_own_way_picks_a_namesake(towns):
 def test_a_required_column_must_agree(towns):
     text = table(
         "town,year",
-        [(NAMES[n], 1700 + n * (n > 3) + 400 * (n > 3)) for n in range(1, 7)] + [(NAMES[9], 1709)],
+        [(NAMES[n], 1700 + n + 100 * (n > 3)) for n in range(1, 7)] + [(NAMES[9], 1709)],
     )
-    text = text.replace("1700", "")
     assert links(towns, text, required=(1,)) == ["t1", "t2", "t3", None, None, None, "t9"]
-    assert links(towns, table("town,size", [(NAMES[n], 5) for n in range(1, 4)]), required=(1,)) == []
+    sizes = table("town,size", [(NAMES[n], "large") for n in range(1, 4)])
+    assert links(towns, sizes) == ["t1", "t2", "t3"]
+    assert not any(links(towns, sizes, required=(1,)))
 
 
 def test_coordinates_are_distances(towns):

@@ -11,6 +11,11 @@ NAME = [
     Feature(
         "name.unique", FOR, "In a small graph, no other entity has the cell as its label or exact synonym."
     ),
+    Feature("name.equivalent", FOR, "In a small graph, only this entity's name has just the cell's words."),
+    Feature(
+        "name.unique_part", FOR, "In a small graph, a long part of the cell is this entity's name alone."
+    ),
+    Feature("name.less_whole", AGAINST, "A rival's name has just the cell's words, and this one has not."),
     Feature("name.namesakes", AGAINST, "The whole cell is the label or an exact synonym of other entities."),
     Feature("name.holds_cell", FOR, "The name holds the cell's letters in order."),
     Feature("name.in_cell", FOR, "The cell holds the name's letters in order."),
@@ -28,8 +33,8 @@ NAME = [
     Feature("name.capitals", EITHER, "The cell is a few capitals."),
     Feature("name.length", EITHER, "The cell is long."),
     Feature("name.covered", EITHER, "Much of the cell was compared."),
-    Feature("name.ambiguity", EITHER, "Many entities have this name."),
-    Feature("name.rivals", EITHER, "The cell has many candidates."),
+    Feature("name.ambiguity", EITHER, "In a large graph, many entities have this name."),
+    Feature("name.rivals", EITHER, "In a large graph, the cell has many candidates."),
     Feature("name.label", FOR, "The name is the entity's label."),
     Feature("name.base", AGAINST, "The name is the label without its qualifier."),
     Feature("name.alias", AGAINST, "The name is an alias or an exact synonym."),
@@ -98,7 +103,7 @@ WORDS = [
     Feature("words.number_conflict", AGAINST, "The cell and the name have different numbers or directions."),
     Feature("words.letter_conflict", AGAINST, "The cell and the name have different lone letters."),
     Feature("words.legal_conflict", AGAINST, "The cell and the name have different legal forms."),
-    Feature("words.negated", AGAINST, "Only one of the cell and the name has a negation."),
+    Feature("words.negated", AGAINST, "A negation or a lower rank sets the cell apart from the name."),
     Feature("words.contrast", AGAINST, "Two words look alike, but tell entities of this graph apart."),
     Feature("words.known_typo", AGAINST, "What looks like a typo is a word of the graph."),
     Feature("words.short_typo", AGAINST, "What looks like a typo is in a short word."),
@@ -219,14 +224,24 @@ MEANING = [
     Feature("meaning.mean", FOR, "The entity's names, on average, mean much the same as the cell."),
     Feature("meaning.description", FOR, "The entity's description suits the cell's meaning."),
 ]
+EXCUSED = (
+    "replaced",
+    "cell_unexplained",
+    "name_unexplained",
+    "cell_extra",
+    "name_extra",
+    "cell_rarest_extra",
+)
 # Known only once the candidates are ranked, and weighed in deciding whether the best is meant.
 DECISION = [
     Feature("rank.share", FOR, "If any candidate is meant, it is likely this one."),
     Feature("rank.odds", FOR, "The same, as the logarithm of its odds."),
-    Feature(
-        "rank.share_if_asked", FOR, "It leads, for a target in a small graph, which likely has an answer."
+    Feature("target.share", FOR, "It leads, for a target in a small graph, which likely has an answer."),
+    Feature("target.odds", FOR, "The same, as the logarithm of its odds."),
+    *(
+        Feature(f"target.{name}", EITHER, f"For such a target, `words.{name}` counts less.")
+        for name in EXCUSED
     ),
-    Feature("rank.odds_if_asked", FOR, "The same, as the logarithm of its odds."),
     Feature("rank.share_if_linked", FOR, "It leads, in a column whose other such cells are linked."),
     Feature("rank.usual_share", EITHER, "The column's other cells have clear winners."),
     Feature("column.in_graph", FOR, "By expectation maximisation, the graph holds most of the column."),

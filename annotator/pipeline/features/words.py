@@ -27,7 +27,7 @@ from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.features.lexicon import lexicon
 from annotator.text.alignment import AlignedWords, Likeness, align
 from annotator.text.hashing import Letters
-from annotator.text.words import NEGATION, WordLists
+from annotator.text.words import BELOW_SPECIES, NEGATION, WordLists
 
 # These variants only serve to find a name, which then answers for the whole cell.
 _SEARCH_ONLY = [VariantKind.TRIMMED, VariantKind.EQUIVALENT]
@@ -213,7 +213,9 @@ class _Alignment:
         words = self.words
         weight = sums(words.owner, self.rarity[words.word], len(words.keys))
         negations = words.keys.str.contains(NEGATION).to_numpy()
+        is_rank = words.keys.str.contains(BELOW_SPECIES).to_numpy()
+        narrower = is_rank[self.mention] & (self._total(self.cell, self.cell.extra) > 1)
         return {
             "left_out": (1 - weight[self.left] / np.maximum(weight[self.mention], 1e-3)).clip(0, 1),
-            "negated": negations[self.mention] != negations[self.right],
+            "negated": (negations[self.mention] != negations[self.right]) | narrower,
         }

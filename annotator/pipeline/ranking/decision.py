@@ -4,6 +4,7 @@ import numpy as np
 
 from annotator.arrays import Bools, Floats, sums, top
 from annotator.odds import share_of_matches
+from annotator.pipeline.features.declared import EXCUSED
 from annotator.pipeline.ranking.model import Choice, Model
 from annotator.pipeline.settings import SETTINGS
 
@@ -38,10 +39,12 @@ def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched
         / mentions[column],
         "column.in_graph": np.log(in_graph / (1 - in_graph))[column].clip(-4, 4) / 3,
     }
+    # A target in a small graph likely has an answer, if only the nearest term.
     asked = features["column.targeted"] * (1 - features["popularity.graph_size"])
     features |= {
-        "rank.share_if_asked": asked * own,
-        "rank.odds_if_asked": asked * features["rank.odds"],
+        "target.share": asked * own,
+        "target.odds": asked * features["rank.odds"],
+        **{f"target.{name}": asked * features[f"words.{name}"] for name in EXCUSED},
         "rank.share_if_linked": features["column.linked_alike"] * own,
     }
     right = model.probabilities(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, Ints, locate, maxima, pack, pick, sums
+from annotator.arrays import Floats, Ints, locate, maxima, pack, pick, sums
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import Candidates
 from annotator.pipeline.candidates.lookup import Hits, Lookup
@@ -21,6 +21,7 @@ from annotator.pipeline.features.feature import CandidatePairs, FeatureValues
 from annotator.pipeline.features.lexical import lexical_features
 from annotator.pipeline.features.meaning import Meanings, without_meanings
 from annotator.pipeline.features.prior import prior_features
+from annotator.pipeline.features.rivals import is_outdone, rival_features
 from annotator.pipeline.features.row import RowEvidence
 from annotator.pipeline.ranking.decision import decide
 from annotator.pipeline.ranking.model import Choice, Model
@@ -86,18 +87,7 @@ class Scorer:
             | self._added()
         )
         self._fixed |= self._leads(self._fixed)
-        equal = self._fixed["name.equal"]
-        self._fixed["name.namesakes"] = np.log1p(
-            np.bincount(candidates.group, equal)[candidates.group] - equal
-        )
-        small = 1 - self._fixed["popularity.graph_size"]
-        self._fixed["name.unique"] = equal * (self._fixed["name.namesakes"] == 0) * small
-        self._fixed["meaning.if_unlike"] = (
-            self._fixed["meaning.name.lead"] * (1 - candidates.highest(self._fixed["name.cosine"])) * 4
-        )
-        self._fixed["name.rivals"] = (
-            np.log(np.minimum(pruned.offered, 100)) / 3 * self._fixed["popularity.graph_size"]
-        )
+        self._fixed |= rival_features(candidates, self._fixed, pruned.offered)
 
     def score(self, step: str, model: Model, probability: Floats) -> ScoredCandidates:
         """New probabilities, from the evidence as it looks under the old ones."""
@@ -116,8 +106,7 @@ class Scorer:
         )
         features |= self._of_repeats(votes, probability, features["agreement.by_name"])
         features |= self._leads(features) | self._fixed
-        features["name.unlike"] = _is_unlike(features)
-        features["name.outdone"] = self._outdone(features)
+        features["name.outdone"] = is_outdone(candidates, features)
         choice = Choice(self.batch, candidates.cell, candidates.group, candidates.entity, features)
         network = model.network(step, choice)
         allowed = meets_requirements(
@@ -207,28 +196,7 @@ class Scorer:
             features[name] = np.where(vouched, np.maximum(features[name], 0.9), features[name])
         return features
 
-    def _outdone(self, features: FeatureValues) -> Bools:
-        """Whether a rival has the cell as its very label, and suits the row and column no worse."""
-        as_label = features["name.exact"] & features["name.label"] & ~features["name.lost_comma"]
-        as_label &= ~features["variant.part"]
-        standing = features["agreement.matched"] - features["clash.all"] + features["class.best"] + 5
-        return ~as_label & (self.candidates.highest(standing * as_label) > standing - 0.1)
-
     def _singled_out(self, features: FeatureValues) -> Floats:
         """The probabilities for blank cells: high only where the row's values point at one entity alone."""
         alone = np.bincount(self.candidates.group)[self.candidates.group] == 1
         return alone * (features["agreement.values"] > 0) * 0.9 * (1 - features["clash.all"].clip(0, 1))
-
-
-def _is_unlike(features: FeatureValues) -> Bools:
-    """Whether nothing in the name, not even its meaning or initials, speaks for the entity."""
-    by_letters = (
-        (features["name.cosine"] < 0.15)
-        & (features["name.similarity"] < 0.45)
-        & (features["words.cell_covered"] < 0.3)
-    )
-    return (
-        by_letters
-        & (features["meaning.name"] < 0.6)
-        & ~(features["name.capitals"] & (features["name.holds_cell"] == 1))
-    )
