@@ -14,7 +14,6 @@ from annotator.pipeline.candidates.lookup import Hits, Lookup
 from annotator.pipeline.candidates.search import Search
 from annotator.pipeline.candidates.variants import mention_variants
 from annotator.pipeline.chunks import in_chunks
-from annotator.pipeline.columns.structure import Structure
 from annotator.pipeline.ranking.model import shipped
 from annotator.pipeline.report import asked_cells
 from annotator.pipeline.run import index_of
@@ -70,7 +69,7 @@ def _type_votes(index: Index, batch: Batch, hits: Hits) -> tuple[Ints, Ints]:
 def _report(index: Index, batch: Batch, best: Hits) -> list[Annotation]:
     columns, count = batch.columns, len(batch.tasks)
     linked = columns.searched & ~columns.hidden
-    asked = asked_cells(batch, Structure(linked, np.zeros_like(linked), np.empty(0, np.int64)))
+    asked = asked_cells(batch, linked)
     column, place = batch.cells.column[asked], locate(best.mention, batch.cells.mention[asked])
     entity = pick(best.entity, place, -1)
     cells = pl.DataFrame(

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Floats, Ints, distinct, locate, maxima, offsets_of, sums, top
+from annotator.arrays import Bools, Floats, Ints, distinct, locate, maxima, offsets_of, sums, top
 from annotator.graph.index import Index
 from annotator.pipeline.annotation import CELLS, COLUMNS, RELATIONS, RIVALS, Annotation
 from annotator.pipeline.batch import Batch
@@ -14,7 +14,6 @@ from annotator.pipeline.candidates.candidates import BestCandidates
 from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.columns.report import column_frame, relation_frame
 from annotator.pipeline.columns.stage import ColumnResults
-from annotator.pipeline.columns.structure import Structure
 from annotator.pipeline.columns.tuning import LEAST_PROPERTY, LEAST_TYPE
 from annotator.pipeline.explain import rivals
 from annotator.pipeline.features.row import Relations
@@ -42,7 +41,7 @@ def report(
         place = {"row": batch.row_numbers(cells), "column": batch.columns.position[columns]}
         return by_table(frame.with_columns(**place), columns, schema)
 
-    cells = asked_cells(batch, structure)
+    cells = asked_cells(batch, structure.linked)
     contenders = (
         rivals(scored, relations, cells, options.rivals)
         if options.rivals
@@ -66,9 +65,9 @@ def report(
     ]
 
 
-def asked_cells(batch: Batch, structure: Structure) -> Ints:
+def asked_cells(batch: Batch, linked: Bools) -> Ints:
     untargeted = np.array([task.targets is None for task in batch.tasks])[batch.columns.table]
-    asked = [batch.columns.cells(np.flatnonzero(structure.linked & untargeted))[1]]
+    asked = [batch.columns.cells(np.flatnonzero(linked & untargeted))[1]]
     for number, task in enumerate(batch.tasks):
         if task.targets:
             rows, columns = task.targets.cells.T

@@ -112,7 +112,7 @@ WORDS = [
     Feature("words.synonym", EITHER, "The graph's names use two words for the same thing."),
     Feature("words.abbreviated", EITHER, "A word is abbreviated."),
     Feature("words.inflected", EITHER, "A word is inflected otherwise."),
-    Feature("words.unknown", EITHER, "The cell has a word that no name in the graph has."),
+    Feature("words.unknown", EITHER, "What looks like a typo is no word of the graph."),
     Feature("words.left_out", AGAINST, "Rare words of the cell were not compared."),
     Feature("words.same_first", FOR, "The name and the cell begin with the same word."),
     Feature("words.same_last", FOR, "The name and the cell end with the same word."),

@@ -27,6 +27,7 @@ from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.features.lexicon import lexicon
 from annotator.text.alignment import AlignedWords, Likeness, align
 from annotator.text.hashing import Letters
+from annotator.text.names import Form
 from annotator.text.words import BELOW_SPECIES, NEGATION, WordLists
 
 # These variants only serve to find a name, which then answers for the whole cell.
@@ -53,7 +54,8 @@ def word_features(batch: Batch, lookup: Lookup, hits: Hits, full_name: Ints, equ
     A hit by a part of its cell or of its label is also aligned whole, with the entity's `full_name`.
     """
     written = np.where(np.isin(lookup.variants.kind[hits.variant], _SEARCH_ONLY), hits.mention, hits.variant)
-    name = np.maximum(hits.name, 0)
+    # A name made of initials is no likeness, unless the cell is just that.
+    name = np.where((hits.edits > 0) & (hits.form != Form.BASE), full_name, np.maximum(hits.name, 0))
     remembered = lookup.variants.kind[hits.variant] == VariantKind.REMEMBERED
     both = np.concatenate([pack(written, name), pack(np.where(remembered, written, hits.mention), full_name)])
     unequal = np.concatenate([~equal, ~equal | (full_name != name)])
@@ -129,7 +131,7 @@ class _Alignment:
         loosest = np.maximum(*(self._most(side, self._is_loose(side)) for side in (self.cell, self.name)))
         return features | {
             "all_aligned": both == 0,
-            "all_firm": (both == 0) & (loosest == 0),
+            "all_firm": (both == 0) & (loosest == 0) & (features["legal_conflict"] == 0),
             "replaced": np.minimum(features["cell_unexplained"], features["name_unexplained"]),
             "number_conflict": features["cell_number"] * features["name_number"],
             "letter_conflict": features["cell_letter"] * features["name_letter"],
@@ -179,7 +181,7 @@ class _Alignment:
             "synonym": self._most(side, cell.likeness == Likeness.SYNONYM),
             "abbreviated": self._most(side, cell.likeness == Likeness.ABBREVIATION),
             "inflected": self._most(side, cell.likeness == Likeness.INFLECTION),
-            "unknown": self._most(side, (frequency == 0) & (cell.likeness < Likeness.ABBREVIATION)),
+            "unknown": self._most(side, (frequency == 0) & (cell.likeness == Likeness.TYPO)),
             "legal_conflict": next(legal) * next(legal),
         }
 

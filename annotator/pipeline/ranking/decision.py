@@ -5,10 +5,12 @@ import numpy as np
 from annotator.arrays import Bools, Floats, sums, top
 from annotator.odds import share_of_matches
 from annotator.pipeline.features.declared import EXCUSED
+from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.ranking.model import Choice, Model
 from annotator.pipeline.settings import SETTINGS
 
-_THREE_FACTS = np.log1p(2.3)
+_THREE_FACTS, _FOUR_ROWS = np.log1p(2.3), np.log(3.5) / 3  # on the scales of their features
+_STRANGER = 0.25  # times the probability, which no default threshold then passes
 
 
 def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched: Bools) -> Floats:
@@ -32,7 +34,7 @@ def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched
     in_graph = share_of_matches(
         of_mentions.clip(0, 1 - 1e-4), batch.mentions.column, mentions, SETTINGS.usual_share_linked
     )
-    features = {name: values[best] for name, values in ranked.features.items()} | {
+    features = {name: values.take(best) for name, values in ranked.features.items()} | {
         "rank.share": own,
         "rank.odds": np.log((own + 1e-3) / (1.001 - own)) / 4,
         "rank.usual_share": (sums(column, own / repeats, len(mentions))[column] - own / repeats)
@@ -50,14 +52,8 @@ def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched
     right = model.probabilities(
         "decide", Choice(batch, cell, np.arange(len(best)), ranked.option[best], features)
     )
-    # Strangers share birthdays and towns. An unlike name needs an identifier, or three facts.
-    is_stranger = (
-        features["name.unlike"]
-        & (features["agreement.identifier"] < 0.3)
-        & (features["agreement.matched"] < _THREE_FACTS)
-    )
-    is_stranger &= ~vouched[best] & (features["repeat.duplicate_rows"] < 0.3)
-    right = right * (own > 0) * np.where(is_stranger, 0.25, 1)
+    # However well the best one fits, a rival that fits as well leaves it a guess.
+    right = np.minimum(right, own) * np.where(_is_stranger(features) & ~vouched[best], _STRANGER, 1)
     right = np.maximum(right, settled[best] * own * SETTINGS.identifier_confidence)
     # The others keep their proportions, within what is left.
     scale = np.minimum(right / np.maximum(own, 1e-6), (1 - right) / np.maximum(1 - own, 1e-6))
@@ -71,3 +67,18 @@ def _settled_by_code(ranked: Choice) -> Bools:
     features = ranked.features
     contested = (features["name.namesakes"] > 0) & ~features["name.equal"]
     return (features["agreement.identifier"] > 0.7) & ~contested & (features["clash.identifier"] == 0)
+
+
+def _is_stranger(features: FeatureValues) -> Bools:
+    """Strangers share birthdays and towns, so an unlike name needs an identifier, or three facts.
+
+    And a code that many rows have is not an abbreviation for the entity of just one.
+    """
+    unlike = features["name.unlike"] & (features["agreement.matched"] < _THREE_FACTS)
+    unlike &= features["repeat.duplicate_rows"] < 0.3
+    shared_code = (
+        features["name.capitals"] & ~features["name.exact"] & (features["repeat.count"] > _FOUR_ROWS)
+    )
+    return (unlike | (shared_code & (features["repeat.same_text"] < 0.2))) & (
+        features["agreement.identifier"] < 0.3
+    )

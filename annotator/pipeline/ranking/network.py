@@ -13,13 +13,14 @@ from annotator.pipeline.features.feature import FeatureValues
 # float32, so no BLAS kernel, batch size or thread count can change a result.
 INPUT_STEPS = 64
 WEIGHT_STEPS = 128
+_OPTIONS_AT_ONCE = 4096  # so that their inputs stay in the processor's cache
 
 
-def input_matrix(features: FeatureValues, names: Sequence[str]) -> Floats:
+def input_matrix(features: FeatureValues, names: Sequence[str], options: slice = slice(None)) -> Floats:
     """One row for each feature, in whole steps."""
-    matrix = np.empty((len(names), len(features[names[0]])), np.float32)
+    matrix = np.empty((len(names), len(features[names[0]][options])), np.float32)
     for row, name in zip(matrix, names, strict=True):
-        row[:] = features[name]
+        row[:] = features[name][options]
     matrix *= INPUT_STEPS
     return np.rint(matrix, out=matrix)
 
@@ -74,5 +75,6 @@ class Network:
     def probabilities(
         self, group: Ints, features: FeatureValues, none: bool = True, allowed: Bools | bool = True
     ) -> Floats:
-        scores = self.scores(input_matrix(features, self.names))
+        parts = (slice(at, at + _OPTIONS_AT_ONCE) for at in range(0, max(len(group), 1), _OPTIONS_AT_ONCE))
+        scores = np.concatenate([self.scores(input_matrix(features, self.names, part)) for part in parts])
         return softmax(group, np.where(allowed, scores, scores - 50), none) * allowed

@@ -22,7 +22,7 @@ from annotator.pipeline.features.lexical import lexical_features
 from annotator.pipeline.features.meaning import Meanings, without_meanings
 from annotator.pipeline.features.prior import prior_features
 from annotator.pipeline.features.rivals import is_outdone, rival_features
-from annotator.pipeline.features.row import RowEvidence
+from annotator.pipeline.features.row import RowEvidence, RowVotes
 from annotator.pipeline.ranking.decision import decide
 from annotator.pipeline.ranking.model import Choice, Model
 from annotator.pipeline.ranking.network import Network, softmax
@@ -96,7 +96,7 @@ class Scorer:
             self.coherence.votes(probability),
             self.rows.votes(probability),
         )
-        against, clashes = self._contradiction.score(row_votes)
+        against, clashes = self._against(row_votes)
         features = (
             self._for_candidates(self._down_column(votes))
             | self.rows.agreement(row_votes)
@@ -120,6 +120,16 @@ class Scorer:
         found = self.constraints.overrule(candidates, found)
         return ScoredCandidates(self, found, share, network, features, row_votes.support, clashes)
 
+    def _against(self, votes: RowVotes) -> tuple[FeatureValues, Clashes]:
+        """An aside cannot contradict a candidate that it may itself name."""
+        features, clashes = self._contradiction.score(votes)
+        in_table = ~self.batch.columns.hidden[votes.relations.other[clashes.relation]]
+        counts = ~self._fixed["variant.part"] | (
+            maxima(clashes.candidate, in_table, len(self.candidates)) > 0
+        )
+        excused = {name: values * counts for name, values in features.items() if name != "clash.header"}
+        return features | excused, clashes[counts[clashes.candidate]]
+
     def _pair_features(self, lookup: Lookup, hits: Hits) -> FeatureValues:
         """The features that depend on nothing but a mention, its column and an entity."""
         return (
@@ -137,9 +147,9 @@ class Scorer:
             new |= pick(getattr(known, field), place) != getattr(hits, field)
         place[new] = len(known) + np.arange(new.sum())
         if not new.any():
-            return {name: values[place] for name, values in self._of_pairs.items()}
+            return {name: values.take(place) for name, values in self._of_pairs.items()}
         added = self._pair_features(lookup, hits[new])
-        return {name: np.concatenate([values, added[name]])[place] for name, values in self._of_pairs.items()}
+        return {name: np.concatenate([values, added[name]]).take(place) for name, values in self._of_pairs.items()}
 
     def _added(self) -> FeatureValues:
         """The user's own features."""
@@ -156,7 +166,7 @@ class Scorer:
         }
 
     def _for_candidates(self, of_hits: FeatureValues) -> FeatureValues:
-        return {name: values[self.candidates.hit] for name, values in of_hits.items()}
+        return {name: values.take(self.candidates.hit) for name, values in of_hits.items()}
 
     def _leads(self, features: FeatureValues) -> FeatureValues:
         lead = self.candidates.lead
@@ -190,7 +200,8 @@ class Scorer:
         features["column.linked_alike"] = alike[mention]
         for name in AVERAGED:
             features[f"{name}.usual"] = coherence.others(votes * own[name]) / (voters + 0.5)
-        features["popularity.gap"] = np.abs(own["popularity.links"] - features["popularity.links.usual"])
+        fame = own["popularity.links"] * voters / (voters + 0.5)
+        features["popularity.gap"] = np.abs(fame - features["popularity.links.usual"])
         vouched = (self.constraints.type[coherence.column] >= 0) & ~features["class.none"]
         for name in _VOUCHED if vouched.any() else ():
             features[name] = np.where(vouched, np.maximum(features[name], 0.9), features[name])
