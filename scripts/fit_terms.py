@@ -29,7 +29,7 @@ from annotator.training.examples import Examples, read_examples
 from scripts.fit_weights import write_weights
 
 FOLDS = 4
-RECIPE = Recipe(units=4, steps=900, groups_per_step=64, decay=6e-4, starts=2, dropout=0.02)
+RECIPE = Recipe(units=5, steps=900, groups_per_step=64, decay=3e-4, starts=2, dropout=0.01)
 # Each column is also shown without its right term, as columns that no term fits.
 WITHOUT_TERM = 0.2
 
@@ -88,7 +88,7 @@ def read_sets(shared: Path) -> list[TermSet]:
     domains, ontology = shared / "domains", shared / "graphs/dbpedia/dbpedia_2016-10.nt.bz2"
     sets = [
         read(name, domains / name, domains / name / "graph.nt.bz2", weight)
-        for name, weight in (("glossary/open-data", 1), ("glossary/dbpedia", 2), ("sotab", 0.15))
+        for name, weight in (("glossary/open-data", 1.5), ("glossary/dbpedia", 3), ("sotab", 0.15))
     ]
     sotab = sets.pop()
     trained = [task for task in sotab.tasks if task.table.name.startswith("train")][::4]

@@ -21,6 +21,7 @@ from annotator.tables import delimited
 
 _Column = dict[str, Any]
 
+_ROW = "#row-{_row}"
 _DATATYPES = {
     "integer": r"0|-?[1-9][0-9]*",
     "decimal": r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?",
@@ -33,7 +34,8 @@ def to_csvw(annotation: Annotation, written: bytes, url: str) -> bytes:
     table, origin = annotation.table, annotation.table.origin
     separator = origin.separator if origin and origin.separator != delimited.ONE_COLUMN else ","
     has_header = table.header_row is not None or origin is None
-    skipped = (table.header_row if has_header else int(table.rows[:1].sum())) or 0 if origin else 0
+    first_row = int(table.rows[:1].sum()) if table.header_row is None else table.header_row
+    skipped = first_row if origin else 0
     skipped += bool(delimited.declaration(written.removeprefix(BOM_UTF8)))
     lines = csv.reader(io.StringIO(written.decode("utf-8-sig"), newline=""), delimiter=separator)
     records = list(islice(lines, skipped, None))
@@ -60,7 +62,6 @@ def _columns(annotation: Annotation, titles: list[str], rows: list[list[str]]) -
     columns: list[_Column] = [{"name": f"column{place}", "suppressOutput": True} for place in range(width)]
     for column, title in zip(columns, titles, strict=False):
         column |= {"titles": title} if title.strip() else {}
-    rows_iri = f"urn:annotator:table:{quote(annotation.table.name, safe='')}:row:{{_row}}"
     added, place = added_columns(annotation), {}
     for own in range(annotation.table.width):
         place[own] = own + sum(len(each.names) for before, each in added.items() if before < own)
@@ -69,9 +70,6 @@ def _columns(annotation: Annotation, titles: list[str], rows: list[list[str]]) -
     relations = [(subject, own, iri) for subject, own, id in relations if (iri := _iri(id))]
     subjects = annotation.columns.filter("is_subject")["column"]
     things = {*added, *(subject for subject, _, _ in relations), *(own for own in subjects if own in types)}
-
-    def thing(column: int) -> str:
-        return f"{rows_iri}:column:{column}"
 
     def state(column: _Column, about: str, property: str, **more: str) -> None:
         column.pop("suppressOutput")
@@ -82,20 +80,23 @@ def _columns(annotation: Annotation, titles: list[str], rows: list[list[str]]) -
             cells = {row[place[own]] for row in rows if place[own] < len(row)} - {""}
             state(columns[place[own]], about, property, datatype=_datatype(cells))
 
+    for own, id in annotation.columns.select("column", "type").drop_nulls().rows():
+        if place[own] < width:
+            columns[place[own]]["dc:subject"] = id
     virtual = []
     for own in sorted(things):
-        state(columns[place[own]], thing(own), f"{RDFS}label")
+        state(columns[place[own]], _thing(own), f"{RDFS}label")
         if own in added:
-            _state_links(annotation, own, thing(own), columns[place[own] + 1])
-        if own in types:
-            virtual.append({"aboutUrl": thing(own), "propertyUrl": f"{RDF}type", "valueUrl": types[own]})
+            _state_links(annotation, own, _thing(own), columns[place[own] + 1])
+        elif own in types:  # the graph has the classes of linked things, and they need not be the column's
+            virtual.append({"aboutUrl": _thing(own), "propertyUrl": f"{RDF}type", "valueUrl": types[own]})
     for subject, own, property in relations:
         if own in things:
-            virtual.append({"aboutUrl": thing(subject), "propertyUrl": property, "valueUrl": thing(own)})
+            virtual.append({"aboutUrl": _thing(subject), "propertyUrl": property, "valueUrl": _thing(own)})
         else:
-            state_value(own, thing(subject), property)
-    for own in sorted(types.keys() - things):  # a glossary's term relates the row to the cell
-        state_value(own, rows_iri, types[own])
+            state_value(own, _thing(subject), property)
+    for own in () if things else types:  # a glossary's term relates the row to the cell
+        state_value(own, _ROW, types[own])
     return columns + [
         {"name": f"virtual{number}", "virtual": True, **each} for number, each in enumerate(virtual)
     ]
@@ -112,6 +113,10 @@ def _state_links(annotation: Annotation, own: int, about: str, column: _Column) 
         }
     else:
         column["propertyUrl"] = "http://purl.org/dc/terms/identifier"
+
+
+def _thing(column: int) -> str:
+    return f"{_ROW}-column-{column}"
 
 
 def _iri(id: str | None) -> str | None:

@@ -51,12 +51,15 @@ class PairProperties(Records):
         return self[top(factorize(pack(self.subject, self.object))[1], self.probability, 1)]
 
     def settled(self, chosen: Mapping[tuple[int, int], int]) -> "PairProperties":
-        """With the user's choices. A pair that the user left without a property has no options."""
-        probability, guessed, kept = self.probability.copy(), self.guessed.copy(), np.ones(len(self), bool)
-        for (subject, target), property in chosen.items():
-            fixed = (self.subject == subject) & (self.object == target)
-            probability[fixed], guessed[fixed], kept[fixed] = 1, False, self.property[fixed] == property
-        return replace(self, probability=probability, guessed=guessed)[kept]
+        """With the user's choices, of which one is to have no property."""
+        property, fixed = self.property.copy(), np.zeros(len(self), bool)
+        for (subject, target), wanted in chosen.items():
+            own = (self.subject == subject) & (self.object == target)
+            property[own], fixed[own] = wanted, True
+        probability = np.maximum(self.probability, fixed)
+        return replace(self, property=property, probability=probability, guessed=self.guessed & ~fixed)[
+            property >= 0
+        ]
 
 
 def find_properties(
@@ -64,7 +67,7 @@ def find_properties(
 ) -> PairProperties:
     """`pairs` is sorted, and holds `pack` of a subject and an object column."""
     batch, index = scored.scorer.batch, scored.scorer.lookup.index
-    known, settled = index.properties, scored.scorer.constraints.properties
+    known = index.properties
     property = relations.property
     asked = locate(pairs, pack(relations.column, relations.other)) >= 0
     relations = relations[asked & (property != QUALIFIER) & (property < len(known.kind))]
@@ -101,7 +104,7 @@ def find_properties(
     by_facts = features["facts.coverage"] >= np.maximum(tuning.BACKED_BY_FACTS * having, tuning.FEWEST_FACTS)
     by_header = np.where(probability < tuning.BACKED_BY_CONFIDENCE, naming, label["header.in_label"])
     guessed = ~by_facts & (by_header < tuning.BACKED_BY_HEADER)
-    return PairProperties(subject, target, property, probability, by_facts, guessed).settled(settled)
+    return PairProperties(subject, target, property, probability, by_facts, guessed)
 
 
 def _topics(index: Index, types: Types, columns: Ints) -> pl.Series:

@@ -103,9 +103,12 @@ _TERM = [
     Feature("header.trigrams", FOR, "The header and the label share rare runs of letters."),
     Feature("header.abbreviates", FOR, "The header is the label with letters left out."),
     Feature("header.letters", FOR, "The share of the header's letters that the label has, in order."),
+    Feature("header.first_letters", FOR, "The header is the first letters of the label's words."),
     Feature("header.same_number", FOR, "Both hold the same number."),
     Feature("header.other_number", AGAINST, "The label holds a number that the header lacks."),
     Feature("definition.header", FOR, "The definition has the header's words."),
+    Feature("definition.holds_header", FOR, "The share of the header's rare words that it has."),
+    Feature("definition.holds_title", FOR, "The share of the title's rare words that it has."),
     Feature("definition.title", FOR, "The definition has the words of the table's title."),
     Feature("definition.table", FOR, "The definition has the words of the table's headers."),
     Feature("shape.label", FOR, "The label names the shape of the values, such as an email address."),
@@ -119,6 +122,7 @@ _TERM = [
     Feature("term.words", EITHER, "How many words the label has."),
     Feature("term.defined", FOR, "The term has a definition."),
     Feature("term.superseded", AGAINST, "The vocabulary has replaced the term."),
+    Feature("term.is_property", EITHER, "The term is a property."),
     Feature("term.domains", FOR, "How many classes have the property."),
     Feature("domain.share", FOR, "The share of the table's properties that the class has or inherits."),
     Feature("domain.direct", FOR, "The share that were made for this very class."),
@@ -127,6 +131,7 @@ _TERM = [
 _TERM_IN_TABLE = [
     Feature("table.taken", AGAINST, "Another column of the table is likely to have the term."),
     Feature("table.definitions", FOR, "The definition has the words of the other columns' terms."),
+    Feature("table.relative", FOR, "The definition is worded like that of a neighbouring column's term."),
     Feature("domain.doubt", AGAINST, "The other columns speak for a class that lacks the property."),
 ]
 _MEANING = [
@@ -137,7 +142,10 @@ _MEANING = [
     Feature("meaning.table", EITHER, "The title with all headers is close to the definition."),
     Feature("meaning.values", FOR, "There is no header, and the values are close to the term."),
 ]
-_MEANING_IN_TABLE = [Feature("meaning.others", FOR, "The term is close to the other columns' terms.")]
+_MEANING_IN_TABLE = [
+    Feature("meaning.others", FOR, "The term is close to the other columns' terms."),
+    Feature("meaning.relative", FOR, "It is close to a neighbouring column's term."),
+]
 
 
 def term_steps(encoded: bool) -> tuple[str, str]:

@@ -46,7 +46,7 @@ def annotate_columns(
         unlinked = _WithoutLinks(scored, structure, model, options, cache)
         properties, domains = unlinked.properties(properties, types)
         structure, types = unlinked.types(types, domains)
-    return ColumnResults(structure, types, properties.best())
+    return ColumnResults(structure, types, properties.best().settled(scored.scorer.constraints.properties))
 
 
 class _WithoutLinks:
@@ -83,7 +83,8 @@ class _WithoutLinks:
         found, pair = found[pair >= 0], pair[pair >= 0]
         backed = maxima(pair, found.probability * found.by_facts, len(pairs))
         trust = backed if self._has_properties else np.bincount(pair, minlength=len(pairs)) > 0
-        scores = Scores(pack(pair, found.property), found.probability)
+        known = pack(pair, found.property)
+        scores = Scores(known, found.probability)
         named = NO_SCORES
         if (trust < 1).any() and len(terms_of(self._index.properties).searchable):
             linked = types[self._structure.linked[types.column]]
@@ -94,14 +95,18 @@ class _WithoutLinks:
         if (classifier := self._classifiers["property"]) and len(pairs):
             learnt = classifier.probabilities(self._texts, self._index, self._encoder, *unpack(pairs)[::-1])
             scores = _with_learnt(scores, learnt, backed)
-        pair, property = unpack(scores.keys)
-        subject, target = unpack(pairs[pair])
-        earlier = locate(pack(locate(pairs, pack(found.subject, found.object)), found.property), scores.keys)
-        probability, guessed = scores.value, pick(found.guessed, earlier, True)
+        keys = scores.best(1)
+        pair, property = unpack(keys)
+        (subject, target), probability = unpack(pairs[pair]), scores.of(pair, property)
+        by_facts, guessed = (
+            pick(found.by_facts, locate(known, keys)),
+            pick(found.guessed, locate(known, keys), True),
+        )
         if self._has_properties or classifier:
-            guessed = ~pick(found.by_facts, earlier) & (probability < tuning.BACKED_BY_CONFIDENCE)
-        every = PairProperties(subject, target, property, probability, pick(found.by_facts, earlier), guessed)
-        return every.settled(self._scored.scorer.constraints.properties), domains
+            header = terms_of(self._index.properties).header_features(self._texts.header, target, property)
+            by_header = header["header.in_label"] * header["header.holds_label"] >= tuning.BACKED_BY_HEADER
+            guessed = ~by_facts & ~by_header & (probability < tuning.BACKED_BY_CONFIDENCE)
+        return PairProperties(subject, target, property, probability, by_facts, guessed), domains
 
     def types(self, found: Types, domains: Domains | None) -> tuple[Structure, Types]:
         columns, structure, settled = (

@@ -9,7 +9,7 @@ import polars as pl
 from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cpdist
 
-from annotator.arrays import Bools, Floats, Ints, distinct, factorize, join, locate, pack, top, unpack
+from annotator.arrays import Bools, Floats, Ints, distinct, factorize, join, locate, maxima, pack, top, unpack
 from annotator.encoder import Encoder
 from annotator.graph.embeddings import paired_cosines
 from annotator.graph.index import Index, Properties, ValueKind
@@ -95,6 +95,7 @@ class _Options:
             "header.cosine": terms.named_by(headers),
             "header.trigrams": terms.by_trigram.cosines(*trigrams(headers)),
             "definition.header": terms.by_definition.cosines(*stems(headers)),
+            "definition.holds_header": terms.by_definition.coverage(*stems(headers)),
             "shape.label": terms.named_by(shapes),
         }
         found = [seeds, *(each.best(tuning.TERMS_BY_HEADER) for each in searches.values())]
@@ -104,6 +105,7 @@ class _Options:
         titles, topics = (each.gather(columns[example]) for each in (texts.title, texts.topic))
         of_table = {
             "definition.title": terms.by_definition.cosines(*stems(titles)),
+            "definition.holds_title": terms.by_definition.coverage(*stems(titles)),
             "definition.table": terms.by_definition.cosines(*stems(topics.str.replace_all("[:,]", ""))),
         }
         # A cryptic header finds its term only among those about the table's topic.
@@ -161,12 +163,14 @@ class _Options:
         tight = header.str.replace_all(" ", "", literal=True)
         common = cpdist(tight.to_list(), label.to_list(), scorer=LCSseq.similarity)
         same_start = (header.str.head(1) == label.str.head(1)).to_numpy()
+        first_letters = labels.str.replace_all(r"(\w)\w*\W*", "$1")
         numbers = [each.str.replace_all(r"\D", "") for each in (self._headers, labels)]
         written, known = numbers[0].gather(owner), numbers[1].gather(place)
         return features | {
             "header.naming": features["header.in_label"] * features["header.with_topic"],
             "header.abbreviates": same_start & (common == tight.str.len_bytes().to_numpy()),
             "header.letters": common / np.maximum(tight.str.len_bytes().to_numpy(), 1),
+            "header.first_letters": (tight == first_letters.gather(place)).to_numpy(),
             "header.same_number": ((written == known) & (written != "")).to_numpy(),
             "header.other_number": ((written != known) & (known != "")).to_numpy(),
             "term.words": np.log1p(labels.str.count_matches(" ").to_numpy()[place]),
@@ -208,6 +212,7 @@ class _Options:
             "shape.range": in_range.to_numpy(),
             "shape.alone": self.features["shape.label"] ** 2 * unnamed,
             "term.superseded": superseded[place],
+            "term.is_property": np.full(len(owner), isinstance(source, Properties)),
             "term.domains": breadth[place],
         }
 
@@ -229,7 +234,7 @@ class _Options:
             "table": self._definitions.cosines(topic, owner, place) * named,
             "values": (label + definition) / 2 * ~named,
         }
-        return {f"meaning.{name}": 2 * values for name, values in cosines.items()}
+        return {f"meaning.{name}": 4 * values for name, values in cosines.items()}
 
     def _table_features(self, table: Ints, probability: Floats) -> FeatureValues:
         """What the likeliest terms of the table's other columns say."""
@@ -248,6 +253,10 @@ class _Options:
             * (summed.of(table[owner], term) - akin.of(owner, term) * sure[owner])
             / others,
         }
+        # A term often has one close relative in its table, such as "low" beside "high".
+        option, beside = _neighbours(table, owner)
+        apart = sure[beside] * (term[best][beside] != term[option])
+        features["table.relative"] = 3 * maxima(option, akin.of(beside, term[option]) * apart, len(term))
         if self._encoder:
             distinct_terms, place = factorize(locate(terms.searchable, term).clip(0))
             vectors = self._definitions.vectors(distinct_terms)
@@ -260,8 +269,22 @@ class _Options:
             np.add.at(total, table, own)
             rest = total[table] - own
             close = np.linalg.norm(rest, axis=1)[owner] * paired_cosines(rest + 1e-6, owner, vectors, place)
+            cosine = paired_cosines(vectors, place[option], vectors, place[best][beside])
+            features["meaning.relative"] = 3 * maxima(option, cosine * apart, len(term))
             same = Scores.summed(table, term[best], sure).of(table[owner], term)
             features["meaning.others"] = (
                 3 * (close - same + (term == term[best][owner]) * sure[owner]) / others
             )
         return features
+
+
+def _neighbours(table: Ints, owner: Ints) -> tuple[Ints, Ints]:
+    """Pairs of an option and one of the columns nearest to its own, in the same table."""
+    steps = np.array([step for step in range(-tuning.NEIGHBOURS, tuning.NEIGHBOURS + 1) if step])
+    option, beside = np.repeat(np.arange(len(owner)), len(steps)), (owner[:, None] + steps).ravel()
+    inside = (
+        (beside >= 0)
+        & (table[beside.clip(0, len(table) - 1)] == table[owner[option]])
+        & (beside < len(table))
+    )
+    return option[inside], beside[inside]

@@ -59,11 +59,20 @@ class TextSearch:
         return np.log((self._count + 2) / (found + 1)).astype(np.float32)
 
     def cosines(self, query: Ints, token: Ints) -> Scores:
+        query, weight, place = self._postings(query, token)
+        return Scores.summed(query, self._text[place], weight * self._weight[place])
+
+    def coverage(self, query: Ints, token: Ints) -> Scores:
+        """How much of each query each text holds, however much else it holds."""
+        query, weight, place = self._postings(query, token)
+        return Scores.summed(query, self._text[place], weight**2)
+
+    def _postings(self, query: Ints, token: Ints) -> tuple[Ints, Floats, Ints]:
         query, token = unpack(distinct(pack(query, token)))
         weight, known = _unit(query, self.rarity(token)), locate(self._tokens, token)
         used = np.flatnonzero((known >= 0) & (pick(np.diff(self._offsets), known) <= _MOST_POSTINGS))
         which, place = members(self._offsets, known[used])
-        return Scores.summed(query[used[which]], self._text[place], weight[used[which]] * self._weight[place])
+        return query[used[which]], weight[used[which]], place
 
 
 def _unit(owner: Ints, weight: Floats) -> Floats:

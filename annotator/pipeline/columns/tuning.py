@@ -9,7 +9,7 @@ LEAST_UNASKED_TERM = 0.4  # a term for a column that has no links, and that no t
 BACKED_BY_FACTS = 0.35  # the share of agreeing rows, among those whose entity has the property
 FEWEST_FACTS = 0.03  # and their share of all rows
 BACKED_BY_HEADER = 0.85  # of the header's words are in the label; if the relation is unsure, also the reverse
-BACKED_BY_CONFIDENCE = 0.7  # enough by itself from a vocabulary or a trained classifier
+BACKED_BY_CONFIDENCE = 0.6  # enough by itself from a vocabulary or a trained classifier
 
 CLASH_DISCOUNT = 0.7  # off a header's evidence, if the column's values are not of the property's kind
 
@@ -29,6 +29,7 @@ SUBJECT_CLASSES = 12
 # Samples and caps, which keep time level as tables and graphs grow.
 SAMPLED_ENTITIES = 24  # of a column
 SAMPLED_LINKS = 12  # of an entity, in each direction
+NEIGHBOURS = 2  # columns on each side
 TOPIC_HEADERS = 20  # of a table
 SAMPLED_CELLS = 12  # of a column
 DESCRIPTION_WORDS = 8  # the kind of a thing comes early in its description
