@@ -24,6 +24,7 @@ from annotator.pipeline.ranking.model import Choice, Model, shipped
 from annotator.pipeline.ranking.network import Network, input_matrix, softmax
 from annotator.pipeline.run import annotate_as_given
 from annotator.pipeline.task import Options, Task
+from annotator.tables.table import Targets
 from annotator.training.descent import Recipe, Sample, train
 from annotator.training.examples import Examples, read_examples
 from scripts.fit_weights import write_weights
@@ -98,7 +99,8 @@ def read_sets(shared: Path) -> list[TermSet]:
         replace(
             web,
             tasks=[
-                Task(each.table, replace(each.targets, cells=np.zeros((0, 2), int))) for each in web.tasks
+                Task(each.table, replace(each.targets or Targets(), cells=Targets().cells))
+                for each in web.tasks
             ],
         ),
         replace(sotab, name="sotab, untrained", tasks=trained),
@@ -110,7 +112,8 @@ def _with_headers(sotab: TermSet) -> list[Task]:
     """SOTAB has no headers. These are drawn from a list, for its tables with the most labelled pairs."""
     usual = tomllib.loads(Path(__file__).with_name("fitting").joinpath("usual_headers.toml").read_text())
     assert sotab.examples.gold.cpa is not None
-    draw, headers = random.Random(0), defaultdict(dict)
+    draw = random.Random(0)
+    headers: dict[str, dict[int, str]] = defaultdict(dict)
     for table, column, answers in sotab.examples.gold.cpa.select("table", "object", "answers").iter_rows():
         name = answers[0].rpartition("/")[2]
         headers[table][column] = draw.choice(usual.get(name, name).split("|"))
@@ -167,12 +170,15 @@ def _report(parts: list[_Judged], networks: list[Network]) -> None:
             pl.col("right").sort_by("p").last(), pl.col("p", "absent").max(), found=pl.col("right").any()
         )
         frames.append(best)
-        given = best.filter(pl.col("p") >= LEAST_UNASKED_TERM)
+        right, found, confidence, absent = (
+            best[name].to_numpy() for name in ("right", "found", "p", "absent")
+        )
+        given = confidence >= LEAST_UNASKED_TERM
         print(
-            f"  {part.source.name:28} {len(best):5} columns, top-1 {best['right'].mean():.3f}, "
-            f"among the options {best['found'].mean():.3f}; answered {len(given) / len(best):.2f}, "
-            f"of which right {given['right'].mean() or 0:.2f}; "
-            f"none where the term is taken out {(best['absent'] < LEAST_UNASKED_TERM).mean():.2f}"
+            f"  {part.source.name:28} {len(best):5} columns, top-1 {right.mean():.3f}, "
+            f"among the options {found.mean():.3f}; answered {given.mean():.2f}, "
+            f"of which right {right[given].sum() / max(given.sum(), 1):.2f}; "
+            f"none where the term is taken out {(absent < LEAST_UNASKED_TERM).mean():.2f}"
         )
     bands = (
         pl.concat(frames).group_by(band=(pl.col("p") * 5).floor() / 5).agg(pl.len(), pl.col("right").mean())

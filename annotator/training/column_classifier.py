@@ -38,7 +38,7 @@ def fit_column_classifiers(
 
     A column's label may also be a property. A step with fewer than two labels gets no classifier.
     """
-    labelled = {
+    labelled: dict[str, list[tuple[int, int, int, str | None]]] = {
         "type": [(n, c, c, iri) for n, task in enumerate(tasks) for c, iri in task.constraints.types.items()],
         "property": [
             (n, subject, c, iri)
@@ -47,7 +47,8 @@ def fit_column_classifiers(
         ],
     }
     schema = {"table": pl.Int64, "subject": pl.Int64, "column": pl.Int64, "iri": pl.String}
-    widths, arrays = np.array([task.table.width for task in tasks]), {}
+    widths = np.array([task.table.width for task in tasks])
+    arrays: dict[str, NDArray[Any]] = {}
     for step, rows in labelled.items():
         examples = pl.DataFrame(rows, schema, orient="row").drop_nulls()
         inside = (

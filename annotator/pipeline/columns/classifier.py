@@ -9,8 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from annotator.arrays import Floats, Ints, factorize, locate, offsets_of, pick, sorting
-from annotator.encoder import Encoder
-from annotator.errors import AnnotatorError
+from annotator.encoder import load_encoder
 from annotator.graph.index import Index
 from annotator.pipeline.columns import tuning
 from annotator.pipeline.columns.column_texts import ColumnTexts, meanings
@@ -80,13 +79,12 @@ class ColumnClassifier:
         return {f"{self.PREFIX}{step}.{name}": array for name, array in vars(self).items()}
 
     def probabilities(
-        self, texts: ColumnTexts, index: Index, encoder: Encoder | None, columns: Ints, subjects: Ints | None
+        self, texts: ColumnTexts, index: Index, encoder: str | None, columns: Ints, subjects: Ints | None
     ) -> Scores:
-        """For pairs of a place in `columns` and a term: a property if there are `subjects`, else a type."""
-        if len(self.centre) and (encoder is None or encoder.dimensions != len(self.centre)):
-            raise AnnotatorError(
-                "the model types columns with the encoder that it was trained with; omit --encoder"
-            )
+        """For pairs of a place in `columns` and a term: a property if there are `subjects`, else a type.
+
+        `encoder` is the one that it was trained with.
+        """
         vectors, scores = (
             ColumnVectors.of(texts, self.tokens, self.rarity),
             np.zeros((len(columns), len(self.repeats))),
@@ -95,7 +93,7 @@ class ColumnClassifier:
             own, place = factorize(which)
             scores += vectors.times(self.by_token[role], own, texts.count)[place]
             if encoder and len(self.centre):
-                meaning = centred(meanings(texts.values.gather(own), encoder), self.centre)
+                meaning = centred(meanings(texts.values.gather(own), load_encoder(encoder)), self.centre)
                 scores += (meaning.astype(np.float64) @ self.by_meaning[role])[place]
         table = texts.batch.columns.table[columns] if subjects is None else subjects
         probability = self._within_tables(scores, factorize(table)[1])

@@ -139,12 +139,13 @@ def _options(
         (*columns, max(chosen, QUALIFIER)) for columns, chosen in scorer.constraints.properties.items()
     ]
     own, other, chosen = np.array(settled, np.int64).reshape(-1, 3).T
+    is_open = maxima(shown, forward.coverage, len(pairs)) < tuning.SETTLING_COVERAGE
+    unshown = np.flatnonzero(is_open)
     options = [
         pack(shown, forward.property),
-        named.best(tuning.PROPERTIES_BY_HEADER),
+        named.best(np.where(is_open, tuning.PROPERTIES_BY_HEADER, tuning.PROPERTIES_BESIDE_FACTS)),
         pack(locate(pairs, pack(own, other)), chosen),
     ]
-    unshown = np.flatnonzero(maxima(shown, forward.coverage, len(pairs)) < tuning.SETTLING_COVERAGE)
     for column, property in (unpack(each.best(tuning.USUAL_PROPERTIES)) for each in usual):
         pair, place = join(column, subjects[unshown])
         options.append(pack(unshown[pair], property[place]))

@@ -7,7 +7,19 @@ import polars as pl
 from rapidfuzz.distance import LCSseq, Prefix
 from rapidfuzz.process import cpdist
 
-from annotator.arrays import Floats, Ints, factorize, maxima, members, offsets_of, pack, spread, sums, unpack
+from annotator.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    factorize,
+    maxima,
+    members,
+    offsets_of,
+    pack,
+    spread,
+    sums,
+    unpack,
+)
 from annotator.pipeline.batch import Batch
 from annotator.tables.profile import ColumnKind
 from annotator.text.hashing import Letters, mix, short
@@ -152,6 +164,11 @@ def align(left: Phrases, one: Ints, right: Phrases, other: Ints) -> tuple[Matche
     )
 
 
+def contains(texts: pl.Series, parts: pl.Series) -> Bools:
+    """Whether each text holds its own part."""
+    return pl.select(pl.lit(texts).str.contains(pl.lit(parts), literal=True)).to_series().to_numpy()
+
+
 def _likeness(first: list[str], second: list[str]) -> Floats:
     """From 1 for the same word, through inflections and abbreviations, to 0."""
     if not first:
@@ -160,15 +177,15 @@ def _likeness(first: list[str], second: list[str]) -> Floats:
     lengths = np.stack([one.str.len_bytes().to_numpy(), other.str.len_bytes().to_numpy()]).astype(np.int64)
     shorter, longer = lengths.min(axis=0), lengths.max(axis=0)
     start, common = (cpdist(first, second, scorer=each.similarity) for each in (Prefix, LCSseq))
-    holds = one.str.contains(other, literal=True) | other.str.contains(one, literal=True)
-    begun = one.str.contains(other.str.head(3), literal=True).to_numpy() & (shorter > 3) & (common > 2)
+    holds = contains(one, other) | contains(other, one)
+    begun = contains(one, other.str.head(3)) & (shorter > 3) & (common > 2)
     rules = [
         (start == longer, 1),
         (one.str.contains(r"^\d").to_numpy(), 0),
         ((start == shorter) & (shorter > 2), 0.85),
         ((start > 3) & (start >= shorter - 2), 0.8),
         (common >= 0.85 * longer, 0.8),
-        (holds.to_numpy() & (shorter > 2), 0.7),  # "year" in "imdbyear"
+        (holds & (shorter > 2), 0.7),  # "year" in "imdbyear"
         ((common == shorter) & (start > 0) & (shorter > 1), 0.6),
         (begun | (start == shorter), 0.45),  # "sup" of "support" in "famsup"
     ]

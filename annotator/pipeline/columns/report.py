@@ -9,11 +9,9 @@ from annotator.graph.index import Classes
 from annotator.pipeline.columns.cpa import PairProperties
 from annotator.pipeline.columns.cta import Types
 from annotator.pipeline.columns.structure import Structure
-from annotator.pipeline.columns.tuning import LEAST_PROPERTY, LEAST_TYPE, LEAST_UNASKED_TERM
+from annotator.pipeline.columns.tuning import LEAST_TYPE, LEAST_UNASKED_TERM
 from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.pipeline.task import Options
-
-__all__ = ["LEAST_PROPERTY", "LEAST_TYPE", "column_frame", "relation_frame"]
 
 
 def column_frame(

@@ -18,9 +18,10 @@ from annotator.pipeline.columns.column_texts import ColumnTexts
 from annotator.pipeline.columns.cpa import PairProperties, find_properties
 from annotator.pipeline.columns.cta import Types, find_types
 from annotator.pipeline.columns.domains import Domains
+from annotator.pipeline.columns.labels import implied_words
 from annotator.pipeline.columns.structure import Structure, find_structure, with_unlinked_subjects
 from annotator.pipeline.columns.term_matching import TermMatcher
-from annotator.pipeline.columns.terms import is_vocabulary, terms_of
+from annotator.pipeline.columns.terms import declares_properties, is_vocabulary, terms_of
 from annotator.pipeline.columns.text_search import NO_SCORES, Scores
 from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.model import Model
@@ -63,18 +64,12 @@ class _WithoutLinks:
         self._scored, self._model = scored, model
         batch, index = self._batch, self._index = scored.scorer.batch, scored.scorer.lookup.index
         self._texts, self._is_vocabulary = ColumnTexts(batch), is_vocabulary(index)
-        self._encoder = load_encoder(options.encoder) if options.encoder else None
-        self._matcher = TermMatcher(
-            self._texts, index, model, self._encoder if self._is_vocabulary else None, cache
-        )
-        self._classifiers = {
-            task: ColumnClassifier.stored(model.arrays, task) for task in ("type", "property")
-        }
-        declared = np.count_nonzero(index.properties.facts[1:] == 0)
-        self._has_properties = self._is_vocabulary and declared > tuning.PROPERTIES_PER_CLASS * len(
-            index.classes.size
-        )
-        relates = self._has_properties or self._classifiers["property"] is not None
+        encoder = load_encoder(options.encoder) if options.encoder and self._is_vocabulary else None
+        self._matcher = TermMatcher(self._texts, index, model, encoder, cache)
+        self._type_classifier = ColumnClassifier.stored(model.arrays, "type")
+        self._property_classifier = ColumnClassifier.stored(model.arrays, "property")
+        self._has_properties = self._is_vocabulary and declares_properties(index)
+        relates = self._has_properties or self._property_classifier is not None
         self._structure = with_unlinked_subjects(scored, structure) if relates else structure
 
     def properties(self, found: PairProperties, types: Types) -> tuple[PairProperties, Domains | None]:
@@ -92,29 +87,29 @@ class _WithoutLinks:
                 pairs, Scores(pack(linked.column, linked.type), linked.probability)
             )
         scores = _mixed(scores, trust, named, 1 - trust)
-        if (classifier := self._classifiers["property"]) and len(pairs):
-            learnt = classifier.probabilities(self._texts, self._index, self._encoder, *unpack(pairs)[::-1])
+        if (classifier := self._property_classifier) and len(pairs):
+            subjects, columns = unpack(pairs)
+            learnt = classifier.probabilities(
+                self._texts, self._index, self._model.encoder, columns, subjects
+            )
             scores = _with_learnt(scores, learnt, backed)
         keys = scores.best(1)
         pair, property = unpack(keys)
         (subject, target), probability = unpack(pairs[pair]), scores.of(pair, property)
-        by_facts, guessed = (
-            pick(found.by_facts, locate(known, keys)),
-            pick(found.guessed, locate(known, keys), True),
-        )
+        place = locate(known, keys)
+        by_facts, guessed = pick(found.by_facts, place), pick(found.guessed, place, True)
         if self._has_properties or classifier:
-            header = terms_of(self._index.properties).header_features(self._texts.header, target, property)
-            by_header = header["header.in_label"] * header["header.holds_label"] >= tuning.BACKED_BY_HEADER
+            headers, implied = self._texts.header.gather(target), implied_words(self._batch, target)
+            header = terms_of(self._index.properties).header_features(
+                headers, np.arange(len(keys)), property, implied
+            )
+            by_header = header["header.in_label"] * header["header.with_topic"] >= tuning.BACKED_BY_HEADER
             guessed = ~by_facts & ~by_header & (probability < tuning.BACKED_BY_CONFIDENCE)
         return PairProperties(subject, target, property, probability, by_facts, guessed), domains
 
     def types(self, found: Types, domains: Domains | None) -> tuple[Structure, Types]:
-        columns, structure, settled = (
-            self._batch.columns,
-            self._structure,
-            self._scored.scorer.constraints.type,
-        )
-        count, classifier = len(columns), self._classifiers["type"]
+        columns, structure = self._batch.columns, self._structure
+        count, classifier = len(columns), self._type_classifier
         untargeted = np.array([task.targets is None and not task.is_header for task in self._batch.tasks])
         wanted = structure.typed.copy()
         if self._is_vocabulary or classifier:
@@ -133,14 +128,13 @@ class _WithoutLinks:
         scores = _mixed(scores, trust, named, 1 - trust)
         if classifier and wanted.any():
             own = np.flatnonzero(~columns.hidden & np.isin(columns.table, columns.table[wanted]))
-            learnt = classifier.probabilities(self._texts, self._index, self._encoder, own, None)
+            learnt = classifier.probabilities(self._texts, self._index, self._model.encoder, own, None)
             place, term = unpack(learnt.keys)
             scores = _with_learnt(scores, Scores(pack(own[place], term), learnt.value), self._typed_share())
-        column, term = unpack(scores.keys)
+        (column, term), settled = unpack(scores.keys), self._scored.scorer.constraints.type
         probability = np.where(settled[column] >= 0, settled[column] == term, scores.value).astype(np.float32)
-        return replace(structure, described=wanted & ~structure.typed), Types.of(
-            self._index, Scores(scores.keys, probability)
-        )
+        types = Types.of(self._index, Scores(scores.keys, probability))
+        return replace(structure, described=wanted & ~structure.typed), types
 
     def _typed_share(self) -> Floats:
         """For each column, the share of its texts that are linked to an entity with a class."""

@@ -8,6 +8,7 @@ from annotator.arrays import Bools, Ints, distinct, locate, maxima, pack, pick, 
 from annotator.graph.index import QUALIFIER
 from annotator.pipeline.columns import tuning
 from annotator.pipeline.columns.labels import header_words
+from annotator.pipeline.columns.terms import is_vocabulary
 from annotator.pipeline.features.facts import same_property
 from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.scoring import ScoredCandidates
@@ -99,7 +100,11 @@ def with_unlinked_subjects(scored: ScoredCandidates, structure: Structure) -> St
     texts = unpack(distinct(pack(cells.column, cells.text)[cells.filled]))[0]
     varied = (np.bincount(texts, minlength=count) + 0.01) / (columns.height + 0.01)
     found = sums(cells.column[scored.candidates.cell], scored.probability, count) / (columns.height + 0.01)
-    keeps = maxima(columns.table, structure.subject & (varied * found > 0.4), len(batch.tasks)) > 0
+    # In a vocabulary, what links is seldom the subject: rather a column of codes such as "InStock".
+    is_solid = (varied * found > tuning.LINKED_SUBJECT_SHARE) | (
+        not is_vocabulary(scored.scorer.lookup.index)
+    )
+    keeps = maxima(columns.table, structure.subject & is_solid, len(batch.tasks)) > 0
     able = np.flatnonzero(~keeps[columns.table] & ~columns.hidden & ~columns.is_header)
     identifies = np.isin(
         columns.kind, [ColumnKind.NAME, ColumnKind.CODE, ColumnKind.COUNTER, ColumnKind.EMPTY]

@@ -17,7 +17,7 @@ from annotator.pipeline.columns import tuning
 from annotator.pipeline.columns.column_texts import ColumnTexts
 from annotator.pipeline.columns.domains import Domains
 from annotator.pipeline.columns.features import term_steps
-from annotator.pipeline.columns.labels import implied_words, plain_words
+from annotator.pipeline.columns.labels import contains, implied_words, plain_words
 from annotator.pipeline.columns.terms import Terms, stems, terms_of, trigrams
 from annotator.pipeline.columns.text_search import NO_SCORES, Scores
 from annotator.pipeline.features.feature import FeatureValues
@@ -200,16 +200,14 @@ class _Options:
         kind, shape = texts.batch.columns.kind[self._columns][owner], texts.shape.gather(self._columns)
         is_date, is_number = kind == ColumnKind.DATE, np.isin(kind, [ColumnKind.NUMBER, ColumnKind.COUNTER])
         is_words = np.isin(kind, [ColumnKind.NAME, ColumnKind.PROSE])
-        in_range = ranges.gather(place).str.contains(shape.gather(owner), literal=True) & (
-            shape != ""
-        ).gather(owner)
+        in_range = contains(ranges.gather(place), shape.gather(owner)) & (shape != "").to_numpy()[owner]
         unnamed = (self._headers == "").to_numpy()[owner]
         return {
             "values.fit": (is_date & wants_date) | (is_number & wants_number) | (is_words & wants_words),
             "values.clash": (is_words & (wants_date | (declared == ValueKind.NUMBER)[place]))
             | ((is_number | is_date) & wants_words),
             "values.undated": is_date & ~wants_date,
-            "shape.range": in_range.to_numpy(),
+            "shape.range": in_range,
             "shape.alone": self.features["shape.label"] ** 2 * unnamed,
             "term.superseded": superseded[place],
             "term.is_property": np.full(len(owner), isinstance(source, Properties)),

@@ -31,6 +31,12 @@ def is_vocabulary(index: Index) -> bool:
     return bool(2 * np.count_nonzero(use) < len(use))
 
 
+def declares_properties(index: Index) -> bool:
+    """Whether a vocabulary has properties for columns, and not only terms, as a glossary does."""
+    unused = np.count_nonzero(index.properties.facts[QUALIFIER + 1 :] == 0)
+    return bool(unused > tuning.PROPERTIES_PER_CLASS * len(index.classes.size))
+
+
 def stems(keys: pl.Series) -> tuple[Ints, Ints]:
     """Tokens that let 'released' find 'release', and yet prefer the very word."""
     return words_of(keys + " " + keys.str.replace_all(r"(\w{1,4})\w*", "${1}-"))

@@ -37,7 +37,7 @@ class Scores:
     def of(self, owner: Ints, term: Ints) -> Floats:
         return pick(self.value, locate(self.keys, pack(owner, term)))
 
-    def best(self, limit: int) -> Ints:
+    def best(self, limit: int | Ints) -> Ints:
         """The sorted keys of each owner's highest pairs."""
         return self.keys[np.sort(top(unpack(self.keys)[0], self.value, limit))]
 

@@ -18,7 +18,8 @@ COMMONEST_CLASSES = 12
 CLASSES_BY_HEADER = 6
 FARTHEST_ANCESTOR = 5
 SUGGESTING_SHARE = 0.2  # of a column's names or entities
-PROPERTIES_BY_HEADER = 40
+PROPERTIES_BY_HEADER = 30
+PROPERTIES_BESIDE_FACTS = 4  # by the header, where facts settle the matter
 USUAL_PROPERTIES = 30
 SETTLING_COVERAGE = 0.6  # where facts agree in more rows, what is merely usual is not weighed
 TERMS_BY_HEADER = 8  # for each way of searching
@@ -39,6 +40,7 @@ MOST_EMBEDDED_TERMS = 6_000
 
 # Vocabularies.
 PROPERTIES_PER_CLASS = 0.1  # with fewer, the columns themselves are given terms, as from a glossary
+LINKED_SUBJECT_SHARE = 0.4  # of a subject's rows that are distinct and linked
 TOPIC_VOTES = 2  # a title that names a class counts like so many columns with its properties
 GRAPH_BESIDE_CLASSIFIER = 0.6  # the say of links and facts, where a trained classifier disagrees
 
