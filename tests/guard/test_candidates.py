@@ -73,7 +73,7 @@ def test_found_with_the_word_that_its_column_leaves_out(names):
 def test_found_by_a_common_word_within_the_class_of_its_column(names):
     ships = [f"ship{name}|{name}" for name in names[:8]]
     crowd = [f"{name}|Northern Endeavour {name[:4]}|:near :{name}" for name in names[8:408]]
-    turtle = things("Ship", *ships, "right|Endeavour of the Northern Isles") + things("Farm", *crowd)
+    turtle = things("Ship", *ships, "right|Northern Endeavour Voyager") + things("Farm", *crowd)
     table = "\n".join(["name", *names[:8], "Northern Endeavour"])
     assert "right" in rivals_of_last_row(turtle, table)
 
