@@ -212,3 +212,15 @@ def test_preview_of_an_id_with_a_fragment(page, client):
         wait_until="commit",
     )
     expect(page.locator("h1")).to_have_text("Café Nero")
+
+
+def test_a_column_without_links_shows_its_class_from_a_vocabulary(page, tmp_path):
+    (graph := tmp_path / "vocabulary.ttl").write_text(
+        "@prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .\n"
+        + "".join(f':{name} a rdfs:Class ; rdfs:label "{name}" .\n' for name in ("Price", "Hotel", "Book"))
+    )
+    with serving(graph, tmp_path / "uploads", "--cache", tmp_path / "cache") as client:
+        upload(page, client, "stays.csv", "Hotel,Price\nQuill Inn,80\nThe Brindle,95\nAldermark House,120\n")
+        expect(cell(page, -1, 0).locator(".chip")).to_contain_text("Hotel")
+        inspect(page, -1, 1)
+        expect(page.get_by_role("region", name="Type")).to_contain_text("http://example.org/Price")
