@@ -24,7 +24,7 @@ from annotator.products import matching  # noqa: E402
 from annotator.products.candidates import candidate_pairs  # noqa: E402
 from annotator.products.columns import column_kinds, stacked  # noqa: E402
 from annotator.products.offers import HEADERS, Pairs, Sheet  # noqa: E402
-from annotator.products.records import Records  # noqa: E402
+from annotator.products.records import ComparedRecords  # noqa: E402
 from annotator.products.scoring import figures  # noqa: E402
 from annotator.products.table_odds import GENERAL_FEATURES  # noqa: E402
 from annotator.products.vectors import components  # noqa: E402
@@ -175,13 +175,15 @@ def fit_weights(data: Path, _: Path) -> None:
     """Rewrite the general weights, from the MWPD training pairs and Abt-Buy's candidates."""
     sheet = Sheet.read(data / "matching/train.jsonl.bz2")
     pairs = Pairs.of(sheet.ids(), stacked(sheet.offers("left"), sheet.offers("right")))
-    sets = [(Records(pairs.offers, column_kinds(pairs.offers)), pairs.left, pairs.right, sheet.labels())]
+    sets = [
+        (ComparedRecords(pairs.offers, column_kinds(pairs.offers)), pairs.left, pairs.right, sheet.labels())
+    ]
 
     folder = data / "matching/abt-buy"
     abt, buy = (Sheet.read(folder / f"{name}.csv").offers() for name in ("abt", "buy"))
     offers, truth = stacked(abt, buy), set(pl.read_csv(folder / "matches.csv", infer_schema=False).rows())
     records, (first, second) = (
-        Records(offers, column_kinds(offers)),
+        ComparedRecords(offers, column_kinds(offers)),
         np.split(np.arange(offers.height), [abt.height]),
     )
     left, right = candidate_pairs(offers, records.search_vectors(), first, second, 10)

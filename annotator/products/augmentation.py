@@ -7,7 +7,7 @@ import polars as pl
 
 from annotator.products.memory import Neighbours
 from annotator.products.noise import damaged, variants
-from annotator.products.pair_features import TEXT_FIELDS, Lessons, TrainingSet
+from annotator.products.pair_features import TEXT_FIELDS, PairStatistics, TrainingSet
 from annotator.products.vectors import Floats, Integers
 
 _ROUNDS, _FOLDS = 3, 10
@@ -26,14 +26,14 @@ class Augmentation:
 
     def __init__(self, known: TrainingSet) -> None:
         self._known, self._offers, self._pairs = known, known.offers, known.pairs
-        self._chance, self._memory = np.random.default_rng(0), known.lessons().memory
+        self._chance, self._memory = np.random.default_rng(0), known.statistics().memory
 
     def __iter__(self) -> Iterator[tuple[Floats, Integers, Integers]]:
         known, given = self._known, self._known.prepare(self._offers)
         for held in self._folds(len(self._pairs)):
             rows = self._pairs[held, :2]
             near = [given.neighbours[side] for side in rows.T]
-            yield known.features(given, known.lessons(held), rows, near), self._pairs[held, 2], held
+            yield known.features(given, known.statistics(held), rows, near), self._pairs[held, 2], held
         hard = self._hard_negatives(given.neighbours)
         for seed in range(_ROUNDS):
             offers, origins, made = self._altered(seed)
@@ -41,8 +41,8 @@ class Augmentation:
             prepared = known.prepare(offers if seed else offers.select(TEXT_FIELDS))
             pairs = np.vstack([self._pairs, hard, made])
             for held in self._folds(len(pairs)):
-                lessons, rows, near = self._hide(held, pairs[held, :2], origins, prepared.neighbours)
-                yield known.features(prepared, lessons, rows, near), pairs[held, 2], held
+                statistics, rows, near = self._hide(held, pairs[held, :2], origins, prepared.neighbours)
+                yield known.features(prepared, statistics, rows, near), pairs[held, 2], held
 
     def _folds(self, count: int) -> list[Integers]:
         return np.array_split(self._chance.permutation(count), _FOLDS)
@@ -82,11 +82,11 @@ class Augmentation:
 
     def _hide(
         self, held: Integers, rows: Integers, origins: Integers, neighbours: Neighbours
-    ) -> tuple[Lessons, Integers, list[Neighbours]]:
+    ) -> tuple[PairStatistics, Integers, list[Neighbours]]:
         """Forget the held pairs, some offers and some products, and damage one offer of some pairs."""
         count, products, given = self._offers.height, self._memory.products, held < len(self._pairs)
         new_offer = self._draw(count, _NEW_OFFERS)
-        lessons = self._known.lessons(held[given], np.flatnonzero(~new_offer))
+        statistics = self._known.statistics(held[given], np.flatnonzero(~new_offer))
         # Products are forgotten pair by pair. Were it fold by fold, two unknown offers would mostly match.
         new = self._draw(len(held), np.where(given, _NEW_IF_GIVEN, _NEW_IF_MADE))
         forgotten = np.where(new[:, None], products[origins[rows]], -1)
@@ -99,7 +99,7 @@ class Augmentation:
             )
             for each in (neighbours[rows[:, 0]], neighbours[rows[:, 1]])
         ]
-        return lessons, rows, near
+        return statistics, rows, near
 
     def _draw(self, count: int, share: float | Floats) -> np.ndarray:
         return self._chance.random(count) < share

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 from annotator.arrays import Floats, Ints, ranks
 from annotator.products.attributes import plain
 from annotator.products.candidates import CERTAIN
-from annotator.products.columns import ColumnKind
+from annotator.products.columns import ColumnContent
 from annotator.products.identifiers import gtins
 from annotator.products.offers import distinct_rows
 from annotator.products.vectors import components
@@ -23,7 +23,7 @@ _MOST_LISTED = 400  # pairs between two groups of offers; beyond that, just enou
 _SHOP_COLUMNS = ("price", "category")  # in which the offers of one product may differ
 
 
-def repeats(offers: pl.DataFrame, kinds: dict[str, ColumnKind], table: Ints) -> tuple[Ints, Ints]:
+def repeats(offers: pl.DataFrame, kinds: dict[str, ColumnContent], table: Ints) -> tuple[Ints, Ints]:
     """The first row of each distinct offer, and which distinct offer each row is.
 
     Rows of one table are repeats if they have one title, and differ in nothing that names a product.
@@ -34,7 +34,7 @@ def repeats(offers: pl.DataFrame, kinds: dict[str, ColumnKind], table: Ints) -> 
     key += [
         name_keys(offers[name])
         for name, kind in kinds.items()
-        if kind not in (ColumnKind.KEY, ColumnKind.PROSE) and name not in _SHOP_COLUMNS
+        if kind not in (ColumnContent.KEY, ColumnContent.PROSE) and name not in _SHOP_COLUMNS
     ]
     _, copy_of = distinct_rows(pl.DataFrame({str(place): part for place, part in enumerate(key)}))
     return np.unique(copy_of, return_index=True)[1], copy_of

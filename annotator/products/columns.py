@@ -25,7 +25,7 @@ _GAPS = [1e-12, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7]  # between numbers, as a share o
 _SIMILARITIES = [0.7, 0.4, 0.15]
 
 
-class ColumnKind(StrEnum):
+class ColumnContent(StrEnum):
     TEXT = "text"
     WHOLE_NUMBER = "whole number"  # a year, a size, a postcode
     MEASURE = "measure"  # a price, a rating, a latitude: it may differ a little
@@ -35,15 +35,15 @@ class ColumnKind(StrEnum):
 
 # For each level of agreement, the log odds that it adds until the tables show otherwise. Level 0 is unknown.
 ASSUMED_ODDS = {
-    ColumnKind.TEXT: [0, 0.1, 0.1, 0, 0, -0.2, -0.4],
-    ColumnKind.WHOLE_NUMBER: [0, 0.2, *[-1.5] * len(_GAPS)],
-    ColumnKind.MEASURE: [0, 0.4, 0.4, 0.3, 0.2, 0, -0.3, -0.6, -1],
-    ColumnKind.KEY: [0, 1, 0, 0, 0, 0, 0],
-    ColumnKind.PROSE: [0, 0, 0, 0, 0, 0, 0],
+    ColumnContent.TEXT: [0, 0.1, 0.1, 0, 0, -0.2, -0.4],
+    ColumnContent.WHOLE_NUMBER: [0, 0.2, *[-1.5] * len(_GAPS)],
+    ColumnContent.MEASURE: [0, 0.4, 0.4, 0.3, 0.2, 0, -0.3, -0.6, -1],
+    ColumnContent.KEY: [0, 1, 0, 0, 0, 0, 0],
+    ColumnContent.PROSE: [0, 0, 0, 0, 0, 0, 0],
 }
 
 
-def column_kinds(offers: pl.DataFrame) -> dict[str, ColumnKind]:
+def column_kinds(offers: pl.DataFrame) -> dict[str, ColumnContent]:
     """The columns that can tell something of a pair."""
     kinds = {}
     for column in offers.drop(_READ_ELSEWHERE, strict=False):
@@ -53,24 +53,28 @@ def column_kinds(offers: pl.DataFrame) -> dict[str, ColumnKind]:
     return kinds
 
 
-def _kind(values: pl.Series) -> ColumnKind | None:
+def _kind(values: pl.Series) -> ColumnContent | None:
     def mostly(marks: pl.Series | Bools) -> bool:
         return marks.sum() >= _MOSTLY * len(values)
 
     if re.search(r"(sku|id|index)$|^(unnamed\d*)?$", values.name) or mostly(
         values.str.contains("^https?://")
     ):
-        return ColumnKind.KEY
+        return ColumnContent.KEY
     numeric = mostly(~np.isnan(_numbers(values)))
     fractions = values.str.contains(r"\d[.,]\d*[1-9]").sum() > (1 - _MOSTLY) * len(values)
     if numeric and (values.name == "price" or fractions):
-        return ColumnKind.MEASURE
+        return ColumnContent.MEASURE
     repeated = name_keys(values).str.replace_all(" ", "").is_duplicated().sum() / len(values)
-    if len(values) >= _ENOUGH_VALUES and repeated < _LEAST_REPEATED and mostly(~values.str.contains(" ")):
-        return ColumnKind.TEXT if values.name == "mpn" else ColumnKind.KEY
+    if len(values) >= _ENOUGH_VALUES and repeated < _LEAST_REPEATED and mostly(~values.str.contains("[ @]")):
+        return ColumnContent.TEXT if values.name == "mpn" else ColumnContent.KEY
     if numeric:
-        return ColumnKind.WHOLE_NUMBER
-    return ColumnKind.PROSE if values.str.len_chars().sum() > _PROSE_LENGTH * len(values) else ColumnKind.TEXT
+        return ColumnContent.WHOLE_NUMBER
+    return (
+        ColumnContent.PROSE
+        if values.str.len_chars().sum() > _PROSE_LENGTH * len(values)
+        else ColumnContent.TEXT
+    )
 
 
 def _numbers(texts: pl.Series) -> Floats:
@@ -82,11 +86,11 @@ def _numbers(texts: pl.Series) -> Floats:
 
 class ComparedColumn:
     def __init__(
-        self, values: pl.Series, kind: ColumnKind, letters: pl.Series, known: "ComparedColumn | None"
+        self, values: pl.Series, kind: ColumnContent, letters: pl.Series, known: "ComparedColumn | None"
     ) -> None:
         """`letters` is each offer's whole text without spaces, where another's value may be found."""
         self.name, self.kind, self._letters = values.name, kind, letters
-        self._is_numeric = kind in (ColumnKind.WHOLE_NUMBER, ColumnKind.MEASURE)
+        self._is_numeric = kind in (ColumnContent.WHOLE_NUMBER, ColumnContent.MEASURE)
         if self._is_numeric:
             self._numbers = _numbers(values)
         else:

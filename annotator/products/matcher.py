@@ -15,7 +15,7 @@ from annotator.arrays import Floats, Ints
 from annotator.errors import AnnotatorError
 from annotator.products import store
 from annotator.products.augmentation import Augmentation
-from annotator.products.columns import ColumnKind, column_kinds
+from annotator.products.columns import ColumnContent, column_kinds
 from annotator.products.compare import in_batches
 from annotator.products.offers import Pairs
 from annotator.products.pair_features import TEXT_FIELDS, TrainingSet
@@ -86,12 +86,12 @@ class Matcher:
 
     def judge(self, offers: pl.DataFrame) -> Callable[[Ints, Ints], Floats]:
         """A function from pairs of rows of `offers` to their log odds."""
-        prepared, lessons = self._known.prepare(offers), self._known.lessons()
+        prepared, statistics = self._known.prepare(offers), self._known.statistics()
         untitled = (prepared.profiles.texts["title"] == "").to_numpy()
 
         def odds(left: Ints, right: Ints) -> Floats:
             near = [prepared.neighbours[left], prepared.neighbours[right]]
-            features = self._known.features(prepared, lessons, np.column_stack([left, right]), near)
+            features = self._known.features(prepared, statistics, np.column_stack([left, right]), near)
             score = np.mean([_score(forest, features) for forest in self._forests], axis=0)
             calibrated = self._calibration.slope * score + self._calibration.offset
             return np.where(untitled[left] | untitled[right], _UNTITLED, calibrated)
@@ -114,7 +114,7 @@ class Matcher:
                 kinds, calibration, texts = None, Calibration(), [parts["trees"].decode()]
             else:
                 settings = json.loads(parts["matcher"])
-                kinds = {name: ColumnKind(kind) for name, kind in dict(settings["columns"]).items()}
+                kinds = {name: ColumnContent(kind) for name, kind in dict(settings["columns"]).items()}
                 calibration, texts = Calibration(**settings["calibration"]), settings["forests"]
             try:
                 forests = [lightgbm.Booster(model_str=text) for text in texts]

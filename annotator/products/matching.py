@@ -13,8 +13,8 @@ from annotator.products.candidates import CERTAIN, candidate_pairs, settled_odds
 from annotator.products.clusters import cluster, member_pairs, repeats
 from annotator.products.columns import column_kinds, stacked
 from annotator.products.offers import SIDES, Pairs
-from annotator.products.records import Records
-from annotator.products.table_odds import Contest, learn_odds, odds_by_lead
+from annotator.products.records import ComparedRecords
+from annotator.products.table_odds import CompetingPairs, learn_odds, odds_by_lead
 from annotator.products.vectors import components
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def dedupe(offers: pl.DataFrame, matcher: "Matcher | None" = None) -> MatchedOff
     """The offers of one table that are the same product. A pair is as sure as its whole cluster."""
     matches, clusters, copy_of = _resolve(offers, np.zeros(offers.height, int), matcher)
     joined = matches.unpivot(list(SIDES), index="confidence").group_by("value").agg(pl.max("confidence"))
-    sureness = np.ones(clusters.max() + 1)
+    sureness = np.full(clusters.max() + 1, expit(_REPEATED))
     np.minimum.at(sureness, clusters[joined["value"].to_numpy()], joined["confidence"].to_numpy())
     every = np.arange(len(sureness))
     pairs = member_pairs(
@@ -79,10 +79,10 @@ def _untrained_odds(pairs: Pairs) -> Floats:
     kinds = column_kinds(pairs.offers)
     first, copy_of = repeats(pairs.offers, kinds, np.zeros(pairs.offers.height, int))
     offers, left, right = pairs.offers[first], copy_of[pairs.left], copy_of[pairs.right]
-    records, rows, others = Records(offers, kinds), distinct(left), distinct(right)
+    records, rows, others = ComparedRecords(offers, kinds), distinct(left), distinct(right)
     apart = left != right
-    unpaired = np.setdiff1d(np.intersect1d(rows, others), left[~apart])
-    one_table = len(unpaired) > _ON_BOTH_SIDES * offers.height
+    on_both_sides = np.setdiff1d(np.intersect1d(rows, others), left[~apart])
+    one_table = len(on_both_sides) > _ON_BOTH_SIDES * offers.height
     if one_table:
         left, right = np.minimum(left, right), np.maximum(left, right)
         rows = others = np.arange(offers.height)
@@ -91,7 +91,8 @@ def _untrained_odds(pairs: Pairs) -> Floats:
     judged = distinct(np.concatenate([given[apart] if one_table else given, pack(*rivals)]))
     one, other = unpack(judged)
     odds, _ = learn_odds(records, one, other, settled_odds(offers, one, other), one_table=one_table)
-    return np.where(apart, pick(odds, locate(judged, given)), _REPEATED)
+    repeated = np.where(offers["title"][left] == "", -_REPEATED, _REPEATED)
+    return np.where(apart, pick(odds, locate(judged, given)), repeated)
 
 
 def _resolve(listed: pl.DataFrame, table: Ints, matcher: "Matcher | None") -> tuple[pl.DataFrame, Ints, Ints]:
@@ -99,7 +100,7 @@ def _resolve(listed: pl.DataFrame, table: Ints, matcher: "Matcher | None") -> tu
     kinds = column_kinds(listed)
     first, copy_of = repeats(listed, kinds, table)
     offers, one_table = listed[first], not table.any()
-    records, rows = Records(offers, kinds), np.flatnonzero(table[first] == 0)
+    records, rows = ComparedRecords(offers, kinds), np.flatnonzero(table[first] == 0)
     others = rows if one_table else np.flatnonzero(table[first])
     left, right = candidate_pairs(offers, records.search_vectors(), rows, others, _CANDIDATES)
     settled = settled_odds(offers, left, right)
@@ -107,7 +108,9 @@ def _resolve(listed: pl.DataFrame, table: Ints, matcher: "Matcher | None") -> tu
         judge = matcher.judge(offers)
         alone = np.where(np.isnan(settled), judge(left, right), settled)
         odds = np.where(
-            np.isnan(settled), Contest(alone, left, right, one_table=one_table).cautious_odds(), settled
+            np.isnan(settled),
+            CompetingPairs(alone, left, right, one_table=one_table).cautious_odds(),
+            settled,
         )
     else:
         odds, judge = learn_odds(records, left, right, settled, one_table=one_table)

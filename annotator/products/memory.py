@@ -33,7 +33,7 @@ class Neighbours:
         return Neighbours(self.offers, np.where(hidden, 0, self.similarity))
 
 
-class Memory:
+class ProductMemory:
     """The products implied by labelled pairs, each with the pooled terms of its offers."""
 
     def __init__(self, known: Profiles, pairs: Integers, members: Integers) -> None:

@@ -8,10 +8,10 @@ from scipy import sparse
 from scipy.special import logit
 
 from annotator.arrays import Floats, Ints, locate, maxima, pick, sums
-from annotator.products.columns import ColumnKind
+from annotator.products.columns import ColumnContent
 from annotator.products.compare import Features, Profiles, batches, compare
-from annotator.products.memory import Memory, Neighbours
-from annotator.products.records import Records
+from annotator.products.memory import Neighbours, ProductMemory
+from annotator.products.records import ComparedRecords
 from annotator.products.spelling import spelling_features
 
 TEXT_FIELDS = ["title", "description", "brand", "specs"]
@@ -21,26 +21,26 @@ _IMAGINED_PAIRS = 5  # for each word, with the usual share of matches
 @dataclass(frozen=True)
 class PreparedOffers:
     profiles: Profiles
-    records: Records | None
+    records: ComparedRecords | None
     neighbours: Neighbours
 
 
 @dataclass(frozen=True)
-class Lessons:
-    """What some of the labelled pairs teach."""
+class PairStatistics:
+    """Of some of the labelled pairs."""
 
-    memory: Memory
+    memory: ProductMemory
     word_odds: Floats  # for each word of the training titles, the log odds that it adds when left over
 
 
 class TrainingSet:
     """Offers, and pairs of them as rows of left offer, right offer and label. Format 1 has no `kinds`."""
 
-    def __init__(self, offers: pl.DataFrame, pairs: Ints, kinds: dict[str, ColumnKind] | None) -> None:
+    def __init__(self, offers: pl.DataFrame, pairs: Ints, kinds: dict[str, ColumnContent] | None) -> None:
         self.offers, self.pairs, self.kinds = offers, pairs, kinds
         self.profiles = Profiles.of(offers)
         self.weights = self.profiles.weights()
-        self._records = None if kinds is None else Records(offers, kinds)
+        self._records = None if kinds is None else ComparedRecords(offers, kinds)
         self._left_over = sparse.csr_matrix((len(pairs), 0))
         if self._records:
             parts = [self._records.compare(*pairs[rows, :2].T).left_over for rows in batches(len(pairs))]
@@ -52,10 +52,10 @@ class TrainingSet:
             pl.lit("").alias(name) for name in self.kinds or () if name not in offers
         )
         profiles = Profiles.of(offers)
-        records = None if self.kinds is None else Records(offers, self.kinds, self._records)
+        records = None if self.kinds is None else ComparedRecords(offers, self.kinds, self._records)
         return PreparedOffers(profiles, records, Neighbours.of(profiles, self.profiles, self.weights))
 
-    def lessons(self, without: Ints | None = None, members: Ints | None = None) -> Lessons:
+    def statistics(self, without: Ints | None = None, members: Ints | None = None) -> PairStatistics:
         """Leaving out some pairs, and with the terms of only some offers."""
         kept = np.delete(np.arange(len(self.pairs)), [] if without is None else without)
         members = np.arange(self.offers.height) if members is None else members
@@ -63,21 +63,23 @@ class TrainingSet:
         matches, pairs = words @ labels, words @ np.ones(len(kept))
         usual = (matches.sum() + 1) / (pairs.sum() + 2)
         shares = (matches + _IMAGINED_PAIRS * usual) / (pairs + _IMAGINED_PAIRS)
-        return Lessons(Memory(self.profiles, self.pairs[kept], members), logit(shares) - logit(usual))
+        return PairStatistics(
+            ProductMemory(self.profiles, self.pairs[kept], members), logit(shares) - logit(usual)
+        )
 
     def features(
-        self, offers: PreparedOffers, lessons: Lessons, rows: Ints, near: list[Neighbours]
+        self, offers: PreparedOffers, statistics: PairStatistics, rows: Ints, near: list[Neighbours]
     ) -> Floats:
         """A row for each pair in `rows`. Stored trees depend on the order of the columns."""
         left, right = rows.T
         features = compare(offers.profiles, self.weights, left, right)
         features |= spelling_features(offers.profiles.texts, left, right)
-        features |= lessons.memory.recall(offers.profiles, self.weights, (left, right), near)
+        features |= statistics.memory.recall(offers.profiles, self.weights, (left, right), near)
         columns = list(features.values())
         if offers.records and self._records:
             compared = offers.records.compare(left, right)
             known = locate(self._records.words.hash, offers.records.words.hash)
-            odds = compared.left_over.multiply(pick(lessons.word_odds, known)).tocoo()
+            odds = compared.left_over.multiply(pick(statistics.word_odds, known)).tocoo()
             columns += [*compared.features.values(), *_summary(odds, len(rows)).values()]
             for column in offers.records.columns:
                 columns += column.features(left, right).values()

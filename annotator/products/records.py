@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from rapidfuzz import distance, process
 from scipy import sparse
 
-from annotator.arrays import Bools, Floats, Ints, distinct, locate, maxima, pack, pick
+from annotator.arrays import Bools, Floats, Ints, distinct, locate, pack, pick
 from annotator.products.attributes import FACTS, facts, part_numbers, plain
-from annotator.products.columns import ColumnKind, ComparedColumn
+from annotator.products.codes import Codes
+from annotator.products.columns import ColumnContent, ComparedColumn
 from annotator.products.compare import Features, agreement, unordered
 from annotator.products.vectors import Sparse, rarity, row_sums, terms, unit
 from annotator.text.alignment import AlignedWords, align
@@ -18,34 +18,32 @@ from annotator.text.words import WordLists, word_hashes
 
 _IMAGINED_RECORDS = 50  # so that in a small table no word seems common
 _LONG_WORD = 4  # letters; such a word also counts as found inside another
-_FULL_CODE = 6  # characters; shorter codes agree by chance more often
-_NEAR_MISS = 0.5  # the least similarity of two codes of one series
 
 
 @dataclass(frozen=True)
 class Comparison:
     features: Features
-    left_over: Sparse  # pairs by `Records.words`: the words of either title that the other record lacks
+    left_over: (
+        Sparse  # pairs by `ComparedRecords.words`: the words of either title that the other record lacks
+    )
 
 
-class Records:
+class ComparedRecords:
     def __init__(
-        self, offers: pl.DataFrame, kinds: dict[str, ColumnKind], known: "Records | None" = None
+        self, offers: pl.DataFrame, kinds: dict[str, ColumnContent], known: "ComparedRecords | None" = None
     ) -> None:
         """What is rare is counted among the `known` records, or else among these."""
         known = known or self
         title = short = plain(offers["title"])
         prose = plain(offers["description"]) + " " + plain(offers["specs"])
         for name, kind in kinds.items():
-            if kind in (ColumnKind.TEXT, ColumnKind.WHOLE_NUMBER):
+            if kind in (ColumnContent.TEXT, ColumnContent.WHOLE_NUMBER):
                 short = short + " | " + plain(offers[name])
-            elif kind == ColumnKind.PROSE:
+            elif kind == ColumnContent.PROSE:
                 prose = prose + " " + plain(offers[name])
         whole = name_keys(short + " " + prose)
         self.count, self.words = offers.height, WordLists(_word_keys(title))
         self._letters = whole.str.replace_all(" ", "")
-        self._word_starts = whole.str.replace_all(r"\B\w", ".").str.replace_all(r"\w", "^")
-        self._word_starts = self._word_starts.str.replace_all(" ", "") + "^"
         self.columns = [
             ComparedColumn(offers[name], kind, self._letters, None if known is self else known.columns[place])
             for place, (name, kind) in enumerate(kinds.items())
@@ -62,16 +60,8 @@ class Records:
         self._rarity = (np.log(most / holders) / np.log(most / 2)).astype(np.float32)
         self._is_number = self.words.text.str.contains(r"\d").to_numpy()
 
-        codes = (
-            pl.DataFrame({"code": part_numbers(short, offers["title"])})
-            .with_row_index("row")
-            .explode("code")
-            .drop_nulls()
-        )
-        fullness = (pl.col("code").str.len_bytes() / _FULL_CODE).clip(0, 1)
-        self._code_holders = codes.group_by("code").len()
-        self._codes = codes.join(known._code_holders, "code", how="left").select(
-            "row", "code", weight=(2 / pl.col("len").fill_null(1)).clip(0, 1).sqrt() * fullness
+        self._codes: Codes = Codes(
+            part_numbers(short, offers["title"]), whole, None if known is self else known._codes
         )
 
         views = {
@@ -114,7 +104,7 @@ class Records:
         features["conflicts"] = np.sum(
             [agreement(each[left], each[right]) == 0 for each in self._facts], axis=0
         )
-        features |= _replacements(gaps[0], gaps[1], len(left)) | self._compare_codes(left, right)
+        features |= _replacements(gaps[0], gaps[1], len(left)) | self._codes.features(left, right)
         replaced = np.maximum(features["number_replaced"], features["words_replaced"])
         features["variant"] = replaced * (1 - features["code_found_whole"])
         return Comparison(features, left_over[0] + left_over[1])
@@ -140,34 +130,6 @@ class Records:
             number=self._is_number[side.word],
             word=~self._is_number[side.word] & (self.words.length[side.word] > 2),
         ).filter(gone)
-
-    def _compare_codes(self, left: Ints, right: Ints) -> Features:
-        def largest(codes: pl.DataFrame, value: pl.Expr) -> Floats:
-            return maxima(codes["pair"].to_numpy(), codes.select(value).to_series().to_numpy(), len(left))
-
-        sides = [self._find_codes(left, right), self._find_codes(right, left)]
-        both, weight = pl.concat(sides), pl.col("weight")
-        rivals = sides[0].filter(~pl.col("found")).join(sides[1].filter(~pl.col("found")), "pair")
-        similarity = process.cpdist(
-            rivals["code"].to_list(),
-            rivals["code_right"].to_list(),
-            scorer=distance.Levenshtein.normalized_similarity,
-        )
-        return {
-            "code_found": largest(both, weight * pl.col("found")),
-            "code_found_whole": largest(both, weight * pl.col("whole")),
-            **unordered("code_missing", *(largest(side, weight * ~pl.col("found")) for side in sides)),
-            "code_nearly_found": maxima(rivals["pair"].to_numpy(), similarity >= _NEAR_MISS, len(left)),
-        }
-
-    def _find_codes(self, rows: Ints, others: Ints) -> pl.DataFrame:
-        """Each code of `rows`: whether the other record has it, and whether as whole words."""
-        pairs = pl.DataFrame({"row": rows.astype(np.uint32), "other": others}).with_row_index("pair")
-        codes = pairs.join(self._codes, "row")
-        start = self._letters.gather(codes["other"]).str.find(codes["code"], literal=True)
-        starts = self._word_starts.gather(codes["other"])
-        ends = [starts.str.slice(place, 1) == "^" for place in (start, start + codes["code"].str.len_bytes())]
-        return codes.with_columns(found=start.is_not_null(), whole=(ends[0] & ends[1]).fill_null(False))
 
 
 def _replacements(one: pl.DataFrame, other: pl.DataFrame, count: int) -> Features:

@@ -18,7 +18,7 @@ from annotator.arrays import Bools, Floats, Ints
 from annotator.odds import share_of_matches
 from annotator.products.columns import ASSUMED_ODDS
 from annotator.products.compare import batches
-from annotator.products.records import Records
+from annotator.products.records import ComparedRecords
 from annotator.products.vectors import Sparse
 
 GENERAL_FEATURES = (
@@ -59,7 +59,7 @@ _ASSUMED_SHARES = [0.6, 0.2, 0.05, 0.05, 0.02]
 
 
 def learn_odds(
-    records: Records, left: Ints, right: Ints, settled: Floats, *, one_table: bool
+    records: ComparedRecords, left: Ints, right: Ints, settled: Floats, *, one_table: bool
 ) -> tuple[Floats, Callable[[Ints, Ints], Floats]]:
     """The log odds of these pairs among their rivals, and a judge of any further pairs by themselves.
 
@@ -68,18 +68,18 @@ def learn_odds(
     assumed, penalties = _assumed_weights(records)
     terms, weights = _terms(records, left, right), assumed
 
-    def contest() -> Contest:
-        return Contest(
+    def competing() -> CompetingPairs:
+        return CompetingPairs(
             np.where(np.isnan(settled), terms @ weights, settled), left, right, one_table=one_table
         )
 
     for _ in range(_ROUNDS if len(left) else 0):
-        weights = assumed + _correction(terms, assumed, penalties, contest())
-    odds = np.where(np.isnan(settled), contest().cautious_odds(), settled)
+        weights = assumed + _correction(terms, assumed, penalties, competing())
+    odds = np.where(np.isnan(settled), competing().cautious_odds(), settled)
     return odds, lambda one, other: _terms(records, one, other) @ weights
 
 
-def _assumed_weights(records: Records) -> tuple[Floats, Floats]:
+def _assumed_weights(records: ComparedRecords) -> tuple[Floats, Floats]:
     """For each of the `_terms`, its weight and the penalty on changing that."""
     general = json.loads(resources.files(__package__).joinpath("weights.json").read_text())
     blocks = [
@@ -93,7 +93,7 @@ def _assumed_weights(records: Records) -> tuple[Floats, Floats]:
     )
 
 
-def _terms(records: Records, left: Ints, right: Ints) -> Sparse:
+def _terms(records: ComparedRecords, left: Ints, right: Ints) -> Sparse:
     """For each pair: 1, the general features, each column's level of agreement, and the words left over."""
     parts = []
     for rows in batches(len(left) or 1):
@@ -106,9 +106,9 @@ def _terms(records: Records, left: Ints, right: Ints) -> Sparse:
     return sparse.vstack(parts, "csr", np.float32)
 
 
-def _correction(terms: Sparse, assumed: Floats, penalties: Floats, contest: "Contest") -> Floats:
-    probability, mutual = expit(contest.odds()), contest.standing == Standing.MUTUAL_BEST
-    rows, importance = contest.examples(probability)
+def _correction(terms: Sparse, assumed: Floats, penalties: Floats, competing: "CompetingPairs") -> Floats:
+    probability, mutual = expit(competing.odds()), competing.standing == Standing.MUTUAL_BEST
+    rows, importance = competing.examples(probability)
     correction = fit_logistic(terms[rows], probability[rows], importance, penalties, terms[rows] @ assumed)
     # The examples are picked for being clear, so they say what matters but not where to draw the line.
     correction[0] -= np.average(terms @ correction, weights=probability * (1 - probability) * mutual + 1e-12)
@@ -117,7 +117,7 @@ def _correction(terms: Sparse, assumed: Floats, penalties: Floats, contest: "Con
     return correction * (1 - rivals @ probability[rows] / (rivals.sum() + 1))
 
 
-class Contest:
+class CompetingPairs:
     """Pairs that compete for records."""
 
     def __init__(self, alone: Floats, left: Ints, right: Ints, *, one_table: bool) -> None:

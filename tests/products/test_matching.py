@@ -132,6 +132,8 @@ def test_a_model_of_format_1_still_loads():
     )
     found = link(left, right, matcher).pairs
     assert found["left_id"].to_list() == found["right_id"].to_list() == left["id"].to_list()
+    released = [0.7026, 0.9066, 0.7181, 0.7026, 0.791, 0.9281, 0.7181, 0.8473, 0.682, 0.62, 0.834, 0.7603]
+    assert found["confidence"].to_list() == pytest.approx(released, abs=1e-4)
 
 
 def test_offers_without_shared_identifiers_are_refused():

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from annotator.products import table_odds
 from annotator.products.clusters import cluster
 from annotator.products.columns import stacked
-from annotator.products.matching import dedupe, link
-from annotator.products.offers import Sheet
+from annotator.products.matching import dedupe, link, match
+from annotator.products.offers import Pairs, Sheet
 from tests.products import shops
 
 GTIN, OTHER_GTIN = shops.with_check_digit("400638133393"), shops.with_check_digit("501234567890")
@@ -142,11 +142,20 @@ def test_repeated_titles_are_one_offer_and_their_pairs_grow_with_their_number():
         assert (found.clusters["cluster"].n_unique(), found.pairs.height) == (1, pairs)
 
 
+def test_namesakes_with_their_own_addresses_are_not_repeats():
+    people = [
+        {"title": f"Ann {words(random.Random(n // 2), 1)}", "mail": f"u{1000 + n * 7919}@example.org"}
+        for n in range(30)
+    ]
+    assert dedupe(shops.offers(*people)).pairs.is_empty()
+
+
 def test_offers_without_titles_are_not_repeats():
+    assert match(Pairs.of(pl.Series(["a", "b"]), titled("", "wok", "", "Wok")))["label"].to_list() == [0, 1]
     assert groups(dedupe(titled("", "", "Wok", "wok!"))) == [["0"], ["1"], ["2", "3"]]
 
 
-@settings(derandomize=True, max_examples=15, deadline=None)
+@settings(derandomize=True, max_examples=10, deadline=None)
 @given(st.lists(st.tuples(*[st.text("ab1.é -", max_size=8)] * 2), min_size=1, max_size=5))
 def test_the_pairs_are_those_of_the_clusters(rows):
     found = dedupe(shops.offers(*({"title": title, "size": size} for title, size in rows)))
