@@ -39,7 +39,8 @@ class Columns:
     kind: Ints  # `ColumnKind` values
     header: pl.Series  # as `singular` makes it
     searched: Bools  # its cells are looked up
-    asked: Bools  # its own annotations are wanted, so it is more than context
+    asked: Bools  # no targets leave it out
+    context: Bools  # the targets or the columns to link leave it out, so it is only evidence for others
     first_of_table: Ints
 
     def __len__(self) -> int:
@@ -140,10 +141,14 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
     kind = np.array(parsed.kinds, dtype="U8")
     searched = kind == ColumnKind.NAME
     asked = np.array([task.targets is None for task in tasks])[table]
+    context = ~asked | np.array([task.constraints.link is not None for task in tasks])[table]
     for first, task in zip(first_of_table, tasks, strict=True):
         named = [first + place for place in task.named_columns()]
         searched[named] = asked[named] = True
-        asked[[first + place for place in task.typed_columns()]] = True
+        typed = [first + place for place in task.typed_columns()]
+        pairs = task.targets.pairs if task.targets else ()
+        related = [first + place for pair in pairs for place in pair if place < task.table.width]
+        asked[typed], context[named + typed + related] = True, False
 
     own_column = np.repeat(np.arange(len(table)), heights[table])
     text_id, texts = _distinct(_with_calendar_names(parsed, own_column, searched))
@@ -170,6 +175,7 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
         header=singular(pl.Series(parsed.headers + [""] * len(source), dtype=pl.String)),
         searched=np.concatenate([searched, searched[source]]),
         asked=np.concatenate([asked, np.zeros(len(source), bool)]),
+        context=np.concatenate([context, np.ones(len(source), bool)]),
         first_of_table=first_of_table,
     )
     column, row = spread(first_row, height)

@@ -11,7 +11,7 @@ from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import BestCandidates, Candidates, CellEntities, offer
 from annotator.pipeline.candidates.graph_expansion import by_value, crowded_out, neighbours
 from annotator.pipeline.candidates.lookup import Hits, Lookup, is_instance
-from annotator.pipeline.candidates.name_expansion import in_doubt, more_names, usual_classes
+from annotator.pipeline.candidates.name_expansion import doubts, more_names, usual_classes
 from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.candidates.pruning import prune
 from annotator.pipeline.candidates.search import Search
@@ -55,7 +55,11 @@ def link(
 def _first_search(batch: Batch, lookup: Lookup, constraints: ResolvedConstraints) -> Search:
     count = len(batch.mentions)
     search = Search(lookup, count, codes=constraints.code_columns[batch.mentions.column])
-    search.loosen(maxima(search.hits.mention, search.hits.quality, count) < SETTINGS.exact_quality)
+    exact = maxima(search.hits.mention, search.hits.quality, count) >= SETTINGS.exact_quality
+    column = batch.mentions.column
+    context = batch.columns.context[column]
+    of_names = np.bincount(column, exact) + 1 > SETTINGS.least_context_share * np.bincount(column)
+    search.loosen(~exact & (~context | of_names[column]), far=~context)
     search.hits = search.hits.best()
     return search
 
@@ -78,9 +82,10 @@ def _expand(first: ScoredCandidates, search: Search, given: CellEntities, cache:
     best = BestCandidates.of(batch, candidates, first.probability)
     usual = usual_classes(batch, index, candidates, scorer.coherence.votes(first.probability))
     usual = np.where(constraints.type >= 0, constraints.type, usual)
-    is_doubtful = in_doubt(batch, best, usual) & ~constraints.code_columns[batch.cells.column]
+    in_doubt = doubts(batch, index, candidates, first.probability, best, usual)
+    is_doubtful = in_doubt.any & ~constraints.code_columns[batch.cells.column]
     doubtful, written = np.flatnonzero(is_doubtful), np.flatnonzero(is_doubtful & batch.cells.filled)
-    lookup, found = more_names(batch, search, best, usual, written)
+    lookup, found = more_names(batch, search, best, usual, written, in_doubt.of_name)
     meanings = _meanings(first, best, written, cache)
     by_meaning = (
         lookup.entities_named(*meanings.nearest_names(), most=3).best() if meanings else found[written[:0]]
@@ -94,11 +99,14 @@ def _expand(first: ScoredCandidates, search: Search, given: CellEntities, cache:
         entities_of_duplicates(scorer.duplicates, best, written),
     ]
     # Beside a namesake that the row links with, a sample of the thousands that it does not is only noise.
-    kept = _still_plausible(first, is_doubtful) & ~np.isin(candidates.cell, linked_namesakes.cell)
+    kept = _still_plausible(first, is_doubtful & in_doubt.of_name) & ~np.isin(
+        candidates.cell, linked_namesakes.cell
+    )
     written = written[~np.isin(written, linked_namesakes.cell)]
     by_name = [
         candidates.pairs[kept],
-        offer(batch, found, written, 0.4),
+        offer(batch, found, written[in_doubt.of_name[written]], SETTINGS.offered_behind),
+        offer(batch, found, written[~in_doubt.of_name[written]], SETTINGS.namesakes_behind),
         offer(batch, by_meaning, written, 1),
     ]
     hits = (candidates.hits + found + by_meaning).best()
@@ -128,7 +136,7 @@ def _meanings(
 
 def _still_plausible(first: ScoredCandidates, is_doubtful: Bools) -> Bools:
     candidates = first.candidates
-    plausible = (first.probability > 0.002) | is_doubtful[candidates.cell]
+    plausible = (first.probability > SETTINGS.least_plausible) | is_doubtful[candidates.cell]
     best = top(candidates.cell, first.probability, 3)
     plausible[best[candidates.hits.quality[candidates.hit[best]] > 0.95]] = True  # to show why namesakes lost
     return plausible

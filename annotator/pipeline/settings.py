@@ -21,7 +21,8 @@ class EngineSettings:
 
     # Lookup. Qualities are on the scale of `Hits.quality`.
     exact_quality: float = 0.92  # of an equal name, even if an alias or without its brackets
-    near_quality: float = 0.86  # with a name this good within one edit, looser searches wait
+    near_quality: float = 0.74  # with a name this good within one edit, looser searches wait
+    least_context_share: float = 0.2  # of a context column's texts are exact names, or its typos go unsought
     postings_per_name: int = 400  # the most popular entities; others are reached through the row
     names_per_probe: int = 60
     names_per_variant: int = 12
@@ -35,6 +36,13 @@ class EngineSettings:
 
     # Expansion and pruning
     sure: float = 0.9  # a cell whose best candidate is less likely is searched again
+    shaky: float = 0.7  # in a column that is less sure on average, so is every cell
+    shaky_if_motley: float = 0.95  # the same, where the entities share no class
+    long_column: int = 500  # distinct texts; enough to show that a large graph lacks what the column holds
+    barren: float = 0.15  # such a column is less sure on average, and gets no second search by spelling
+    offered_behind: float = 0.4  # in the second search, how far a name's quality may lie behind the best
+    namesakes_behind: float = 0.1  # the same, where only the choice among near equals is in doubt
+    least_plausible: float = 0.002  # a less likely candidate is dropped, unless its cell's name is in doubt
     anchor: float = 0.25  # an entity this likely is followed to its neighbours
     neighbours: int = 300  # of one entity, or with one value
     first_pruning: Pruning = Pruning(most=8, reach=6)

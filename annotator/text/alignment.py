@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -19,6 +20,7 @@ from annotator.arrays import (
     join,
     locate,
     members,
+    offsets_of,
     pack,
     spread,
     unpack,
@@ -59,7 +61,7 @@ class AlignedWords:
 def align(
     words: WordLists, left: Ints, right: Ints, equivalence: Equivalence | None = None
 ) -> tuple[AlignedWords, AlignedWords]:
-    """Align the keys `left[n]` and `right[n]`. Equal words go first, and the rest find partners among the rest."""
+    """Align the keys `left[n]` and `right[n]`. Equal words go first; the others pair among themselves."""
     (pair, place), (other_pair, other_place) = (members(words.offsets, keys) for keys in (left, right))
     one = _equal_words(words, pair, place, pack(other_pair, words.word[other_place]))
     other = _equal_words(words, other_pair, other_place, pack(pair, words.word[place]))
@@ -92,7 +94,7 @@ def _equal_words(words: WordLists, pair: Ints, place: Ints, others: Ints) -> Ali
 def _compare(
     words: WordLists, one: Ints, other: Ints, equivalence: Equivalence | None
 ) -> tuple[Ints, Floats, Floats]:
-    """For pairs of different words: their likeness, and how much of the first and of the second it explains."""
+    """For pairs of different words: their likeness, and how much it explains of either one."""
     length, other_length = words.length[one], words.length[other]
     short, long = np.minimum(length, other_length), np.maximum(length, other_length)
     texts = words.text.to_numpy()
@@ -161,12 +163,21 @@ def _align_acronyms(words: WordLists, own: AlignedWords, other: AlignedWords, ot
     short = short[~words.is_function_word[own.word[short]]]
     if not len(short):
         return
-    initials = words.initials.gather(other_keys[own.pair[short]])
-    found = pl.lit(initials).str.find(pl.lit(words.text.gather(own.word[short])), literal=True)
-    start = pl.select(found.fill_null(99)).to_series().to_numpy()
     key = other_keys[own.pair[short]]
-    fits = start + length[short] <= words.offsets[key + 1] - words.offsets[key]
-    short, start = short[fits], start[fits]
+    # Most words fail at their first letter, and are spared the search.
+    tried, place = members(words.offsets, key)
+    begins = words.start[words.word[place]] >> 8 == words.start[own.word[short[tried]]] >> 8
+    possible = distinct(tried[begins])
+    short, key = short[possible], key[possible]
+    tried, place = members(words.offsets, key)
+    initials = (words.start[words.word[place]] >> 8).astype(np.uint8).tobytes().decode()
+    bounds = pairwise(offsets_of(tried, len(short)).tolist())
+    acronyms = words.text.gather(own.word[short]).to_list()
+    start = np.array(
+        [initials[left:right].find(word) for word, (left, right) in zip(acronyms, bounds, strict=True)],
+        np.int64,
+    )
+    short, start = short[start >= 0], start[start >= 0]
     acronym, spelt = spread(np.searchsorted(other.pair, own.pair[short]) + start, length[short])
     whole = np.bincount(acronym, other.likeness[spelt] == Likeness.EQUAL, len(short)) == 0
     for side, places in ((own, short[whole]), (other, spelt[whole[acronym]])):

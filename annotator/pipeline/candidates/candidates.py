@@ -123,10 +123,12 @@ class BestCandidates:
 
 def offer(batch: Batch, hits: Hits, cells: Ints, behind: float = 0.3) -> CellEntities:
     """These cells with the entities of their mentions' hits, but for hits far behind the best."""
-    best = maxima(hits.mention, hits.quality, len(batch.mentions))
-    fair = np.flatnonzero(hits.quality > best[hits.mention] - behind)
+    least = np.full(len(batch.mentions), np.inf, np.float32)
+    mention = batch.cells.mention[cells]
+    least[mention] = maxima(hits.mention, hits.quality, len(batch.mentions))[mention] - behind
+    fair = np.flatnonzero(hits.quality > least[hits.mention])
     # A text that is repeated often has its other rows to go by, so its likeliest entities are enough.
     limit = np.maximum(1000 // batch.mentions.count, 12)
     fair = fair[top(hits.mention[fair], np.round(hits.quality[fair] * 8), limit)]
-    owner, place = members(offsets_of(hits.mention[fair], len(batch.mentions)), batch.cells.mention[cells])
+    owner, place = members(offsets_of(hits.mention[fair], len(batch.mentions)), mention)
     return CellEntities(cells[owner], hits.entity[fair[place]])

@@ -1,5 +1,7 @@
 """A second search for the cells still in doubt, by name, led by what their columns have shown."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
@@ -31,32 +33,49 @@ def usual_classes(batch: Batch, index: Index, candidates: Candidates, votes: Flo
     return usual
 
 
-def in_doubt(batch: Batch, best: BestCandidates, usual: Ints) -> Bools:
-    """The cells to search again. In an unsure or motley column, even a good match may be wrong."""
-    cells, count = batch.cells, len(batch.columns)
+@dataclass(frozen=True, eq=False)
+class Doubts:
+    """Which cells to search again, and how widely."""
+
+    any: Bools
+    of_name: Bools  # perhaps none of its candidates is meant, and another spelling may find the one that is
+
+
+def doubts(
+    batch: Batch, index: Index, candidates: Candidates, probability: Floats, best: BestCandidates, usual: Ints
+) -> Doubts:
+    """In an unsure or motley column, even a good match may be wrong."""
+    cells, columns, count = batch.cells, batch.columns, len(batch.columns)
     sureness = sums(cells.column, best.probability, count) / np.maximum(
         sums(cells.column, cells.filled, count), 1
     )
-    shaky = (sureness < 0.7) | ((usual < 0) & (sureness < 0.95))
-    return (
-        (cells.mention >= 0)
-        & batch.columns.asked[cells.column]
-        & (shaky[cells.column] | (best.probability < SETTINGS.sure))
-    )
+    has_classes = np.count_nonzero(index.classes.size * ~index.classes.general) > 1
+    shaky = sureness < np.where((usual < 0) & has_classes, SETTINGS.shaky_if_motley, SETTINGS.shaky)
+    doubtful = (cells.mention >= 0) & (columns.asked & ~columns.context)[cells.column]
+    doubtful &= shaky[cells.column] | (best.probability < SETTINGS.sure)
+    if is_studied(index):
+        named = sums(candidates.cell, probability * (candidates.hits.edits <= 1)[candidates.hit], len(cells))
+        of_name = shaky[cells.column] | (named < SETTINGS.sure)
+    else:  # many names go on after the cell's text, so only a column that the graph lacks is given up
+        long = np.bincount(batch.mentions.column, minlength=count) >= SETTINGS.long_column
+        of_name = ~(long & (sureness < SETTINGS.barren))[cells.column]
+    return Doubts(doubtful, doubtful & of_name)
 
 
 def more_names(
-    batch: Batch, search: Search, best: BestCandidates, usual: Ints, cells: Ints
+    batch: Batch, search: Search, best: BestCandidates, usual: Ints, cells: Ints, of_name: Bools
 ) -> tuple[Lookup, Hits]:
     """The lookup with further variants, and the hits of every search for these cells' mentions."""
     lookup, variants, column = search.lookup, search.lookup.variants, batch.mentions.column
-    chosen, unsure = np.zeros((2, len(column)), bool)
+    chosen, misnamed, unsure = np.zeros((3, len(column)), bool)
     chosen[batch.cells.mention[cells]] = True
+    cells = cells[of_name[cells]]
+    misnamed[batch.cells.mention[cells]] = True
     unsure[batch.cells.mention[cells[best.probability[cells] < SETTINGS.sure]]] = True
     search.trimmed(unsure)
     search.near(unsure, 2)
     studied = is_studied(lookup.index)
-    search.by_words(unsure if studied else chosen)
+    search.by_words(unsure if studied else misnamed)
     worded = chosen & variants.key.head(len(column)).str.contains("[a-z]").to_numpy()
     narrow = (usual >= 0) & (2 * pick(lookup.index.classes.size, usual) < len(lookup.index))
     typed = variants.main_ones(np.flatnonzero(worded & unsure & narrow[column]))[1]

@@ -28,15 +28,14 @@ class Search:
         hits = lookup.exact(np.flatnonzero(sought & (variants.kind != VariantKind.TRIMMED)))
         self.hits = hits[~is_code[hits.variant] | ((hits.edits == 0) & (hits.form <= Form.ALIAS))]
 
-    def loosen(self, mentions: Bools) -> None:
-        """Search within one edit; and further only where that finds nothing."""
+    def loosen(self, mentions: Bools, far: Bools | bool = True) -> None:
+        """Search within one edit; and further, for the `far` ones, only where that finds nothing."""
         self.trimmed(mentions)
         before = len(self.hits)
         self.near(mentions, 1)
         close = (self.hits.edits <= 1) * self.hits.quality
-        lost = mentions & (
-            maxima(self.hits.mention[before:], close[before:], len(mentions)) < SETTINGS.near_quality
-        )
+        nearest = maxima(self.hits.mention[before:], close[before:], len(mentions))
+        lost = mentions & far & (nearest < SETTINGS.near_quality)
         self.near(lost, 2)
         self.by_words(lost)
 
