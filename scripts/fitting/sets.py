@@ -108,11 +108,10 @@ def other_batches(shared: Path, slices: Sequence[LocalGraph], cache: Path | None
             translated = len(set(languages)) > 1
             if translated:
                 examples = replace(examples, name="esco into English")
-            yield entity_batch(examples, graph, fold, weight * (0.2 if translated else 1))
+            yield _of_nearest_terms(entity_batch(examples, graph, fold, weight * (0.2 if translated else 1)))
             if translated or not languages:
-                yield _with_encoder(
-                    examples, graph, fold, weight / 2, MULTILINGUAL_ENCODER if translated else DEFAULT_ENCODER
-                )
+                encoder = MULTILINGUAL_ENCODER if translated else DEFAULT_ENCODER
+                yield _of_nearest_terms(_with_encoder(examples, graph, fold, weight / 2, encoder))
             if name != "autofj" and not translated:
                 yield from _jobs(
                     folder.name, graph, _JOBS_PER_VOCABULARY if len(folders) == 1 else 2, fold, cache
@@ -149,9 +148,14 @@ def entity_batch(examples: Examples, graph: Graph, fold: int, weight: float) -> 
     return TrainingBatch(examples, graph, fold, examples.tasks, Options(min_confidence=0), step_weights=steps)
 
 
+def _of_nearest_terms(batch: TrainingBatch) -> TrainingBatch:
+    """Curators often chose a broader term, so their answers say less about what is the same thing."""
+    return replace(batch, step_weights={**batch.step_weights, "decide": 0.4 * batch.step_weights["decide"]})
+
+
 def _with_encoder(examples: Examples, graph: Graph, fold: int, weight: float, encoder: str) -> TrainingBatch:
     batch = entity_batch(replace(examples, name=f"{examples.name}, with the encoder"), graph, fold, weight)
-    steps = {**batch.step_weights, ENTITY_STEPS[0]: 0}  # the encoder comes in after the first step
+    steps = {**batch.step_weights, "first": 0, "rank": 2.5 * weight}  # it comes in after the first step
     return replace(batch, options=replace(batch.options, encoder=encoder), step_weights=steps)
 
 

@@ -46,7 +46,7 @@ def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
         "name.quality": hits.quality,
         "name.similarity": hits.similarity * np.where(trimmed, covered, 1),
         "name.cosine": cosine,
-        "name.synonyms_alike": np.log1p(hits.alike_names),
+        "name.synonyms_alike": np.log(np.maximum(hits.alike_names, 1)),
         "name.holds_cell": common / np.maximum(length, 1) * np.where(trimmed, covered, 1),
         "name.in_cell": common / np.maximum(name_length, 1),
         "name.exact": edits == 0,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from annotator.arrays import Floats, Ints
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.columns.features import PROPERTY_FEATURES, TYPE_FEATURES
+from annotator.pipeline.columns.features import COLUMN_FEATURES
 from annotator.pipeline.features.declared import ENTITY_FEATURES
 from annotator.pipeline.features.feature import Feature, FeatureValues
 from annotator.pipeline.ranking.network import Network
@@ -24,11 +24,7 @@ STEPS = (*ENTITY_STEPS, "type", "property")
 
 def features_of(step: str, added: Sequence[Feature] = ()) -> list[Feature]:
     """What a step may weigh. A user's own features are about entities."""
-    return list(
-        {"type": TYPE_FEATURES, "property": PROPERTY_FEATURES}.get(
-            step, [*ENTITY_FEATURES, *REMEMBERED_FEATURES, *added]
-        )
-    )
+    return list(COLUMN_FEATURES.get(step, [*ENTITY_FEATURES, *REMEMBERED_FEATURES, *added]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -149,7 +149,9 @@ class Scorer:
         if not new.any():
             return {name: values.take(place) for name, values in self._of_pairs.items()}
         added = self._pair_features(lookup, hits[new])
-        return {name: np.concatenate([values, added[name]]).take(place) for name, values in self._of_pairs.items()}
+        return {
+            name: np.concatenate([values, added[name]]).take(place) for name, values in self._of_pairs.items()
+        }
 
     def _added(self) -> FeatureValues:
         """The user's own features."""
