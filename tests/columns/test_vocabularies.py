@@ -13,7 +13,7 @@ from annotator.pipeline.task import Constraints, Options, Task
 from annotator.tables.table import from_rows
 from annotator.training.column_classifier import fit_column_classifiers
 from tests.columns.vocabularies import BOOKS, GLOSSARY, ONTOLOGY, described
-from tests.engine.world import EX, local, table_of
+from tests.engine.world import EX, graph_of, local, table_of, things
 
 
 def terms(annotation):
@@ -122,3 +122,12 @@ def test_training_learns_types_and_properties_from_values(trained):
 def test_a_trained_model_leaves_unfamiliar_columns_to_the_vocabulary(trained):
     found = described(ONTOLOGY, "title,pages,zz\nSalt,212,0.5\nFerry,340,0.25\nBees,96,0.75", model=trained)
     assert properties(found) == {1: "numberOfPages"}
+
+
+def test_a_stray_word_does_not_link_a_column_to_an_ontology():
+    graph = graph_of(
+        things("Format", "paperback|Paperback")
+        + "".join(f":{name} a <http://www.w3.org/2002/07/owl#DatatypeProperty> ." for name in "abcdefgh")
+    )
+    found = described(graph, "title\nPaperback\nSalt and Slate\nThe Ninth Ferry\nA Winter of Bees")
+    assert found.cells.is_empty()

@@ -8,7 +8,7 @@ from annotator.arrays import Bools, Ints, distinct, locate, maxima, pack, pick, 
 from annotator.graph.index import QUALIFIER
 from annotator.pipeline.columns import tuning
 from annotator.pipeline.columns.labels import header_words
-from annotator.pipeline.columns.terms import is_vocabulary
+from annotator.pipeline.columns.terms import declares_properties, is_vocabulary
 from annotator.pipeline.features.facts import same_property
 from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.scoring import ScoredCandidates
@@ -40,12 +40,11 @@ def find_structure(scored: ScoredCandidates, relations: Relations) -> Structure:
     as_link = maxima(relations.other, relations.coverage * ~relations.literal, count)
     # A column that repeats the graph's text values holds values, even if some are also names.
     is_text = (as_text > 0.4) & (as_text > 1.5 * as_link)
-    entities = (
-        columns.searched
-        & ~columns.hidden
-        & ((found > tuning.LINKED_SHARE) | _has_sure_links(scored))
-        & ~is_text
-    )
+    links = (found > tuning.LINKED_SHARE) | _has_sure_links(scored)
+    index = scored.scorer.lookup.index
+    if is_vocabulary(index) and declares_properties(index):  # "Corner Bakery" is not the class Bakery
+        links = found > tuning.LINKED_SHARE_IN_SCHEMA
+    entities = columns.searched & ~columns.hidden & links & ~is_text
     pairs, typed = [], scored.scorer.constraints.type >= 0
     for number, task in enumerate(batch.tasks):
         first = batch.column_of(number, 0)
@@ -58,7 +57,7 @@ def find_structure(scored: ScoredCandidates, relations: Relations) -> Structure:
 
     # A term of a vocabulary says what a column means, not that it holds entities.
     settled = np.flatnonzero(scored.scorer.constraints.type >= 0)
-    termed = settled[scored.scorer.lookup.index.classes.size[scored.scorer.constraints.type[settled]] == 0]
+    termed = settled[index.classes.size[scored.scorer.constraints.type[settled]] == 0]
     entities[termed] &= found[termed] > tuning.LINKED_SHARE
 
     main = forward[forward.strongest(1)]

@@ -59,6 +59,7 @@ MOST_TOKENS = 30_000
 
 # Which columns hold entities.
 LINKED_SHARE = 0.15
+LINKED_SHARE_IN_SCHEMA = 0.5  # where the graph is mostly classes and properties
 SURE_LINK = 0.9
 SURE_SHARE = 0.03
 SHORTEST_TELLING_NAME = 5  # letters
