@@ -25,10 +25,8 @@ def step_weights(name: str, generated: bool) -> Mapping[str, float]:
     return {"type": 0.1, "property": 0.06} if generated else {}
 
 
-def own_batches(shared: Path, dbpedia: LocalGraph | None = None) -> list[TrainingBatch]:
+def own_batches(shared: Path, dbpedia: LocalGraph) -> list[TrainingBatch]:
     """Sets that teach only these steps."""
-    if dbpedia is None:
-        return []
     drill = header_drill(read_examples(shared / "benchmarks/synthetic", dbpedia.whole), dbpedia.whole)
     steps = {**dict.fromkeys(STEPS, 0.0), "property": _DRILL_WEIGHT}
     return [

@@ -96,6 +96,12 @@ class ColumnClassifier:
                 meaning = centred(meanings(texts.values.gather(own), load_encoder(encoder)), self.centre)
                 scores += (meaning.astype(np.float64) @ self.by_meaning[role])[place]
         table = texts.batch.columns.table[columns] if subjects is None else subjects
+        is_target = np.array([task.targets is not None for task in texts.batch.tasks])
+        scores += (
+            is_target[texts.batch.columns.table[columns], None]
+            * np.log(tuning.TARGET_ODDS)
+            / self.calibration[0]
+        )
         probability = self._within_tables(scores, factorize(table)[1])
         term = label_terms(index, pl.Series(self.iris.tobytes().decode().split("\n")), subjects is None)
         owner, label = np.nonzero((probability > _LEAST_REPORTED) & (term >= 0))

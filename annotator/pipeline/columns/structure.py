@@ -10,6 +10,7 @@ from annotator.pipeline.columns import tuning
 from annotator.pipeline.columns.labels import header_words
 from annotator.pipeline.columns.terms import declares_properties, is_vocabulary
 from annotator.pipeline.features.facts import same_property
+from annotator.pipeline.features.prior import graph_size
 from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.tables.profile import ColumnKind
@@ -131,7 +132,9 @@ def with_unlinked_subjects(scored: ScoredCandidates, structure: Structure) -> St
 def _has_sure_links(scored: ScoredCandidates) -> Bools:
     """Whether a few of a column's texts surely name entities: a reference may hold only a few of the rows."""
     scorer, mentions = scored.scorer, scored.scorer.batch.mentions
-    sure = scorer.coherence.mention[scorer.coherence.votes(scored.probability) > tuning.SURE_LINK]
+    is_small = graph_size(scorer.lookup.index) < tuning.SMALL_GRAPH  # so that a name seldom matches by chance
+    least = tuning.SURE_LINK_IN_SMALL_GRAPH if is_small else tuning.SURE_LINK
+    sure = scorer.coherence.mention[scorer.coherence.votes(scored.probability) > least]
     sure = sure[mentions.text.gather(sure).str.len_chars().to_numpy() >= tuning.SHORTEST_TELLING_NAME]
     count, texts = (
         np.bincount(each, minlength=len(scorer.batch.columns))

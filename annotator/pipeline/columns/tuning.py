@@ -53,7 +53,8 @@ RIDGE = 0.2
 COMPANY_WEIGHT = 1.8  # of the labels that the table's other columns probably have
 COMPANY_BY = (0.4, 0.3, 0.5)  # shared companions, like definitions and like tables, beside shared tables
 EXCLUSION_WEIGHT = 1.5  # against a label that another column has
-UNKNOWN_LABELS = 0.1  # the share of new columns that are expected to have none of the trained labels
+UNKNOWN_LABELS = 0.06  # the share of new columns that are expected to have none of the trained labels
+TARGET_ODDS = 15  # a benchmark's target is so much likelier to have one of them
 MOST_TRAINING_COLUMNS = 8_000
 MOST_TOKENS = 30_000
 
@@ -61,6 +62,8 @@ MOST_TOKENS = 30_000
 LINKED_SHARE = 0.15
 LINKED_SHARE_IN_SCHEMA = 0.5  # where the graph is mostly classes and properties
 SURE_LINK = 0.9
+SURE_LINK_IN_SMALL_GRAPH = 0.6
+SMALL_GRAPH = 0.5  # on the scale of `graph_size`
 SURE_SHARE = 0.03
 SHORTEST_TELLING_NAME = 5  # letters
 
