@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Bools, Floats, Ints, factorize, firsts, pack, spread, unpack
+from annotator.arrays import Bools, Floats, Ints, factorize, firsts, locate, pack, spread, unpack
 from annotator.pipeline.settings import SETTINGS
 from annotator.pipeline.task import Task
 from annotator.tables.profile import ColumnKind, Profile, profile
@@ -151,7 +151,7 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
         asked[typed], context[named + typed + related] = True, False
 
     own_column = np.repeat(np.arange(len(table)), heights[table])
-    text_id, texts = _distinct(_with_calendar_names(parsed, own_column, searched))
+    text_id, texts = _distinct(_with_calendar_names(_with_targets(parsed, tasks), own_column, searched))
     source, source_cell, aside_id, asides = _asides(texts, text_id, own_column, searched)
     text_id, texts = (
         np.concatenate([text_id, aside_id + len(texts)]),
@@ -211,6 +211,22 @@ def _panels(table: Ints, first_of_table: Ints, searched: Bools) -> Ints:
     )[1]
 
 
+def _with_targets(parsed: Profile, tasks: Sequence[Task]) -> Profile:
+    """A cell that is asked for is a name, even if it looks like a missing value: a film called "Unknown"."""
+    blanked = ((parsed.text == "") & parsed.written.str.contains("[A-Za-z]")).arg_true().to_numpy()
+    if not len(blanked):
+        return parsed
+    targeted, start = np.zeros(len(parsed.text), bool), 0
+    for task in tasks:
+        if task.targets and not task.is_header:
+            rows, columns = task.targets.cells.T
+            place = locate(task.table.rows, rows)
+            targeted[start + (columns * task.table.height + place)[(place >= 0) & (columns < task.table.width)]] = True
+        start += len(task.table.cells)
+    cells = blanked[targeted[blanked]]
+    return replace(parsed, text=parsed.text.clone().scatter(cells, parsed.written.gather(cells)))
+
+
 def _with_calendar_names(parsed: Profile, column: Ints, searched: Bools) -> pl.Series:
     """The cells' texts. A date to be linked stands for its year, or its month if the header says so."""
     dated = np.array([kind != ColumnKind.NAME for kind in parsed.kinds], bool) & searched
@@ -220,7 +236,8 @@ def _with_calendar_names(parsed: Profile, column: Ints, searched: Bools) -> pl.S
     date, number = parsed.date[cells], parsed.number[cells]
     by_month = np.array(["month" in header for header in parsed.headers])[column[cells]]
     month = np.where(np.isin(number, range(1, 13)), number, date // 100 % 100).astype(int)
-    names = np.where(by_month, _MONTHS[month], np.where(date > 0, (date // 10_000).astype(str), ""))
+    has_year = (date > 0) & parsed.text.gather(cells).str.contains("[0-9]{4}").to_numpy()  # unlike "9-1-1"
+    names = np.where(by_month, _MONTHS[month], np.where(has_year, (date // 10_000).astype(str), ""))
     return parsed.text.clone().scatter(
         cells[names != ""], pl.Series(names[names != ""].tolist(), dtype=pl.String)
     )
