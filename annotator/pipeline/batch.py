@@ -221,7 +221,9 @@ def _with_targets(parsed: Profile, tasks: Sequence[Task]) -> Profile:
         if task.targets and not task.is_header:
             rows, columns = task.targets.cells.T
             place = locate(task.table.rows, rows)
-            targeted[start + (columns * task.table.height + place)[(place >= 0) & (columns < task.table.width)]] = True
+            targeted[
+                start + (columns * task.table.height + place)[(place >= 0) & (columns < task.table.width)]
+            ] = True
         start += len(task.table.cells)
     cells = blanked[targeted[blanked]]
     return replace(parsed, text=parsed.text.clone().scatter(cells, parsed.written.gather(cells)))

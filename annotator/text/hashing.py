@@ -95,12 +95,19 @@ class Letters:
     def hashes(self) -> Hashes:
         return mix(self.spans(self.offsets[:-1], self.offsets[1:]))
 
+    def word_spans(self) -> tuple[Ints, Ints, Ints]:
+        """For every word, the number of its string, its start and its end."""
+        letter = np.append(self.data != _SPACE, False)
+        joined = letter.copy()  # to the letter before it
+        joined[1:] &= letter[:-1]
+        joined[self.offsets] = False
+        starts = np.flatnonzero(letter & ~joined)
+        return self.owner.take(starts), starts, np.flatnonzero(letter[:-1] & ~joined[1:]) + 1
+
     def words(self) -> tuple[Ints, Hashes]:
         """For every word, the number of its string and its hash."""
-        letter = self.data != _SPACE
-        starts = np.flatnonzero(letter & (self.starts_string | ~np.roll(letter, 1)))
-        ends = np.flatnonzero(letter & (np.roll(self.starts_string, -1) | ~np.roll(letter, -1))) + 1
-        return self.owner.take(starts), mix(self.spans(starts, ends))
+        owner, starts, ends = self.word_spans()
+        return owner, mix(self.spans(starts, ends))
 
     def anagrams(self) -> Hashes:
         """Hashes that ignore the order of the letters."""

@@ -2,8 +2,10 @@
 
 from itertools import product
 
+import numpy as np
 import pytest
 
+from annotator.tables.table import Targets
 from tests.engine.world import graph_of, links, things
 
 TOWNS = things("Town", "ash|Ashvale", "bir|Birkwell", "cor|Cornmere", "dun|Dunholt", "elm|Elmstow")
@@ -133,3 +135,11 @@ def test_a_name_with_thousands_of_bearers_and_a_hub():
     chosen = range(950, 999, 7)  # none is among the bearers that the name alone gives
     text = "street,town,country\n" + "\n".join(f"High Street,{names[n]}by,Norland" for n in chosen)
     assert links(graph, text) == [f"s{n}" for n in chosen]
+
+
+def test_a_target_is_a_name_whatever_it_looks_like():
+    titles = ["1917", "9-1-1", "2012", "Unknown", "10/10", "3.14"]
+    films = graph_of(things("Film", *(f"f{number}|{title}" for number, title in enumerate(titles))))
+    targets = Targets(np.array([[row + 1, 0] for row in range(len(titles))]))
+    found = links(films, "\n".join(["title", *titles]), targets=targets)
+    assert found == [f"f{number}" for number in range(len(titles))]

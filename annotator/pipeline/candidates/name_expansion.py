@@ -66,7 +66,7 @@ def more_names(
     batch: Batch, search: Search, best: BestCandidates, usual: Ints, cells: Ints, of_name: Bools
 ) -> tuple[Lookup, Hits]:
     """The lookup with further variants, and the hits of every search for these cells' mentions."""
-    lookup, variants, column = search.lookup, search.lookup.variants, batch.mentions.column
+    column = batch.mentions.column
     chosen, misnamed, unsure = np.zeros((3, len(column)), bool)
     chosen[batch.cells.mention[cells]] = True
     cells = cells[of_name[cells]]
@@ -74,8 +74,8 @@ def more_names(
     unsure[batch.cells.mention[cells[best.probability[cells] < SETTINGS.sure]]] = True
     search.trimmed(unsure)
     search.near(unsure, 2)
-    studied = is_studied(lookup.index)
-    search.by_words(unsure if studied else misnamed)
+    lookup, variants = search.lookup, search.lookup.variants
+    search.by_words(unsure if is_studied(lookup.index) else misnamed)
     worded = chosen & variants.key.head(len(column)).str.contains("[a-z]").to_numpy()
     narrow = (usual >= 0) & (2 * pick(lookup.index.classes.size, usual) < len(lookup.index))
     typed = variants.main_ones(np.flatnonzero(worded & unsure & narrow[column]))[1]
@@ -83,6 +83,8 @@ def more_names(
     asked[column[chosen]] = True
     found = search.hits[asked[column[search.hits.mention]]]
     found += lookup.by_words_and_class(typed, usual[column[variants.mention[typed]]])
+    if not worded.any():
+        return lookup, found[chosen[found.mention]].best()
     completed = _completions(batch, variants, found, lookup.index, usual, np.flatnonzero(worded))
     lookup = Lookup(lookup.index, variants + completed)
     found = found[chosen[found.mention]] + lookup.exact(np.arange(len(variants), len(lookup.variants)))

@@ -7,25 +7,28 @@ import numpy as np
 from annotator.arrays import Bools, Ints, maxima
 from annotator.pipeline.candidates.lookup import Lookup
 from annotator.pipeline.candidates.ngrams import is_studied
-from annotator.pipeline.candidates.variants import VariantKind
+from annotator.pipeline.candidates.variants import VariantKind, Variants, trimmed_variants
 from annotator.pipeline.settings import SETTINGS
 from annotator.text.names import Form
 
 
+def _is_worded(variants: Variants) -> Bools:
+    """Only words are guessed at: 2011 is no misspelling of 2012."""
+    return (variants.length > 2) & variants.key.str.contains("[a-z]").to_numpy()
+
+
 class Search:
-    """Searches of growing reach and cost. Each runs at most once for a mention."""
+    """Searches of growing reach and cost. Each runs at most once for a mention. `lookup` gains variants."""
 
     def __init__(self, lookup: Lookup, mention_count: int, codes: Bools | None = None) -> None:
         """A mention among `codes` is taken as it stands, and never guessed at."""
         self.lookup = lookup
         variants = lookup.variants
-        # 2011 is no misspelling of 2012.
-        self._worded = (variants.length > 2) & variants.key.str.contains("[a-z]").to_numpy()
         self._done: dict[str, Bools] = defaultdict(lambda: np.zeros(mention_count, bool))
         is_code = np.zeros(len(variants), bool) if codes is None else codes[variants.mention]
-        self._worded &= ~is_code
+        self._worded = _is_worded(variants) & ~is_code
         sought = (variants.length > 0) & ~(is_code & (variants.kind != VariantKind.WHOLE))
-        hits = lookup.exact(np.flatnonzero(sought & (variants.kind != VariantKind.TRIMMED)))
+        hits = lookup.exact(np.flatnonzero(sought))
         self.hits = hits[~is_code[hits.variant] | ((hits.edits == 0) & (hits.form <= Form.ALIAS))]
 
     def loosen(self, mentions: Bools, far: Bools | bool = True) -> None:
@@ -54,9 +57,14 @@ class Search:
         self.hits += self.lookup.near(self._fresh(f"near {edits}", mentions, misspellable), edits)
 
     def trimmed(self, mentions: Bools) -> None:
-        self.hits += self.lookup.exact(
-            self._fresh("trimmed", mentions, self.lookup.variants.kind == VariantKind.TRIMMED)
-        )
+        variants = self.lookup.variants
+        main = (variants.kind <= VariantKind.HEAD) & (variants.kind != VariantKind.TURNED)
+        if not len(fresh := self._fresh("trimmed", mentions, main)):
+            return
+        added = trimmed_variants(variants, fresh)
+        self.lookup = Lookup(self.lookup.index, variants + added)
+        self._worded = np.concatenate([self._worded, _is_worded(added)])
+        self.hits += self.lookup.exact(len(variants) + np.flatnonzero(self._worded[len(variants) :]))
 
     def by_words(self, mentions: Bools) -> None:
         """By n-grams where the graph has an index of them, and else by whole words."""

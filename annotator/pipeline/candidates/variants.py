@@ -33,11 +33,14 @@ class VariantKind(IntEnum):
 _SHORT_TABLE = 200
 _BRACKETS = r"\s*[(\[][^()\[\]]*(?:[)\]]|$)"
 _SEPARATOR = r'[,;/|()\[\]"“”]|: |\s[-–—]\s|\b(?:or|aka|a\.k\.a\.)\s'
+_PERHAPS_MARKED = r'[,;:/|()\[\]"“”–—]|\s-|(?:or|aka|a\.)\s'
 _FIELD_NAME = r"\b[a-z]+:([\pL])"
 # "Quercus robur L."
 _WITH_AUTHORITY = r"^(\p{Lu}\p{Ll}+ \p{Ll}{4,})(?: \(|(?: \p{Lu}\pL*)+(?:\.|,? \d{4}))"
 # "Beta vulgaris L. subsp. maritima (L.) Arcang."
 _BELOW_SPECIES = r"^(\p{Lu}\p{Ll}+ \p{Ll}{3,})\b.*? (?:ssp|(subsp|var|subvar|f|forma))\.? (\p{Ll}{3,})\b.*$"
+_RANKS = "ssp|subsp|var|subvar|f|forma"
+_LOST_LETTER = r"[?\x{FFFD}]"
 _NUMERALS = {f" {one} ": f" {other} " for pair in ROMAN.items() for one, other in (pair, pair[::-1])}
 
 
@@ -76,7 +79,7 @@ class Variants:
 
 
 def mention_variants(texts: pl.Series, batch: Batch | None = None) -> Variants:
-    """With the batch whose mentions these are, neighbouring cells are read together too."""
+    """All but the trimmed ones. With the mentions' batch, neighbouring cells are read together too."""
     mentions = pl.DataFrame({"text": texts, "key": name_keys(texts)}).with_row_index("mention")
     others = pl.concat(_rewritten(mentions))
     others = pl.concat(
@@ -89,9 +92,8 @@ def mention_variants(texts: pl.Series, batch: Batch | None = None) -> Variants:
     key = pl.col("key")
     article = pl.when(key.str.starts_with("the ")).then(key.str.slice(4)).otherwise("the " + key)
     articles = main.select("mention", _kind(VariantKind.ARTICLE), article.alias("key"))
-    shortened = _shortened(main.filter(pl.col("kind") != VariantKind.TURNED))
     joined = [_joined(batch, mentions["key"])] if batch else []
-    found = pl.concat([others, articles, *_equivalents(main), *joined, *shortened])
+    found = pl.concat([others, articles, *_equivalents(main), *joined])
     found = found.unique(["mention", "key"], keep="first", maintain_order=True)
     return Variants.of(found["mention"].to_numpy().astype(np.int64), found["kind"].to_numpy(), found["key"])
 
@@ -152,24 +154,45 @@ def _joined(batch: Batch, keys: pl.Series) -> pl.DataFrame:
 def _rewritten(mentions: pl.DataFrame) -> Iterator[pl.DataFrame]:
     text = pl.col("text")
     # Most cells are plain words, which none of the patterns below can match.
-    mentions = mentions.filter(
-        text.str.contains(r"[^\pL ]| (?:or|aka|spp?|spec|indet|ssp|subsp|var|subvar|f|forma)(?: |$)")
-    )
-    marked = mentions.filter(text.str.contains(f"{_SEPARATOR}|{_FIELD_NAME}"))
-    bare = marked.with_columns(text.str.replace_all(_BRACKETS, "").str.replace_all(_FIELD_NAME, "$1"))
-    yield bare.select("mention", _kind(VariantKind.BARE), text)
+    mentions = mentions.filter(text.str.contains(f"[^A-Za-z ]| (?:or|aka|spp?|spec|indet|{_RANKS})(?: |$)"))
+    yield mentions.select("mention", _kind(VariantKind.BARE), text).clear()
+    # Compiling these patterns takes longer than matching a small table, so a plain test goes first.
+    marked = mentions.filter(text.str.contains(_PERHAPS_MARKED))
+    if len(marked):
+        marked = marked.filter(text.str.contains(f"{_SEPARATOR}|{_FIELD_NAME}"))
+        bare = marked.with_columns(text.str.replace_all(_BRACKETS, "").str.replace_all(_FIELD_NAME, "$1"))
+        yield bare.select("mention", _kind(VariantKind.BARE), text)
     # A letter lost to a wrong encoding was most often an accented e; any other is then one edit away.
-    lost = mentions.filter(text.str.contains(r"[?\x{FFFD}]\pL"))
-    yield lost.select("mention", _kind(VariantKind.BARE), text.str.replace_all(r"[?\x{FFFD}]", "e"))
-    binomial = mentions.filter(text.str.contains(_WITH_AUTHORITY), ~text.str.contains(_BELOW_SPECIES))
-    yield binomial.select("mention", _kind(VariantKind.BARE), text.str.extract(_WITH_AUTHORITY))
-    below = mentions.filter(text.str.contains(_BELOW_SPECIES)).with_columns(
-        text.str.replace(r" ssp\b", " subsp")
-    )
-    for form in ("$1 $2 $3", "$1 $3"):
-        yield below.select("mention", _kind(VariantKind.BARE), text.str.replace(_BELOW_SPECIES, form))
+    if len(lost := mentions.filter(text.str.contains(_LOST_LETTER))):
+        lost = lost.filter(text.str.contains(rf"{_LOST_LETTER}\pL"))
+        yield lost.select("mention", _kind(VariantKind.BARE), text.str.replace_all(_LOST_LETTER, "e"))
+    if len(taxa := mentions.filter(text.str.contains(r"^[^ a-z][^ A-Z]+ [^ A-Z0-9(]{2}"))):
+        yield from _of_taxa(taxa)
+    if len(marked):
+        yield from _in_parts(marked, bare)
+    if len(dotted := mentions.filter(text.str.contains(r"^[^ .]{1,4}\."))):
+        initial = r"^(\p{Lu})\pL{0,3}\. ?(?:\p{Lu}\. ?)*(\pL{3,})$"
+        yield dotted.filter(text.str.contains(initial)).select(
+            "mention", _kind(VariantKind.INITIAL), text.str.replace(initial, "$1 $2")
+        )
+
+
+def _of_taxa(mentions: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    text = pl.col("text")
+    if len(long := mentions.filter(text.str.contains(" .* "))):
+        binomial = long.filter(text.str.contains(_WITH_AUTHORITY), ~text.str.contains(_BELOW_SPECIES))
+        yield binomial.select("mention", _kind(VariantKind.BARE), text.str.extract(_WITH_AUTHORITY))
+        below = long.filter(text.str.contains(_BELOW_SPECIES)).with_columns(
+            text.str.replace(r" ssp\b", " subsp")
+        )
+        for form in ("$1 $2 $3", "$1 $3"):
+            yield below.select("mention", _kind(VariantKind.BARE), text.str.replace(_BELOW_SPECIES, form))
     genus = text.str.extract(r"^(\p{Lu}\p{Ll}+) (?:spp?|spec|indet)\b")
     yield mentions.select("mention", _kind(VariantKind.GENUS), genus).drop_nulls()
+
+
+def _in_parts(marked: pl.DataFrame, bare: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    text = pl.col("text")
     turned = text.str.replace(r"^([^,]+),([^,]+)(?:,.*)?$", "$2 $1")
     yield bare.filter(text.str.contains(",", literal=True)).select(
         "mention", _kind(VariantKind.TURNED), turned
@@ -182,19 +205,21 @@ def _rewritten(mentions: pl.DataFrame) -> Iterator[pl.DataFrame]:
     # "Changi, East Region, Singapore" may be filed under its first and last parts.
     outer = text.list.first() + " " + text.list.last()
     yield parted.filter(text.list.len() > 2).select("mention", _kind(VariantKind.HEAD), outer)
-    initial = r"^(\p{Lu})\pL{0,3}\. ?(?:\p{Lu}\. ?)*(\pL{3,})$"
-    yield mentions.filter(text.str.contains(initial)).select(
-        "mention", _kind(VariantKind.INITIAL), text.str.replace(initial, "$1 $2")
-    )
 
 
-def _shortened(variants: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    words = pl.col("key")
-    split = variants.with_columns(words.str.split(" "))
+def trimmed_variants(variants: Variants, which: Ints) -> Variants:
+    """These variants without some words at either end. They are many, so they are made only when sought."""
+    keys = variants.key.gather(which)
+    letters = Letters.of(keys)
+    owner, starts, ends = letters.word_spans()
+    offsets, parts = offsets_of(owner, len(keys)), []
     for cut in range(1, SETTINGS.most_trimmed + 1):
-        split = split.filter(words.list.len() > cut)
-        left = words.list.len() - cut
-        for rest in (words.list.slice(start, left) for start in sorted({0, cut // 2, cut})):
-            yield split.select("mention", _kind(VariantKind.TRIMMED), rest.list.join(" ")).filter(
-                words.str.len_bytes() > 1
-            )
+        long = np.flatnonzero(np.diff(offsets) > cut)
+        for before in sorted({0, cut // 2, cut}):
+            parts.append((long, starts[offsets[long] + before], ends[offsets[long + 1] - 1 - cut + before]))
+    owner, starts, ends = map(np.concatenate, zip(*parts, strict=True))
+    rest = pl.lit(keys.gather(owner)).str.slice(
+        pl.Series(starts - letters.offsets[owner]), pl.Series(ends - starts)
+    )
+    kind = np.full(len(owner), VariantKind.TRIMMED, np.uint8)
+    return Variants.of(variants.mention[which[owner]], kind, pl.select(rest).to_series())

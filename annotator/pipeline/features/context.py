@@ -45,7 +45,9 @@ def header_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
     qualified, at = entities.qualifier.of(hits.entity)
     every = np.arange(len(hits))
     words = np.concatenate([entities.qualifier.word[at], *entities.ends[hits.entity].T])
-    written = distinct(pack(*words_of(lookup.variants.key.head(len(batch.mentions)))))
+    mentions = distinct(hits.mention[qualified])
+    owner, word = words_of(lookup.variants.key.gather(mentions))
+    written = distinct(pack(mentions[owner], word))
     in_cell = locate(written, pack(hits.mention[qualified], entities.qualifier.word[at])) >= 0
     return {
         "qualifier.present": entities.qualifier.counts(hits.entity) > 0,

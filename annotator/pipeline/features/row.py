@@ -12,6 +12,7 @@ from annotator.arrays import (
     Ints,
     distinct,
     factorize,
+    firsts,
     locate,
     maxima,
     pack,
@@ -146,7 +147,8 @@ class RowEvidence(RowMatches):
         entity, held = self.candidates.hits.entity, []
         for facts in (self.index.outgoing, self.index.literals):
             hit, place = facts.of(entity, SETTINGS.facts_per_entity)
-            held.append(pack(hit, facts.property[place]))
+            keys = pack(hit, facts.property.take(place))
+            held.append(keys.compress(firsts(keys)))
         return distinct(np.concatenate(held))
 
     def has(self, candidate: Ints, property: Ints) -> Bools:
