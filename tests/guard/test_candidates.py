@@ -5,6 +5,7 @@ The right entity need only be among the cell's rivals, so that these hold for an
 
 import pytest
 
+from annotator.pipeline.settings import SETTINGS
 from tests.engine.world import annotated, graph_of, local, things
 from tests.guard.world import World
 
@@ -41,7 +42,11 @@ def rivals_of_last_row(turtle, table, column=0):
         pytest.param("Qoa sp. collected beside the upper meadow", "Qoa", id="genus alone"),
     ],
 )
-def test_found_by_name(names, cell, label):
+@pytest.mark.parametrize("size", ["small", "large"])
+def test_found_by_name(names, cell, label, size, monkeypatch):
+    if size == "large":  # a large graph has no index of n-grams, which would stand in for other searches
+        monkeypatch.setitem(vars(SETTINGS), "studied_names", 0)
+        monkeypatch.setattr("annotator.pipeline.candidates.ngrams._SAMPLED_NAMES", 40)
     turtle = things("Thing", f"right|{label}", *(f"{name}|{name}" for name in names[:50]))
     assert "right" in rivals_of_last_row(turtle, f'name\n"{cell}"')
 
