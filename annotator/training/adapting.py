@@ -10,7 +10,7 @@ from annotator.errors import AnnotatorError
 from annotator.graph.interface import Graph, LocalGraph
 from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.batch import make_batch
-from annotator.pipeline.ranking.model import ENTITY_STEPS, STEPS, shipped
+from annotator.pipeline.ranking.model import ENTITY_STEPS, shipped
 from annotator.pipeline.ranking.model_file import save_model
 from annotator.pipeline.run import annotate_as_given, index_of
 from annotator.pipeline.task import Options
@@ -57,8 +57,9 @@ def adapt(folders: Sequence[Path], graph: Graph, out: Path, options: Options) ->
     base = replace(
         trusting_confirmed_texts(shipped()) if memory.texts else shipped(), encoder=options.encoder
     )
-    base = replace(base, networks={step: base.networks[step] for step in STEPS})
     anchor = _REVIEW_ANCHOR if any(each.is_review for each in sets) else _ANCHOR
+    if options.features:  # these start without any weight, so they have further to go
+        anchor /= 5
     recipes, shipped_scores = _recipes(batches, anchor), _scores(batches, before)
     while True:
         steps = {step: recipe for task, recipe in recipes.items() for step in _STEPS[task]}

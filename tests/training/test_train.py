@@ -102,6 +102,22 @@ def test_all_three_tasks_are_learnt_from_a_benchmark(sample, sample_graph, tmp_p
     assert all(report.after[task]["f1"] > 0.7 for task in ("cea", "cta", "cpa"))
 
 
+def test_columns_are_learnt_where_no_cell_links(tmp_path):
+    vocabulary = graph_of(
+        things("Site", "mill|Harrowgate Mill") + things("Alpha", "a|Aaa") + things("Beta", "b|Bbb")
+    )
+    for part in ("tables", "gt"):
+        (tmp_path / part).mkdir()
+    gold = ""
+    for n in range(12):
+        rows = [f"user{n}{row}@post.example,+44 20 79{n:02} 01{row}5" for row in range(4)]
+        (tmp_path / "tables" / f"t{n}.csv").write_text("\n".join(["col0,col1", *rows]))
+        gold += f"t{n},0,{EX}Alpha\nt{n},1,{EX}Beta\n"
+    (tmp_path / "gt" / "cta.csv").write_text(gold)
+    report = train(tmp_path, vocabulary, tmp_path / "m")
+    assert report.before["cta"]["f1"] < 0.5 < 0.9 < report.after["cta"]["f1"]
+
+
 def test_a_reviewed_run_teaches_its_decisions(sample, tmp_path, capsys):
     suppliers, run = str(sample / "master-list" / "suppliers.csv"), tmp_path / "run"
     payments = sample / "checked" / "payments.csv"
