@@ -18,7 +18,7 @@ from annotator.training.descent import Recipe
 from annotator.training.examples import Examples, with_answers
 from annotator.training.fitting import TrainingBatch, fit
 from annotator.training.held_out import FOLDS, deal, scores
-from annotator.training.memory import Memory, trusting_confirmed_texts
+from annotator.training.memory import Memory, with_first_weights
 from annotator.training.report import TASKS, Scores, TrainingReport
 from annotator.training.reviews import with_undecided_cells
 from annotator.training.sources import LabelledTables, answers_of, as_constraints, part_of, read_labelled
@@ -54,12 +54,8 @@ def adapt(folders: Sequence[Path], graph: Graph, out: Path, options: Options) ->
                 batch = with_undecided_cells(batch, found, own, 1 if held_out == "tables" else 1 / FOLDS)
             batches.append(replace(batch, options=options, arrays=arrays[batch.fold]))
 
-    base = replace(
-        trusting_confirmed_texts(shipped()) if memory.texts else shipped(), encoder=options.encoder
-    )
+    base = replace(with_first_weights(shipped(), memory, options.features), encoder=options.encoder)
     anchor = _REVIEW_ANCHOR if any(each.is_review for each in sets) else _ANCHOR
-    if options.features:  # these start without any weight, so they have further to go
-        anchor /= 5
     recipes, shipped_scores = _recipes(batches, anchor), _scores(batches, before)
     while True:
         steps = {step: recipe for task, recipe in recipes.items() for step in _STEPS[task]}

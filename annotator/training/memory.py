@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from annotator.arrays import locate
 from annotator.graph.index import Index
 from annotator.graph.storage import Arrays
+from annotator.pipeline.features.feature import Feature
 from annotator.pipeline.ranking.model import ENTITY_STEPS, Model
 from annotator.pipeline.ranking.network import WEIGHT_STEPS, Network
 from annotator.pipeline.remembered import as_arrays
@@ -29,6 +30,7 @@ _FIRST_WEIGHTS = {
     "remembered.name_otherwise": -0.5,
     "remembered.misspelt": 4.0,
 }
+_OWN_FEATURE = 4.0  # likewise, in the direction that its author gave it
 
 
 class Memory:
@@ -83,8 +85,11 @@ def _confirmed_texts(examples: Examples, index: Index) -> pl.DataFrame:
     )
 
 
-def trusting_confirmed_texts(model: Model) -> Model:
-    networks = {step: _with_weights(model.networks[step], _FIRST_WEIGHTS) for step in ENTITY_STEPS}
+def with_first_weights(model: Model, memory: Memory, added: Sequence[Feature]) -> Model:
+    """The model, weighing confirmed texts and the user's own features as it should before any fitting."""
+    weights = {each.name: _OWN_FEATURE * each.direction for each in added}
+    weights |= _FIRST_WEIGHTS if memory.texts else {}
+    networks = {step: _with_weights(model.networks[step], weights) for step in ENTITY_STEPS}
     return replace(model, networks={**model.networks, **networks})
 
 
