@@ -82,7 +82,8 @@ def _expand(first: ScoredCandidates, search: Search, given: CellEntities, cache:
     best = BestCandidates.of(batch, candidates, first.probability)
     usual = usual_classes(batch, index, candidates, scorer.coherence.votes(first.probability))
     usual = np.where(constraints.type >= 0, constraints.type, usual)
-    in_doubt = doubts(batch, index, candidates, first.probability, best, usual)
+    relations = scorer.rows.relations(first.probability)
+    in_doubt = doubts(first, best, usual, relations)
     is_doubtful = in_doubt.any & ~constraints.code_columns[batch.cells.column]
     doubtful, written = np.flatnonzero(is_doubtful), np.flatnonzero(is_doubtful & batch.cells.filled)
     lookup, found = more_names(batch, search, best, usual, written, in_doubt.of_name)
@@ -90,7 +91,6 @@ def _expand(first: ScoredCandidates, search: Search, given: CellEntities, cache:
     by_meaning = (
         lookup.entities_named(*meanings.nearest_names(), most=3).best() if meanings else found[written[:0]]
     )
-    relations = scorer.rows.relations(first.probability)
     linked_namesakes = crowded_out(batch, lookup, candidates, best, written)
     from_rows = [
         neighbours(batch, lookup, best, relations, written),

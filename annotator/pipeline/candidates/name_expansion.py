@@ -5,7 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Bools, Floats, Ints, distinct, factorize, pack, pick, ranks, sums, top, unpack
+from annotator.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    distinct,
+    factorize,
+    maxima,
+    pack,
+    pick,
+    ranks,
+    sums,
+    top,
+    unpack,
+)
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import BestCandidates, Candidates
@@ -14,6 +27,8 @@ from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.candidates.search import Search
 from annotator.pipeline.candidates.variants import VariantKind, Variants
 from annotator.pipeline.features.coherence import classes_of
+from annotator.pipeline.features.row import Relations
+from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.pipeline.settings import SETTINGS
 from annotator.text.keys import name_keys, singular
 from annotator.text.names import Form, split_qualifier
@@ -41,10 +56,10 @@ class Doubts:
     of_name: Bools  # perhaps none of its candidates is meant, and another spelling may find the one that is
 
 
-def doubts(
-    batch: Batch, index: Index, candidates: Candidates, probability: Floats, best: BestCandidates, usual: Ints
-) -> Doubts:
+def doubts(first: ScoredCandidates, best: BestCandidates, usual: Ints, relations: Relations) -> Doubts:
     """In an unsure or motley column, even a good match may be wrong."""
+    batch, index = first.scorer.batch, first.scorer.lookup.index
+    candidates, probability = first.candidates, first.probability
     cells, columns, count = batch.cells, batch.columns, len(batch.columns)
     sureness = sums(cells.column, best.probability, count) / np.maximum(
         sums(cells.column, cells.filled, count), 1
@@ -53,6 +68,10 @@ def doubts(
     shaky = sureness < np.where((usual < 0) & has_classes, SETTINGS.shaky_if_motley, SETTINGS.shaky)
     doubtful = (cells.mention >= 0) & (columns.asked & ~columns.context)[cells.column]
     doubtful &= shaky[cells.column] | (best.probability < SETTINGS.sure)
+    tall = columns.height >= SETTINGS.long_column
+    unnamed = np.array([not task.named_columns() for task in batch.tasks])[columns.table]
+    as_values = maxima(relations.other, relations.coverage * relations.literal, count)
+    doubtful &= ~(tall & unnamed & shaky & (as_values > SETTINGS.column_of_values))[cells.column]
     if is_studied(index):
         named = sums(candidates.cell, probability * (candidates.hits.edits <= 1)[candidates.hit], len(cells))
         of_name = shaky[cells.column] | (named < SETTINGS.sure)

@@ -12,7 +12,7 @@ from annotator.pipeline.constraints import ResolvedConstraints
 from annotator.pipeline.features.facts import FactMatches, find_matches
 from annotator.pipeline.features.prior import graph_size, popularity
 from annotator.pipeline.features.row import RowMatches
-from annotator.pipeline.settings import Pruning
+from annotator.pipeline.settings import SETTINGS, Pruning
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +38,17 @@ def prune(
     # Fame chooses among namesakes, but must not lift a poor name over a fair one.
     fame = popularity(index, wide.entity) * (0.5 + 1.5 * graph_size(index))
     by_name = (12 * quality + fame).astype(np.float32)
-    score = (by_name + bonus + 2.5 * RowMatches(wide, matches, constraints).matched()).astype(np.float32)
+    matched = RowMatches(wide, matches, constraints).matched()
+    score = (by_name + bonus + 2.5 * matched).astype(np.float32)
+    behind = wide.highest(score) - score
+    long = batch.columns.height[batch.cells.column[wide.cell]] >= SETTINGS.long_column
+    outmatched = long & (wide.highest(matched * (behind == 0)) > matched + 0.7)
     # The best by name stays, however many chance matches a rival has.
     is_given = wide.among(given)
     safe, is_label = (by_name >= wide.highest(by_name)) | is_given, quality == 1
-    close = np.flatnonzero(safe | is_label | (score > wide.highest(score) - limits.reach))
+    close = np.flatnonzero(
+        safe | is_label | (behind < np.where(outmatched, SETTINGS.backed_reach, limits.reach))
+    )
     # Of many equal names, though, those that the row agrees with go first.
     first = np.zeros(len(wide), bool)
     first[top(wide.cell, by_name, 1)] = True
