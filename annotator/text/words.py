@@ -100,11 +100,6 @@ class WordLists:
         return self.text.is_in(_FUNCTION_WORDS).to_numpy()
 
     @cached_property
-    def initials(self) -> pl.Series:
-        """For each key, the first letters of its words."""
-        return self.keys.str.replace_all(r"([^ ])[^ ]* ?", "$1")
-
-    @cached_property
     def in_legal_form(self) -> Bools:
         """For each word of each key, whether it is part of a closing "Co., Ltd." or the like."""
         count, firms = (

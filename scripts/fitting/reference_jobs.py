@@ -284,7 +284,7 @@ class _Table:
             "region": [reference.region_code(item.region) if as_code else reference.regions[item.region]],
             "realm": [f"Realm {'ABC'[item.region % 3 * (item.region > 5)] * 3}"],
             "place": [
-                f"{each + random.gauss(0, self.spread) * random.choice([0.3, 1, 1, 3]):.4f}"
+                f"{each + random.gauss(0, self.spread) * random.choice([0.3, 0.3, 1, 1, 1, 1, 3, 7]):.4f}"
                 for each in item.place
             ],
             "date": [item.date[: self.date_length]],
@@ -297,7 +297,7 @@ class _Table:
     def task(self, gold: list[tuple[str, int, int, list[str]]]) -> Task:
         random = self.random
         rows: list[tuple[str, _Item]] = []
-        for _ in range(random.choice([1, 3, 6, 10, 10, 10, 25, 60, 150])):
+        for _ in range(random.choice([1, 1, 3, 6, 10, 10, 10, 25, 60, 200])):
             rows.append(random.choice(rows) if rows and random.random() < self.repeats else self._row())
         for number, ((_, item), key) in enumerate(
             zip(rows, name_keys(pl.Series([text for text, _ in rows])), strict=True), 1

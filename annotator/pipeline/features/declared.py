@@ -6,6 +6,9 @@ NAME = [
     Feature("name.quality", FOR, "The name is like the cell, allowing for how each was rewritten."),
     Feature("name.similarity", FOR, "Few of the name's letters differ from the cell's."),
     Feature("name.cosine", FOR, "One of the entity's names shares rare runs of letters with the cell."),
+    Feature("name.sound", FOR, "In a small graph, the name sounds like the cell."),
+    Feature("name.beginning", FOR, "In a small graph, the name begins and goes on like the cell."),
+    Feature("name.sorted_words", FOR, "In a small graph, the name is like the cell once words are sorted."),
     Feature("name.synonyms_alike", FOR, "Several of the entity's names are like the cell."),
     Feature("name.equal", FOR, "The whole cell is the entity's label or an exact synonym."),
     Feature(
@@ -244,6 +247,9 @@ DECISION = [
     ),
     Feature("rank.share_if_linked", FOR, "It leads, in a column whose other such cells are linked."),
     Feature("rank.usual_share", EITHER, "The column's other cells have clear winners."),
+    Feature(
+        "column.in_graph_alike", FOR, "It holds most of the texts that are as exact, or inexact, as this."
+    ),
     Feature("column.in_graph", FOR, "By expectation maximisation, the graph holds most of the column."),
 ]
 
@@ -260,6 +266,8 @@ COMPARED = (
     "word.potential",
     "class.fit",
     "name.cosine",
+    "name.sound",
+    "name.sorted_words",
     "words.cell_covered",
     "whole.all_firm",
     "words.name_covered",

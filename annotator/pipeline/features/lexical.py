@@ -1,16 +1,22 @@
 """What the letters of the names alone say about each hit."""
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
-from rapidfuzz.distance import LCSseq
+from numpy.typing import NDArray
+from rapidfuzz import fuzz
+from rapidfuzz.distance import Indel, JaroWinkler, LCSseq
 from rapidfuzz.process import cpdist
 
+from annotator.arrays import Bools, Ints, factorize
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.lookup import Hits, Lookup, narrowed
 from annotator.pipeline.candidates.variants import VariantKind
 from annotator.pipeline.features.feature import FeatureValues
+from annotator.pipeline.features.prior import graph_size
 from annotator.pipeline.features.words import word_features
-from annotator.text.hashing import likeness
+from annotator.text.hashing import Letters, likeness
 from annotator.text.names import MADE_FORMS, Form
 
 
@@ -70,8 +76,31 @@ def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
             for each in VariantKind
             if VariantKind.WHOLE < each < VariantKind.REMEMBERED
         },
+        **_loose_likeness(lookup, hits.mention, full_name, cosine < 1),
         **word_features(batch, lookup, hits, full_name, whole & same_letters),
         # Cutting a cell down is a last resort when even the part is no exact match.
         "name.inexact_part": (hits.edits > 1)
         & np.isin(kind, [VariantKind.HEAD, VariantKind.PART, VariantKind.TRIMMED]),
     }
+
+
+def _loose_likeness(lookup: Lookup, mention: Ints, name: Ints, differs: Bools) -> FeatureValues:
+    """What survives translation and transliteration. In a large graph, too much else is as alike."""
+    values = np.full((3, len(name)), 1 - graph_size(lookup.index), np.float32)
+    if values.any() and differs.any():
+        (mentions, left), (names, right) = factorize(mention[differs]), factorize(name[differs])
+        sides = (lookup.variants.key.gather(mentions), left), (lookup.index.names.key.take(names), right)
+        spelt = [keys.to_numpy()[which] for keys, which in sides]
+        sounds = [_sounds(keys)[which] for keys, which in sides]
+        values[:, differs] *= [
+            cpdist(*sounds, scorer=Indel.normalized_similarity),
+            cpdist(*spelt, scorer=JaroWinkler.similarity),
+            cpdist(*spelt, scorer=fuzz.token_sort_ratio) / 100,
+        ]
+    return dict(zip(("name.sound", "name.beginning", "name.sorted_words"), values, strict=True))
+
+
+def _sounds(keys: pl.Series) -> NDArray[np.object_]:
+    skeletons = Letters.of(keys).squeezed().skeletons()
+    data = skeletons.data.tobytes()
+    return np.array([data[start:end] for start, end in pairwise(skeletons.offsets.tolist())], object)

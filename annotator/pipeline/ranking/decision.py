@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, sums, top
+from annotator.arrays import Bools, Floats, Ints, maxima, sums, top
 from annotator.odds import share_of_matches
+from annotator.pipeline.batch import Batch
 from annotator.pipeline.features.declared import EXCUSED
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.ranking.model import Choice, Model
@@ -19,36 +20,15 @@ def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched
     The user's own generators have `vouched` for some.
     """
     settled = _settled_by_code(ranked)
-    share = np.where(
-        np.bincount(ranked.group, settled)[ranked.group] == 1, 0.02 * share + 0.98 * settled, share
-    )
+    is_settled = np.bincount(ranked.group, settled)[ranked.group] == 1
+    share = np.where(is_settled, 0.02 * share + 0.98 * settled, share)
     batch, best = ranked.batch, top(ranked.group, share, 1)
     cell, own = ranked.about[best], share[best]
-    column, mentions = (
-        batch.cells.column[cell],
-        np.bincount(batch.mentions.column, minlength=len(batch.columns)),
+    features = {name: values.take(best) for name, values in ranked.features.items()}
+    features |= _of_the_rank(features, own)
+    features |= _of_the_column(
+        batch, cell, own, sums(ranked.group, earlier, len(best)), features["name.exact"]
     )
-    repeats = batch.mentions.count[batch.cells.mention[cell]]
-    any_meant = sums(ranked.group, earlier, len(best)).clip(1e-4, 1 - 1e-4)
-    of_mentions = sums(batch.cells.mention[cell], any_meant / repeats, len(batch.mentions))
-    in_graph = share_of_matches(
-        of_mentions.clip(0, 1 - 1e-4), batch.mentions.column, mentions, SETTINGS.usual_share_linked
-    )
-    features = {name: values.take(best) for name, values in ranked.features.items()} | {
-        "rank.share": own,
-        "rank.odds": np.log((own + 1e-3) / (1.001 - own)) / 4,
-        "rank.usual_share": (sums(column, own / repeats, len(mentions))[column] - own / repeats)
-        / mentions[column],
-        "column.in_graph": np.log(in_graph / (1 - in_graph))[column].clip(-4, 4) / 3,
-    }
-    # A target in a small graph likely has an answer, if only the nearest term.
-    asked = features["column.targeted"] * (1 - features["popularity.graph_size"])
-    features |= {
-        "target.share": asked * own,
-        "target.odds": asked * features["rank.odds"],
-        **{f"target.{name}": asked * features[f"words.{name}"] for name in EXCUSED},
-        "rank.share_if_linked": features["column.linked_alike"] * own,
-    }
     right = model.probabilities(
         "decide", Choice(batch, cell, np.arange(len(best)), ranked.option[best], features)
     )
@@ -60,6 +40,40 @@ def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched
     probability = share * scale[ranked.group]
     probability[best] = right
     return probability.astype(np.float32)
+
+
+def _of_the_rank(best: FeatureValues, share: Floats) -> FeatureValues:
+    odds = np.log((share + 1e-3) / (1.001 - share)) / 4
+    # A target in a small graph likely has an answer, if only the nearest term.
+    asked = best["column.targeted"] * (1 - best["popularity.graph_size"])
+    return {
+        "rank.share": share,
+        "rank.odds": odds,
+        "rank.share_if_linked": best["column.linked_alike"] * share,
+        "target.share": asked * share,
+        "target.odds": asked * odds,
+        **{f"target.{name}": asked * best[f"words.{name}"] for name in EXCUSED},
+    }
+
+
+def _of_the_column(batch: Batch, cell: Ints, share: Floats, any_meant: Floats, exact: Bools) -> FeatureValues:
+    """How much of each cell's column the graph holds: of all texts, and of those as exact as its own."""
+    mention, column, count = batch.cells.mention[cell], batch.mentions.column, len(batch.mentions)
+    repeats = batch.mentions.count[mention]
+    linked = sums(mention, any_meant / repeats, count).clip(0, 1 - 1e-4)
+
+    def held(group: Ints, assumed: float) -> Floats:
+        found = share_of_matches(linked, group, np.bincount(group), assumed)
+        return (np.log(found / (1 - found)).clip(-6, 4) / 3)[group[mention]]
+
+    shares = sums(mention, share / repeats, count)
+    return {
+        "rank.usual_share": ((np.bincount(column, shares)[column] - shares) / np.bincount(column)[column])[
+            mention
+        ],
+        "column.in_graph": held(column, SETTINGS.usual_share_linked),
+        "column.in_graph_alike": held(2 * column + (maxima(mention, exact, count) > 0), 0.5),
+    }
 
 
 def _settled_by_code(ranked: Choice) -> Bools:
