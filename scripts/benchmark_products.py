@@ -128,7 +128,7 @@ def measure_dedupe(data: Path, work: Path) -> None:
         products("dedupe", work / "all.csv", "--out", work)
     clusters = pl.read_csv(work / "clusters.csv", infer_schema=False)
     places = [clusters["id"].index_of(id) for id in truth.to_numpy().ravel()]
-    same = components(clusters.height, *np.reshape(places, (-1, 2)).T)
+    same = components(clusters.height, *np.array(places).reshape(-1, 2).T)
     found, wanted = (pairs_within(clusters["id"], each) for each in (clusters["cluster"], pl.Series(same)))
     print_link_scores("Pairs within clusters", found, wanted)
     print_link_scores(
@@ -197,7 +197,9 @@ def fit_weights(data: Path, _: Path) -> None:
         features.append(np.column_stack([compared[name] for name in fitted]))
         labels.append(same)
         importance.append(np.full(len(same), 250 / same.sum()))  # both sets count alike
-    model = LogisticRegression(C=0.5, max_iter=1000).fit(*map(np.concatenate, (features, labels, importance)))
+    model = LogisticRegression(C=0.5, max_iter=1000).fit(
+        np.vstack(features), np.concatenate(labels), np.concatenate(importance)
+    )
     weights = zip([*fitted, "bias"], [*model.coef_[0], *model.intercept_], strict=True)
     rounded = {name: round(float(weight), 2) for name, weight in weights} | SET_WEIGHTS
     (ROOT / "annotator/products/weights.json").write_text(json.dumps(rounded, indent=2) + "\n")

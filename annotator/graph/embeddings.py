@@ -214,7 +214,7 @@ def _write_parts(
                     bar.update(len(rows))
                 for target, values in [(path.with_suffix(".hashes.npy"), hashes), (path, vectors)]:
                     with whole(target) as scratch, scratch.open("wb") as file:
-                        np.save(file, values)
+                        np.save(file, np.asarray(values))
 
 
 def _stored_elsewhere(folder: Path, hashes: Hashes) -> Iterator[tuple[Ints, Vectors]]:

@@ -31,9 +31,15 @@ class Augmentation:
     def __iter__(self) -> Iterator[tuple[Floats, Integers, Integers]]:
         known, given = self._known, self._known.prepare(self._offers)
         for held in self._folds(len(self._pairs)):
-            rows = self._pairs[held, :2]
+            # An offer that only the held pairs have is forgotten, for in use it would be new.
+            rows, members = self._pairs[held, :2], np.unique(np.delete(self._pairs, held, axis=0)[:, :2])
             near = [given.neighbours[side] for side in rows.T]
-            yield known.features(given, known.statistics(held), rows, near), self._pairs[held, 2], held
+            near = [each.without(~np.isin(each.offers, members)) for each in near]
+            yield (
+                known.features(given, known.statistics(held, members), rows, near),
+                self._pairs[held, 2],
+                held,
+            )
         hard = self._hard_negatives(given.neighbours)
         for seed in range(_ROUNDS):
             offers, origins, made = self._altered(seed)

@@ -6,6 +6,7 @@ from rapidfuzz import distance, process
 
 from annotator.arrays import Floats, Ints, maxima
 from annotator.products.compare import Features, unordered
+from annotator.products.vectors import find_each
 
 _FULL_CODE = 6  # characters; shorter codes agree by chance more often
 _NEAR_MISS = 0.5  # the least similarity of two codes of one series
@@ -48,7 +49,7 @@ class Codes:
         """Each code of `rows`: whether the other record has it, and whether as whole words."""
         pairs = pl.DataFrame({"row": rows.astype(np.uint32), "other": others}).with_row_index("pair")
         codes = pairs.join(self._codes, "row")
-        start = self._letters.gather(codes["other"]).str.find(codes["code"], literal=True)
+        start = find_each(self._letters.gather(codes["other"]), codes["code"])
         starts = self._word_starts.gather(codes["other"])
         ends = [starts.str.slice(place, 1) == "^" for place in (start, start + codes["code"].str.len_bytes())]
         return codes.with_columns(found=start.is_not_null(), whole=(ends[0] & ends[1]).fill_null(False))

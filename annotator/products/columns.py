@@ -12,7 +12,7 @@ from annotator.arrays import Bools, Floats, Ints
 from annotator.products.attributes import plain
 from annotator.products.compare import Features, overlap
 from annotator.products.offers import HEADERS
-from annotator.products.vectors import Sparse, rarity, row_sums, terms, unit
+from annotator.products.vectors import Sparse, find_each, rarity, row_sums, terms, unit
 from annotator.text.keys import name_keys
 from annotator.text.numbers import read_numbers
 
@@ -34,7 +34,7 @@ class ColumnContent(StrEnum):
 
 
 # For each level of agreement, the log odds that it adds until the tables show otherwise. Level 0 is unknown.
-ASSUMED_ODDS = {
+ASSUMED_ODDS: dict[ColumnContent, list[float]] = {
     ColumnContent.TEXT: [0, 0.1, 0.1, 0, 0, -0.2, -0.4],
     ColumnContent.WHOLE_NUMBER: [0, 0.2, *[-1.5] * len(_GAPS)],
     ColumnContent.MEASURE: [0, 0.4, 0.4, 0.3, 0.2, 0, -0.3, -0.6, -1],
@@ -104,13 +104,13 @@ class ComparedColumn:
             one, other = self._numbers[left], self._numbers[right]
             larger = np.maximum(np.maximum(abs(one), abs(other)), 1e-30)
             return {"gap": abs(one - other) / larger, "difference": abs(one - other), "larger": larger}
-        one, other = self._keys.gather(left), self._keys.gather(right)
+        first, second = self._keys.gather(left), self._keys.gather(right)
         found = [
-            np.where(key == "", np.nan, self._letters.gather(rows).str.contains(key, literal=True))
-            for key, rows in [(one, right), (other, left)]
+            np.where(key == "", np.nan, find_each(self._letters.gather(rows), key).is_not_null())
+            for key, rows in [(first, right), (second, left)]
         ]
         return {
-            "equal": np.where((one == "") | (other == ""), np.nan, one == other),
+            "equal": np.where((first == "") | (second == ""), np.nan, first == second),
             "found": np.fmax(*found),
             "both_found": np.minimum(*found),
             "similarity": overlap("", self._grams[left], self._grams[right], self._rarity)["_cosine"],

@@ -23,6 +23,7 @@ from annotator.products.table_odds import fit_logistic
 
 _FEWEST_PAIRS = 10  # of each label
 _UNTITLED = -8.0  # log odds
+_UNALTERED_WEIGHT = 3  # so that the given pairs count as much as all rounds of altered ones
 _FOLDS, _TREES = 3, 250
 _BOOSTING = {
     "objective": "binary",
@@ -74,7 +75,8 @@ class Matcher:
         known = TrainingSet(offers, np.column_stack([pairs.left, pairs.right, labels]), kinds)
         features, answers, origin = map(np.concatenate, zip(*Augmentation(known), strict=True))
         fold = np.random.default_rng(0).permutation(origin.max() + 1)[origin] % _FOLDS
-        examples = lightgbm.Dataset(features, answers, params=_BOOSTING)
+        importance = np.where(np.arange(len(answers)) < len(labels), _UNALTERED_WEIGHT, 1)
+        examples = lightgbm.Dataset(features, answers, weight=importance, params=_BOOSTING)
         forests, scores = [], np.empty(len(labels))
         for held in range(_FOLDS):
             forests.append(
@@ -104,8 +106,8 @@ class Matcher:
             "calibration": asdict(self._calibration),
             "forests": [forest.model_to_string() for forest in self._forests],
         }
-        parts = {"offers": self._known.offers, "pairs": self._known.pairs}
-        store.save(path, "matching", {**parts, "matcher.json": json.dumps(settings).encode()})
+        known, text = self._known, json.dumps(settings).encode()
+        store.save(path, "matching", {"offers": known.offers, "pairs": known.pairs, "matcher.json": text})
 
     @classmethod
     def load(cls, path: Path) -> "Matcher":

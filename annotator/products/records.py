@@ -11,7 +11,7 @@ from annotator.products.attributes import FACTS, facts, part_numbers, plain
 from annotator.products.codes import Codes
 from annotator.products.columns import ColumnContent, ComparedColumn
 from annotator.products.compare import Features, agreement, unordered
-from annotator.products.vectors import Sparse, rarity, row_sums, terms, unit
+from annotator.products.vectors import Sparse, find_each, rarity, row_sums, terms, unit
 from annotator.text.alignment import AlignedWords, align
 from annotator.text.keys import name_keys
 from annotator.text.words import WordLists, word_hashes
@@ -44,7 +44,7 @@ class ComparedRecords:
         whole = name_keys(short + " " + prose)
         self.count, self.words = offers.height, WordLists(_word_keys(title))
         self._letters = whole.str.replace_all(" ", "")
-        self.columns = [
+        self.columns: list[ComparedColumn] = [
             ComparedColumn(offers[name], kind, self._letters, None if known is self else known.columns[place])
             for place, (name, kind) in enumerate(kinds.items())
         ]
@@ -113,9 +113,9 @@ class ComparedRecords:
         """Whether a record has the word anywhere."""
         held = locate(self._held, pack(rows, words)) >= 0
         long = np.flatnonzero(~held & (self.words.length[words] >= _LONG_WORD) & ~self._is_number[words])
-        held[long] = self._letters.gather(rows[long]).str.contains(
-            self.words.text.gather(words[long]), literal=True
-        )
+        held[long] = find_each(
+            self._letters.gather(rows[long]), self.words.text.gather(words[long])
+        ).is_not_null()
         return held
 
     def _gaps(self, side: AlignedWords, gone: Bools) -> pl.DataFrame:

@@ -6,7 +6,7 @@ each column and each word gets its own. How many pairs match is estimated alongs
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from importlib import resources
 
@@ -82,7 +82,7 @@ def learn_odds(
 def _assumed_weights(records: ComparedRecords) -> tuple[Floats, Floats]:
     """For each of the `_terms`, its weight and the penalty on changing that."""
     general = json.loads(resources.files(__package__).joinpath("weights.json").read_text())
-    blocks = [
+    blocks: list[tuple[Sequence[float], float]] = [
         ([general[name] for name in ("bias", *GENERAL_FEATURES)], _GENERAL_PENALTY),
         *((ASSUMED_ODDS[column.kind][1:], _COLUMN_PENALTY) for column in records.columns),
         ([0] * len(records.words.hash), _WORD_PENALTY),

@@ -84,6 +84,12 @@ def nearest(queries: Sparse, targets: Sparse, count: int) -> tuple[Integers, Flo
     return np.take_along_axis(found, order, 1), np.take_along_axis(products, order, 1)
 
 
+def find_each(texts: pl.Series, parts: pl.Series) -> pl.Series:
+    """Where each text has its part; null if it does not."""
+    pairs = pl.DataFrame({"text": texts, "part": parts})
+    return pairs.select(pl.col("text").str.find(pl.col("part"), literal=True)).to_series()
+
+
 def components(count: int, left: Integers, right: Integers) -> Integers:
     """A cluster number for each of `count` items, given the links between them."""
     links = sparse.coo_matrix((np.ones(len(left)), (left, right)), (count, count))

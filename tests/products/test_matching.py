@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -134,6 +135,13 @@ def test_a_model_of_format_1_still_loads():
     assert found["left_id"].to_list() == found["right_id"].to_list() == left["id"].to_list()
     released = [0.7026, 0.9066, 0.7181, 0.7026, 0.791, 0.9281, 0.7181, 0.8473, 0.682, 0.62, 0.834, 0.7603]
     assert found["confidence"].to_list() == pytest.approx(released, abs=1e-4)
+
+
+def test_a_model_of_format_2_still_reads_its_columns():
+    matcher = Matcher.load(Path(__file__).parent / "models/matching-2.zip")
+    offers = shops.offers(*({"title": "ebb tide", "pressed": year} for year in ("1971", "1971", "1972")))
+    same, later = matcher.judge(offers)(np.array([0, 0]), np.array([1, 2]))
+    assert same > matcher.threshold > later
 
 
 def test_offers_without_shared_identifiers_are_refused():
