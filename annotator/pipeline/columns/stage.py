@@ -134,6 +134,8 @@ class _WithoutLinks:
         (column, term), settled = unpack(scores.keys), self._scored.scorer.constraints.type
         probability = np.where(settled[column] >= 0, settled[column] == term, scores.value).astype(np.float32)
         types = Types.of(self._index, Scores(scores.keys, probability))
+        if classifier:  # the user's own labels are right or wrong, with no part credit for a relative
+            types = replace(types, credit=types.probability)
         return replace(structure, described=wanted & ~structure.typed), types
 
     def _typed_share(self) -> Floats:
