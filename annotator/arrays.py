@@ -114,7 +114,7 @@ def locate(ordered: Ints, keys: Ints) -> Ints:
     # A hash table answers for most keys. Those whose slot holds another key are left to the binary search.
     bits = len(ordered).bit_length() + 2
     table = np.full(1 << bits, -1, np.int32)
-    table[slots(ordered, bits)[::-1]] = np.arange(len(ordered) - 1, -1, -1, np.int32)  # the last write stays
+    table[slots(ordered, bits)[::-1]] = np.arange(len(ordered), dtype=np.int32)[::-1]  # the last write stays
     places = table.take(slots(keys, bits)).astype(np.int64)
     displaced = np.flatnonzero((ordered.take(places) != keys) & (places >= 0))
     places[displaced] = _bisected(ordered, keys.take(displaced))

@@ -122,7 +122,9 @@ def annotate(source: Path, job: Job, graph: Path, folder: Path) -> Cost:
 
 
 def shares_right(expected: pl.Series, folder: Path) -> str:
-    links = pl.read_csv(folder / "out" / "cea.csv", infer_schema=False).filter(col="0")
+    names = ["table", "column", "row", "entity"]
+    links = pl.read_csv(folder / "out" / "cea.csv", has_header=False, new_columns=names, infer_schema=False)
+    links = links.filter(column="0")
     ours = links["entity"] == expected.gather(links["row"].cast(pl.Int64) - 1)
     joined = pl.read_csv(folder / "joined.csv", infer_schema=False)["id"]
     return "; ".join(

@@ -16,6 +16,7 @@ from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.candidates.pruning import prune
 from annotator.pipeline.candidates.search import Search
 from annotator.pipeline.candidates.variants import Variants
+from annotator.pipeline.columns.terms import declares_properties, is_vocabulary
 from annotator.pipeline.constraints import OPEN, ResolvedConstraints
 from annotator.pipeline.features.context import suits_header
 from annotator.pipeline.features.duplicate_rows import entities_of_duplicates
@@ -119,12 +120,17 @@ def _expand(first: ScoredCandidates, search: Search, given: CellEntities, cache:
     return Scorer(batch, lookup, constraints, pruned, scorer.options, scorer, meanings)
 
 
+def links_by_meaning(index: Index) -> bool:
+    """Against a schema, a cell's meaning could only link a thing to its class."""
+    return not (is_vocabulary(index) and declares_properties(index))
+
+
 def _meanings(
     first: ScoredCandidates, best: BestCandidates, doubtful: Ints, cache: Path | None
 ) -> Meanings | None:
     scorer = first.scorer
     batch, index = scorer.batch, scorer.lookup.index
-    if not scorer.options.encoder:
+    if not scorer.options.encoder or not links_by_meaning(index):
         return None
     unsure = doubtful[
         (best.probability[doubtful] < SETTINGS.sure) & (scorer.constraints.entity[doubtful] == OPEN)

@@ -34,6 +34,9 @@ class _Cluster:
     def count(self) -> int:
         return max(1, sum(self._client.nthreads().values()))
 
+    def warm_up(self, function: Callable[[], Any]) -> None:
+        """A cluster's workers may be busy for others, so they are not asked."""
+
     def execute(self, calls: Iterable[Call], done: Callable[[int, Any], None]) -> None:
         from distributed import KilledWorker, as_completed
         from distributed.client import FutureCancelledError

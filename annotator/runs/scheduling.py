@@ -9,7 +9,11 @@ from typing import Any, TypeAlias
 
 from annotator.errors import AnnotatorError
 from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.candidates.ngrams import ngram_index
+from annotator.pipeline.cea import links_by_meaning
 from annotator.pipeline.chunks import chunk
+from annotator.pipeline.features.lexicon import lexicon
+from annotator.pipeline.features.meaning import embeddings
 from annotator.pipeline.run import chunk_annotator
 from annotator.pipeline.task import Task
 from annotator.runs.batch import Item, Setup, run_batch, shared_graph
@@ -29,6 +33,8 @@ def run_batches(
     """Add the entries that are missing, as they come."""
     left = {name: batch[name] for batch in plan for name in batch if name in items and name not in entries}
     total = sum(left.values())
+    if left and workers.count > 1:
+        _embed_names(setup)
     large = [name for name, weight in left.items() if is_spread(weight, total, workers.count)]
     batches = ([items[name] for name in batch if name in left and name not in large] for batch in plan)
     with _progress(total, lambda: f"{len(entries):,} of {len(items):,} files") as show:
@@ -81,6 +87,7 @@ class _Schedule:
         self.show(self.finished)
 
     def share_chunks(self, item: Item) -> None:
+        self.workers.warm_up(partial(_study_graph, self.setup))  # they would idle through the first chunk
         self._add(run_batch(self.setup, [item], lambda entry: partial(self._spread, entry)))
 
     def _spread(self, entry: Entry, task: Task, numbers: range) -> Iterator[Annotation]:
@@ -103,6 +110,19 @@ class _Schedule:
         calls = (Call(partial(run_chunk, self.setup, f"{whole}-{at}", chunk(task, at))) for at in left)
         self.workers.execute(calls, done)
         return (read_chunk(folder, f"{whole}-{number}", table) for number in numbers)
+
+
+def _study_graph(setup: Setup) -> None:
+    if not setup.graph.is_remote and (index := shared_graph(setup.graph, setup.identity).whole) is not None:
+        ngram_index(index)
+        lexicon(index)
+
+
+def _embed_names(setup: Setup) -> None:
+    """Here, with one progress bar, and not in whichever worker first needs them."""
+    graph, encoder = shared_graph(setup.graph, setup.identity), setup.options.encoder
+    if encoder and encoder != "none" and graph.whole is not None and links_by_meaning(graph.whole):
+        _ = embeddings(graph.whole, encoder, graph.cache).names
 
 
 def run_chunk(setup: Setup, key: str, task: Task) -> None:

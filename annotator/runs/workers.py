@@ -15,7 +15,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple, Protocol
 
 from annotator.errors import AnnotatorError
@@ -42,6 +42,9 @@ class Crash:
 class Workers(Protocol):
     @property
     def count(self) -> int: ...
+
+    def warm_up(self, function: Callable[[], Any]) -> None:
+        """Let idle workers fill their caches. Nobody waits for it, or learns whether it failed."""
 
     def execute(self, calls: Iterable[Call], done: Callable[[int, Any], None]) -> None:
         """Take the calls as workers come free, and hand each one's number and result to `done`, in turn."""
@@ -100,6 +103,10 @@ class _Process:
         if self._pool:
             self._pool.shutdown(kill_workers=True)
 
+    def begin(self, function: Callable[[], Any]) -> None:
+        with suppress(BrokenExecutor):  # the next call starts it anew
+            self._pool.submit(function)
+
     def run(self, call: Call) -> Any:
         if self._pool is None:
             self.start()
@@ -123,6 +130,10 @@ class _LocalWorkers:
     def __init__(self, processes: list[_Process]) -> None:
         self._stand_in, *self._helpers = processes  # the first runs only what this process must not
         self.count = len(processes)
+
+    def warm_up(self, function: Callable[[], Any]) -> None:
+        for helper in self._helpers:
+            helper.begin(function)
 
     def execute(self, calls: Iterable[Call], done: Callable[[int, Any], None]) -> None:
         pending, lock = enumerate(calls), threading.Lock()
