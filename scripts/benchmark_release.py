@@ -48,7 +48,7 @@ class Maker:
 
     def generated(self, folder: Path, graph: Path) -> Job:
         count = str(self.scaled(4_500))
-        options = ["--tables", count, "--format", "semtab2019", "--seed", "1"]
+        options = ["--tables", count, "--format", "semtab2019", "--seed", "1", "--no-filter"]
         measure(*ANNOTATOR, "generate", "--graph", graph, "--out", folder / "set", *options)
         return self.benchmark(folder / "set")
 
