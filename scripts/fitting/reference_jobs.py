@@ -7,6 +7,7 @@ Regions, coordinates, dates and codes are made up.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from random import Random
 
 import numpy as np
@@ -84,7 +85,10 @@ class _Reference:
                 if random.random() < random.choice([0, 0.05, 0.3])
             ]
         random.shuffle(items)
-        cut, kept = int(len(items) * 0.75), random.choice([0, 0, 0.5, 0.7])
+        cut, kept = (
+            int(len(items) * 0.75),
+            random.choice([0, 0.5, 0.8] if is_vocabulary else [0, 0, 0.5, 0.7]),
+        )
         self.absent = items[cut:]
         self.present = [
             replace(
@@ -147,6 +151,17 @@ class _Reference:
         found = process.extractOne(item.label, [each.label for each in self.present], scorer=fuzz.ratio)
         return self.present[found[2] if found else 0]
 
+    @cached_property
+    def confusable(self) -> list[_Item]:
+        """The absent items that are most like a listed name, as nearly all are in a dense list."""
+        items, names = (
+            self.absent[:400],
+            [name for each in self.present for name in (each.label, *each.listed)],
+        )
+        likeness = process.cdist([each.label for each in items], names, scorer=fuzz.ratio).max(axis=1)
+        order = np.argsort(-likeness * (likeness < 100), kind="stable")
+        return [items[at] for at in order[: max(len(items) // 2, 1)]]
+
     def region_code(self, region: int) -> str:
         return chr(65 + region % 26) + chr(65 + region // 26 + region % 7)
 
@@ -203,7 +218,7 @@ class _Table:
     def __init__(self, reference: _Reference, name: str) -> None:
         self.reference, self.name, self.random = reference, name, (random := reference.random)
         self.context = random.choice(_CONTEXTS) if reference.has_facts else ()
-        self.present = random.choice([1, 1, 0.95, 0.85, 0.85, 0.7, 0.5, 0.3, 0.08])
+        self.present = random.choice([1, 1, 0.95, 0.85, 0.85, 0.7, 0.5, 0.3, 0.15, 0.08])
         suited = {
             "series": ["numerals", "abbreviated", "typo"],
             "companies": ["legal form"],
@@ -222,6 +237,7 @@ class _Table:
             for _ in range(random.choice([1, 1, 2, 3]))
         ]
         self.rewritten = random.choice([0, 0, 0.1, 0.3, 0.6, 0.6, 0.95])
+        self.rewritten *= self.present > 0.4 or random.random() < 0.4
         self.own_word, self.errors = word(random, 2), random.choice([0, 0, 0, 0, 0, 0.02, 0.08])
         self.spread = random.choice([0.0005, 0.005, 0.03, 0.08])  # degrees
         self.drift, self.date_length = random.choice([0, 0.05]), random.choice([4, 10, 10])
@@ -232,6 +248,9 @@ class _Table:
         )
         self.neighbours = random.choice([0, 0.1, 0.4])
         self.targeted = self.present > 0.9 and random.random() < 0.5
+        self.absent = random.choice([reference.absent, reference.confusable])
+        if not self.context and self.rewritten > 0.5 and "translated" in self.rewrites:
+            self.rewritten = 0.1  # with nothing beside them, such names cannot be told from absent ones
         self.repeats = random.choice([0, 0, 0, 0.3])
         self.varied = [each for each in reference.present if len(each.synonyms) > len(each.listed)]
 
@@ -261,7 +280,7 @@ class _Table:
         if random.random() < self.present:
             item = random.choice(self.varied if rewrite == "synonym" and self.varied else reference.present)
             return self._written(item, rewrite), item
-        item, listed = random.choice(reference.absent), random.choice(reference.present)
+        item, listed = random.choice(self.absent), random.choice(reference.present)
         if random.random() < self.namesakes:
             return self._written(listed, rewrite), item
         if random.random() < self.lookalikes * (0.3 if reference.theme == "series" else 1):
@@ -269,7 +288,7 @@ class _Table:
             return lookalike(random, listed.label, random.choice(reference.present).label), item
         if random.random() < self.neighbours:  # in a long list, something much like it lies in its region
             item = replace(item, region=reference.likest(item).region)
-        if "town" in self.context and random.random() < 0.3:
+        if "town" in self.context and random.random() < 0.5:
             item = replace(item, town=listed.town, region=listed.region)
         if "date" in self.context and random.random() < 0.4:  # a stranger who shares a birthday and a town
             item = replace(item, date=listed.date, region=listed.region)
@@ -356,7 +375,12 @@ def reference_jobs(
             entities = np.flatnonzero(
                 typeset == random.choices(classes.tolist(), (sizes[classes] ** 0.3).tolist())[0]
             )[:40_000]
-        names = _similar_names(index, entities, random.choice([30, 100, 300, 1000, 3000]), random)
+        names = _similar_names(
+            index,
+            entities,
+            random.choice([1000, 4000] if is_vocabulary else [30, 100, 300, 1000, 3000]),
+            random,
+        )
         reference, title = _Reference(random, names, is_vocabulary), f"jobs-{name}-{number}"
         gold: list[tuple[str, int, int, list[str]]] = []
         tasks = [_Table(reference, f"{title}-{table}").task(gold) for table in range(_TABLES_PER_REFERENCE)]
