@@ -63,7 +63,8 @@ def chunk(task: Task, number: int) -> Task:
 
 def _with_other_chunks(task: Task, first: Annotation, spread: Spread) -> Annotation:
     linked = {*first.columns.filter(kind="entity")["column"], *task.named_columns()}
-    settled = replace(task, constraints=replace(task.constraints, link=tuple(sorted(linked))))
+    constraints = replace(task.constraints, link=tuple(sorted(linked)))
+    settled = replace(task, constraints=constraints, only_cells=True)
     parts = [first, *spread(settled, range(1, chunk_count(task)))]
     merged = {
         name: pl.concat(getattr(part, name) for part in parts).sort("column", "row", maintain_order=True)

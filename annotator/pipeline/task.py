@@ -28,6 +28,7 @@ class Task:
     targets: Targets | None = None
     constraints: Constraints = field(default_factory=Constraints)
     is_header: bool = False  # the table is another table's header, written as one column
+    only_cells: bool = False  # a later chunk; the first has given the classes and relations
 
     def named_columns(self) -> set[int]:
         """The columns that are said to hold entities, whatever they look like."""

@@ -40,6 +40,10 @@ def annotate_columns(
     scored: ScoredCandidates, relations: Relations, model: Model, options: Options, cache: Path | None = None
 ) -> ColumnResults:
     structure = find_structure(scored, relations)
+    if all(task.only_cells for task in scored.scorer.batch.tasks):
+        ints, floats, bools = (np.empty(0, kind) for kind in (np.int64, np.float32, bool))
+        no_types = Types(ints, ints, floats, floats, floats, bools)
+        return ColumnResults(structure, no_types, PairProperties(ints, ints, ints, floats, bools, bools))
     types = find_types(scored, relations, structure.subject, model)
     properties = find_properties(scored, relations, types, structure.pairs, model)
     is_trained = any(name.startswith(ColumnClassifier.PREFIX) for name in model.arrays)

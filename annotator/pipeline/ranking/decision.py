@@ -11,6 +11,7 @@ from annotator.pipeline.ranking.model import Choice, Model
 from annotator.pipeline.settings import SETTINGS
 
 _THREE_FACTS, _FOUR_ROWS = np.log1p(2.3), np.log(3.5) / 3  # on the scales of their features
+_FAR = np.log10(1 + 120 / 4)  # 120 times the distance that is usual in the table
 _STRANGER = 0.25  # times the probability, which no default threshold then passes
 
 
@@ -84,15 +85,14 @@ def _settled_by_code(ranked: Choice) -> Bools:
 
 
 def _is_stranger(features: FeatureValues) -> Bools:
-    """Strangers share birthdays and towns, so an unlike name needs an identifier, or three facts.
-
-    And a code that many rows have is not an abbreviation for the entity of just one.
-    """
+    """What only an identifier can outweigh, however the weights were fitted."""
+    # Strangers share birthdays and towns, so an unlike name needs three facts.
     unlike = features["name.unlike"] & (features["agreement.matched"] < _THREE_FACTS)
     unlike &= features["repeat.duplicate_rows"] < 0.3
+    # A code that many rows have is not an abbreviation for the entity of just one.
     shared_code = (
         features["name.capitals"] & ~features["name.exact"] & (features["repeat.count"] > _FOUR_ROWS)
     )
-    return (unlike | (shared_code & (features["repeat.same_text"] < 0.2))) & (
-        features["agreement.identifier"] < 0.3
-    )
+    shared_code &= features["repeat.same_text"] < 0.2
+    far_away = features["distance.far"] > _FAR
+    return (unlike | shared_code | far_away) & (features["agreement.identifier"] < 0.3)
