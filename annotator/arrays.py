@@ -49,7 +49,7 @@ def pack(high: Ints, low: Ints) -> Ints:
     return np.bitwise_or(shifted, low, out=reused, dtype=np.int64, casting="unsafe")
 
 
-def unpack(keys: Any) -> tuple[Ints, Ints]:
+def unpack(keys: Ints) -> tuple[Ints, Ints]:
     return keys >> 32, keys & 0xFFFFFFFF
 
 
@@ -66,7 +66,7 @@ def distinct(keys: Ints) -> Ints:
 
 
 def sorting(keys: Ints) -> Ints:
-    """The stable order of non-negative keys. Plain sorts are vectorised, and so far faster than `argsort`."""
+    """The stable order of integer keys. Plain sorts are vectorised, and so far faster than `argsort`."""
     if keys.dtype == np.uint64:
         return keys.argsort()
     if len(keys) < _FEW_KEYS // 4:
@@ -74,9 +74,10 @@ def sorting(keys: Ints) -> Ints:
     if (keys[1:] >= keys[:-1]).all():
         return np.arange(len(keys))
     place_bits = len(keys).bit_length()
-    high_bits, low_bits = (int(part).bit_length() for part in unpack(np.int64(np.bitwise_or.reduce(keys))))
+    used = int(np.bitwise_or.reduce(keys))
+    high_bits, low_bits = (used >> 32).bit_length(), (used & 0xFFFFFFFF).bit_length()
     bits = high_bits + low_bits + place_bits
-    if bits > 63:
+    if bits > 63 or used < 0:
         return keys.argsort(kind="stable")
     numbered, low = unpack(keys.astype(np.int64, copy=False))
     numbered <<= low_bits

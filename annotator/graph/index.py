@@ -1,6 +1,6 @@
 """A graph as arrays over integer ids: all that the engine ever sees of one.
 
-Entities are numbered by falling popularity, and names by their most popular bearer, so that a list
+Entities are numbered by falling popularity, and names by their most popular entity, so that a list
 cut short keeps its likeliest members. Classes and properties have numbers of their own. What an overlay adds
 comes after all that.
 """
@@ -30,7 +30,7 @@ class ValueKind(IntEnum):
 
 @dataclass(frozen=True)
 class Postings(Ragged):
-    """For each name, who bears it: those who spell it out first, then by popularity."""
+    """For each name, the entities that have it: those that spell it out first, then by popularity."""
 
     entity: Ints
     form: Ints

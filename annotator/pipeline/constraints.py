@@ -1,4 +1,4 @@
-"""What is settled before any scoring, by the user or by identifiers, in the numbers of a batch and an index."""
+"""What the user or an identifier settles before any scoring, as ids in one batch and index."""
 
 from dataclasses import dataclass
 

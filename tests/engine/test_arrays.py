@@ -15,11 +15,8 @@ def draw(count, limit, seed=0):
 
 @pytest.mark.parametrize("limit", [5, 3000, 2**31])
 def test_sorting_is_stable(count, limit):
-    for keys in (
-        draw(count, limit),
-        pack(draw(count, 9, 1), draw(count, limit)),
-        np.sort(draw(count, limit)),
-    ):
+    plain = draw(count, limit)
+    for keys in (plain, np.sort(plain), pack(draw(count, 9, 1), plain), pack(plain, draw(count, 9, 1) - 1)):
         assert sorting(keys).tolist() == np.argsort(keys, kind="stable").tolist()
         values, places = factorize(keys)
         assert values.tolist() == sorted(set(keys.tolist()))

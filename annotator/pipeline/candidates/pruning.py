@@ -42,7 +42,7 @@ def prune(
     score = (by_name + bonus + 2.5 * matched).astype(np.float32)
     behind = wide.highest(score) - score
     long = batch.columns.height[batch.cells.column[wide.cell]] >= SETTINGS.long_column
-    outmatched = long & (wide.highest(matched * (behind == 0)) > matched + 0.7)
+    outmatched = long & (wide.highest(matched * (behind == 0)) > matched + SETTINGS.backed_lead)
     # The best by name stays, however many chance matches a rival has.
     is_given = wide.among(given)
     safe, is_label = (by_name >= wide.highest(by_name)) | is_given, quality == 1
