@@ -33,6 +33,10 @@ def as_utf8(data: bytes, encoding: str | None) -> Text:
         sample = b"".join(telling)  # only lines beyond ASCII tell code pages apart
     if not (name := encoding or _detect(sample)):
         raise AnnotatorError(BINARY)
+    if not encoding and name.lower().startswith("koi8"):  # its small letters are other code pages' capitals
+        raise AnnotatorError(
+            "is not UTF-8, and its letters fit several encodings; give its --encoding, such as cp1251"
+        )
     try:
         text = data.decode(name).removeprefix("\ufeff")
     except UnicodeError:

@@ -58,6 +58,17 @@ def test_a_guessed_encoding_is_told(names, encoding, above):
     assert read_bytes(text.encode(encoding), "t.csv", encoding=encoding)[0].notes == ()
 
 
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [(["КУРСК", "ТОМСК", "СМОЛЕНСК", "КОСТРОМА"], "cp1251"), (["ΑΘΗΝΑ", "ΠΑΤΡΑ", "ΛΑΡΙΣΑ"], "cp1253")],
+)
+def test_capitals_that_fit_several_encodings_are_not_garbled(names, encoding):
+    data = "\n".join(["name", *names]).encode(encoding)
+    with pytest.raises(AnnotatorError, match="several encodings; give its --encoding"):
+        read_bytes(data, "t.csv")
+    assert read_bytes(data, "t.csv", encoding=encoding)[0].column(0).to_list() == names
+
+
 def test_one_bad_byte_does_not_garble_the_other_rows():
     data = "city\nKöln\nMálaga\n".encode() + "Nîmes\n".encode("cp1252")
     with pytest.raises(AnnotatorError, match="UTF-8, except on line 4"):
