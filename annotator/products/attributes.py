@@ -27,6 +27,9 @@ UNITS: dict[str, tuple[str, float]] = {
 KINDS = sorted({kind for kind, _ in UNITS.values()})
 FACTS = [*KINDS, "colour"]
 COLOURS = "black white silver grey gray red blue green yellow pink purple orange brown gold beige"
+SECOND_HAND = (
+    r"\b(?:re-?(?:manufactured|furbished|furb|conditioned|certified|filled)|pre-?owned|second[ -]hand)\b"
+)
 
 _QUANTITY = rf"\b(\d{{1,6}}(?:[.,]\d{{1,2}})?)[ -]?({'|'.join(UNITS)})\b"
 _LANGUAGE_TAG = r'"@[a-zA-Z]{2}(?:-[a-zA-Z]{2})?\b|"Null"'  # left by crawlers that store RDF literals

@@ -7,7 +7,7 @@ import polars as pl
 from scipy import sparse
 
 from annotator.arrays import Bools, Floats, Ints, distinct, locate, pack, pick
-from annotator.products.attributes import FACTS, facts, part_numbers, plain
+from annotator.products.attributes import FACTS, SECOND_HAND, facts, part_numbers, plain
 from annotator.products.codes import Codes
 from annotator.products.columns import ColumnContent, ComparedColumn
 from annotator.products.compare import Features, agreement, unordered
@@ -49,6 +49,8 @@ class ComparedRecords:
             for place, (name, kind) in enumerate(kinds.items())
         ]
         self._facts = [terms(texts) for texts in facts(title).select(FACTS)]
+        self._second_hand = short.str.contains(SECOND_HAND).to_numpy()
+        self._new = ~self._second_hand & ~prose.str.contains(SECOND_HAND).to_numpy()
 
         owner, hashes = word_hashes(_word_keys(short + " " + prose))
         word = locate(self.words.hash, hashes)
@@ -108,6 +110,10 @@ class ComparedRecords:
         replaced = np.maximum(features["number_replaced"], features["words_replaced"])
         features["variant"] = replaced * (1 - features["code_found_whole"])
         return Comparison(features, left_over[0] + left_over[1])
+
+    def differ_in_condition(self, left: Ints, right: Ints) -> Bools:
+        """Whether one is sold as refurbished or the like, and the other nowhere says so."""
+        return (self._second_hand[left] & self._new[right]) | (self._second_hand[right] & self._new[left])
 
     def _holds(self, rows: Ints, words: Ints) -> np.ndarray:
         """Whether a record has the word anywhere."""

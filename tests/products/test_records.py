@@ -41,6 +41,13 @@ def test_another_number_or_word_in_the_same_place_is_another_product():
     assert link(left, right).pairs[:, :2].rows() == [("2", "2")]
 
 
+def test_a_rebuilt_article_is_not_the_new_one():
+    left = titled("Ferrow FD820X cordless drill", "Brisk BK4410 steel kettle, refurbished")
+    right = titled("Ferrow FD820X cordless drill (reconditioned)", "Refurbished Brisk BK4410 steel kettle")
+    assert link(left, right).pairs[:, :2].rows() == [("1", "1")]
+    assert groups(dedupe(titled(*left["title"], *right["title"]))) == [["0"], ["1", "3"], ["2"]]
+
+
 @pytest.mark.parametrize(
     ("column", "ours", "theirs"),
     [
