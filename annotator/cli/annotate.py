@@ -65,14 +65,17 @@ def run(arguments: argparse.Namespace) -> int:
     shown += [f"{more:,} more are in the report"] if more > 0 else []
     for line in (*(f"warning: {warning}" for warning in shown), *finished.problems):
         print(f"annotator: {line}", file=sys.stderr)
-    cells, linked = (
-        sum(getattr(entry, count) for entry in finished.entries) for count in ("cells", "linked")
+    cells, linked, terms = (
+        sum(getattr(entry, count) for entry in finished.entries) for count in ("cells", "linked", "terms")
     )
+    found = f"{linked:,} of {counted(cells, 'cell')} linked"
+    if terms and not cells:  # as with a glossary
+        found = f"{counted(terms, 'term')} found for columns"
     resumed = f" ({finished.resumed:,} kept from an earlier run)" if finished.resumed else ""
     problems = f", {counted(len(finished.problems), 'problem')}" if finished.problems else ""
     place = f"Results are in {arguments.out}" if finished.tables else "There are no new results"
     print(
-        f"{counted(len(finished.tables), 'table')}{resumed}, {linked:,} of {counted(cells, 'cell')} linked"
+        f"{counted(len(finished.tables), 'table')}{resumed}, {found}"
         f"{problems}, in {time.perf_counter() - start:.1f} s. {place}",
         *remarks(finished),
         sep="\n",

@@ -37,13 +37,14 @@ def render_report(
 ) -> str:
     """`summaries` is what `summarize` gives. An empty listing is left out."""
     messages = Listing("Problems", text_rows(["message"], ([line] for line in problems)))
+    # With a glossary, the answers are terms for columns, and there are no cells to link.
+    of_cells = bool(summaries["cells"].sum() or not summaries["types"].sum())
     parts = [
         *([_scores(gold)] if gold else []),
-        _coverage(summaries),
+        _coverage(summaries, of_cells),
         *([_listing(messages)] if problems else []),
         *map(_listing, gold.errors if gold else []),
-        _histogram(summaries),
-        _needy_tables(summaries),
+        *([_histogram(summaries), _needy_tables(summaries)] if of_cells else []),
         *(_listing(each) for each in listings if each.rows.height),
     ]
     # Not Jinja: importing it would take longer than a small run's annotating.
@@ -57,15 +58,18 @@ def text_rows(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> pl.DataF
     return pl.DataFrame(valid, dict.fromkeys(columns, pl.String), orient="row")
 
 
-def _coverage(summaries: pl.DataFrame) -> str:
+def _coverage(summaries: pl.DataFrame, of_cells: bool) -> str:
     total = summaries.select("cells", "linked", "doubtful", "types", "relations").sum().row(0, named=True)
-    figures = [
-        (f"{summaries.height:,}", "tables"),
+    cells = [
         (
             f"{total['linked'] / max(total['cells'], 1):.1%}",
             f"linked: {total['linked']:,} of {total['cells']:,} cells",
         ),
         (f"{total['doubtful']:,}", "doubtful cells"),
+    ]
+    figures = [
+        (f"{summaries.height:,}", "tables"),
+        *(cells if of_cells else []),
         (f"{total['types']:,}", "column types"),
         (f"{total['relations']:,}", "relations"),
     ]
