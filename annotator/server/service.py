@@ -17,6 +17,7 @@ from annotator.graph.interface import Sought
 from annotator.graph.opening import open_spec
 from annotator.graph.spec import GraphSpec
 from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.columns.terms import is_vocabulary
 from annotator.pipeline.ranking.model_file import load_model
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Options, Task
@@ -58,6 +59,11 @@ class Service:
     @cached_property
     def has_web_addresses(self) -> bool:
         return has_web_addresses(self.graph)
+
+    @cached_property
+    def has_vocabulary(self) -> bool:
+        """If so, a column can have a type without being linked."""
+        return self.graph.whole is not None and is_vocabulary(self.graph.whole)
 
     def locate(self, iris: Iterable[str]) -> tuple[Index, Ints]:
         """An index that describes these entities, and the number of each in it, or -1."""

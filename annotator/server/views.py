@@ -44,6 +44,7 @@ def overview(review: Review, tab: str) -> dict[str, Any]:
         "isRun": review.source.is_run,
         "isAheadOfRun": review.source.is_run and constraints != review.start.decided,
         "hasSiblings": review.start.has_siblings,
+        "hasVocabulary": review.service.has_vocabulary,
         "notice": review.start.notice,
         "reading": _reading(review),
         "height": table.height,

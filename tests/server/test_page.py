@@ -224,3 +224,19 @@ def test_a_column_without_links_shows_its_class_from_a_vocabulary(page, tmp_path
         expect(cell(page, -1, 0).locator(".chip")).to_contain_text("Hotel")
         inspect(page, -1, 1)
         expect(page.get_by_role("region", name="Type")).to_contain_text("http://example.org/Price")
+
+
+def test_a_glossary_term_is_set_for_a_column_without_links(page, tmp_path):
+    (glossary := tmp_path / "glossary.csv").write_text(
+        "term,definition\nShipping date,The day of dispatch.\nOrder quantity,How many were bought.\n"
+    )
+    with serving(glossary, tmp_path / "uploads", "--cache", tmp_path / "cache") as client:
+        choose_files(page, client, {"orders.csv": "shipping_date,zz\n2024-03-01,4\n2024-03-02,9\n"})
+        inspect(page, -1, 1)
+        page.get_by_label("Search classes").fill("quantity")
+        page.locator(".choice", has_text="Order quantity").click()
+        expect(cell(page, -1, 1)).to_contain_text("Order quantity")
+        settled(page)
+        expect(page.locator(".verdict:visible")).to_contain_text("read as values")
+        page.get_by_role("button", name="Withdraw").click()
+        expect(cell(page, -1, 1)).not_to_contain_text("Order quantity")

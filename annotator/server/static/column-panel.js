@@ -53,18 +53,18 @@ export class ColumnPanel {
       h("div.actions", {}, h("button", { onclick: toggle }, linked ? "Stop linking it" : "Link this column")),
       linked && h("p.remark", {}, "If you stop, its decisions are kept for when you link it again."),
     );
-    this.#drawType(column, linked, isNew);
+    this.#drawType(column, linked || overview.hasVocabulary, isNew);
     this.#drawRelations(column.column, isNew);
   }
 
-  #drawType(column, linked, isNew) {
+  #drawType(column, settable, isNew) {
     const action = column.decided
       ? h("button", { onclick: () => this.#setType(null) }, "Withdraw")
       : h("button", { onclick: () => this.#setType(column.type) }, "Accept");
-    fill(this.#type, column.type && answer(column, column.type, linked && action));
-    this.#typeSection.hidden = !linked && !column.type;
-    if (linked && (isNew || this.#classes.element.hidden)) this.#classes.reset();
-    this.#classes.element.hidden = !linked;
+    fill(this.#type, column.type && answer(column, column.type, settable && action));
+    this.#typeSection.hidden = !settable && !column.type;
+    if (settable && (isNew || this.#classes.element.hidden)) this.#classes.reset();
+    this.#classes.element.hidden = !settable;
   }
 
   #drawRelations(object, isNew) {

@@ -124,6 +124,6 @@ function tableLine(source, { table, cells, linked, doubtful, reviewed }) {
     h("a", { href: link({ source, table }) }, table),
     reviewed && h("span.chip.decided", {}, "has decisions"),
     doubtful > 0 && h("span.chip.doubtful", {}, `${number(doubtful)} doubtful`),
-    h("span.muted.figure", {}, `${percent(linked / (cells || 1))} of ${count(cells, "cell")} linked`),
+    h("span.muted.figure", {}, cells > 0 && `${percent(linked / cells)} of ${count(cells, "cell")} linked`),
   );
 }
