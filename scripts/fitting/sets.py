@@ -31,7 +31,7 @@ from scripts.fitting.reference_jobs import reference_jobs
 
 FOLDS = 4
 # How the names of sets that a program made begin, and what their cells count for beside real ones.
-GENERATED = {"synthetic": 0.6, "invented": 2.0, "generated": 0.35, "augmented": 0.6, "jobs": 2.0}
+GENERATED = {"synthetic": 0.6, "invented": 3.0, "generated": 0.35, "augmented": 0.6, "jobs": 2.0}
 # Other graphs: their fold, and what their cells count for. Graphs that overlap share a fold.
 _DOMAINS = {"ncbi-disease": (0, 1.0), "ukb-efo": (1, 3.0), "autofj": (2, 2.5), "esco": (3, 3.0)}
 _REFERENCES = {"cities": (0, 3.0), "phenotypes": (1, 2.0), "countries": (2, 2.0), "regions": (3, 4.0)}

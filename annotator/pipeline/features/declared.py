@@ -237,6 +237,7 @@ EXCUSED = (
 )
 # Known only once the candidates are ranked, and weighed in deciding whether the best is meant.
 DECISION = [
+    Feature("class.alien", AGAINST, "In a small graph, it shares no class with a column that has one."),
     Feature("rank.share", FOR, "If any candidate is meant, it is likely this one."),
     Feature("rank.odds", FOR, "The same, as the logarithm of its odds."),
     Feature("target.share", FOR, "It leads, for a target in a small graph, which likely has an answer."),

@@ -12,6 +12,7 @@ from annotator.pipeline.settings import SETTINGS
 
 _THREE_FACTS, _FOUR_ROWS = np.log1p(2.3), np.log(3.5) / 3  # on the scales of their features
 _FAR = np.log10(1 + 120 / 4)  # 120 times the distance that is usual in the table
+_RELIABLE = 0.8  # of the sure rows
 _STRANGER = 0.25  # times the probability, which no default threshold then passes
 
 
@@ -45,9 +46,14 @@ def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched
 
 def _of_the_rank(best: FeatureValues, share: Floats) -> FeatureValues:
     odds = np.log((share + 1e-3) / (1.001 - share)) / 4
+    small = 1 - best["popularity.graph_size"]
     # A target in a small graph likely has an answer, if only the nearest term.
-    asked = best["column.targeted"] * (1 - best["popularity.graph_size"])
+    asked = best["column.targeted"] * small
     return {
+        "class.alien": (best["class.best"] < 0.1)
+        * ~best["class.none"]
+        * np.minimum(2 * best["class.usual"], 1)
+        * small,
         "rank.share": share,
         "rank.odds": odds,
         "rank.share_if_linked": best["column.linked_alike"] * share,
@@ -95,4 +101,9 @@ def _is_stranger(features: FeatureValues) -> Bools:
     )
     shared_code &= features["repeat.same_text"] < 0.2
     far_away = features["distance.far"] > _FAR
-    return (unlike | shared_code | far_away) & (features["agreement.identifier"] < 0.3)
+    # In a curated graph, a town or a state on which the sure rows agree rules another one out.
+    contradicted = (np.maximum(features["clash.link"], features["clash.text"]) > _RELIABLE) & (
+        features["agreement"] == 0
+    )
+    contradicted &= (features["clash.complete"] > 0.7) & (features["popularity.graph_size"] < 0.5)
+    return (unlike | shared_code | far_away | contradicted) & (features["agreement.identifier"] < 0.3)
