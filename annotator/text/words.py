@@ -10,10 +10,14 @@ from annotator.arrays import Bools, Hashes, Ints, factorize, offsets_of
 from annotator.text.hashing import Letters, short
 
 LEGAL_FORM = (
-    r"(?:(?:and |(?:public )?limited (?:liability )?)?(?:co|company)|corp|corporation|inc|incorporated|ltd|ltda|limited|l ?l ?[cp]|plc|pty|pvt"
+    r"(?:(?:and |(?:public )?limited (?:liability )?)?(?:co|company)"
+    r"|corp|corporation|inc|incorporated|ltd|ltda|limited|l ?l ?[cp]|plc|pty|pvt"
     r"|gmbh|a ?g|kg|s ?a|sarl|s ?p ?a|s ?r ?l|b ?v|n ?v|oyj?|ab|aps|asa)"
 )
-NEGATION = r"\b(?:non|not|no|never|without|w o|except|excl|excluding|other than|outside|ohne|nicht|sans|sin|senza)(?: |$)"
+NEGATION = (
+    r"\b(?:non|not|no|never|without|w o|except|excl|excluding|other than|outside"
+    r"|ohne|nicht|sans|sin|senza)(?: |$)"
+)
 BELOW_SPECIES = r" (?:subsp|ssp|var|subvar|forma) "
 _FUNCTION_WORDS = (
     "the of and in on at to for with by or an de du des la le les del della di da do el los et en y "
@@ -91,7 +95,7 @@ class WordLists:
 
     @cached_property
     def value(self) -> Ints:
-        """Of a number in digits, Roman numerals or English, or a number that stands for a direction; else -1."""
+        """Of a number in digits, Roman numerals or English, or one that stands for a direction; else -1."""
         spelt = self.text.replace_strict(_VALUES, default=-1, return_dtype=pl.Int64)
         return self.text.str.head(18).cast(pl.Int64, strict=False).fill_null(spelt).to_numpy()
 

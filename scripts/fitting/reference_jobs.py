@@ -119,10 +119,10 @@ class _Reference:
             elif self.theme == "kinds" and random.random() < 0.15:  # as "Asthma, occupational"
                 yield label, synonyms
                 for _ in range(random.choice([1, 2, 5, 12])):
-                    yield (
-                        f"{label}, {random.choice([random.choice(names)[0].split()[-1], f'Type {random.randint(1, 9)}'])}",
-                        (),
+                    kind = random.choice(
+                        [random.choice(names)[0].split()[-1], f"Type {random.randint(1, 9)}"]
                     )
+                    yield f"{label}, {kind}", ()
             elif self.theme == "inverted" and random.random() < 0.4:  # as "Tanzania, United Republic of"
                 yield f"{label}, {random.choice(self.styles)} of", ()
             elif self.theme == "suffixed" and random.random() < 0.8:
@@ -213,7 +213,7 @@ class _Reference:
 
 
 class _Table:
-    """One author's table: what it shows beside the names, how it writes them, and how many the reference has."""
+    """One author's table: what it shows beside the names, how it writes them, and how many are listed."""
 
     def __init__(self, reference: _Reference, name: str) -> None:
         self.reference, self.name, self.random = reference, name, (random := reference.random)

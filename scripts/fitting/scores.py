@@ -74,7 +74,8 @@ def _print_guesses(name: str, tasks: list[pl.DataFrame], least: float) -> None:
     shown = "  ".join(f"{figure}={value:.4f}" for figure, value in each.mean().row(0, named=True).items())
     for floor in (0.9, 0.95):
         sure = cells.filter(confidence >= floor)["right"].to_numpy()
-        shown += f"  from {floor}: {len(sure) / len(cells):.2f} of cells, {np.mean(sure) if len(sure) else np.nan:.3f} right"
+        right_share = np.mean(sure) if len(sure) else np.nan
+        shown += f"  from {floor}: {len(sure) / len(cells):.2f} of cells, {right_share:.3f} right"
     print(f"{name:36} {shown}")
 
 

@@ -97,7 +97,7 @@ def _untargeted(task: Task) -> Task:
 
 
 def other_batches(shared: Path, slices: Sequence[LocalGraph], cache: Path | None) -> Iterator[TrainingBatch]:
-    """Published sets on whole graphs, real master lists, and jobs made up from these graphs and the slices."""
+    """Published sets on whole graphs, real master lists, and jobs made from these and the slices."""
     for name, (fold, weight) in _DOMAINS.items():
         folders = sorted(graph.parent for graph in (shared / "domains" / name).glob("**/graph.nt.bz2"))
         for folder in folders:

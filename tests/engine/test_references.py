@@ -22,7 +22,8 @@ def towns():
         things(
             "Town",
             *(
-                f't{n}|{name}|:state "{state_of(n)}"|skos:notation "TW-{n:04}"|:founded "{1700 + n}-03-09"^^xsd:date'
+                f't{n}|{name}|:state "{state_of(n)}"|skos:notation "TW-{n:04}"'
+                f'|:founded "{1700 + n}-03-09"^^xsd:date'
                 f"|:latitude {40 + n / 10}|:longitude {n % 17 * 2.5}"
                 for n, name in enumerate(NAMES[:200])
             ),
