@@ -101,7 +101,7 @@ def _terms(records: ComparedRecords, left: Ints, right: Ints) -> Sparse:
     for rows in batches(len(left) or 1):
         one, other = left[rows], right[rows]
         compared = records.compare(one, other)
-        dense = [np.ones(len(one)), *(compared.features[name] for name in GENERAL_FEATURES)]
+        dense: list[np.ndarray] = [np.ones(len(one)), *(compared.features[name] for name in GENERAL_FEATURES)]
         dense.append(records.differ_in_condition(one, other))
         for column in records.columns:
             dense.append(column.levels(one, other)[:, None] == np.arange(1, len(ASSUMED_ODDS[column.kind])))
