@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-Ints: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[Any]
+Ints: TypeAlias = NDArray[np.integer]
+Floats: TypeAlias = NDArray[np.floating]
+Numbers: TypeAlias = NDArray[np.integer | np.floating | np.bool_]
 Bools: TypeAlias = NDArray[np.bool_]
 Hashes: TypeAlias = NDArray[np.uint64]
+_Key = TypeVar("_Key", bound=np.integer)
 
 _CACHED_ITEMS = 1 << 15  # a few arrays of this length stay in the processor's cache
 _FEW_KEYS = 2000  # for so few, the plainest method is the quickest
@@ -42,7 +44,7 @@ def offsets_of(groups: Ints, count: int) -> Ints:
     return np.concatenate([[0], np.cumsum(np.bincount(groups, minlength=count))])
 
 
-def pack(high: Ints, low: Ints) -> Ints:
+def pack(high: Ints | Bools, low: Ints) -> Ints:
     """One sortable key from two non-negative numbers, below 2**31 and 2**32."""
     shifted = np.left_shift(high, 32, dtype=np.int64, casting="unsafe")
     reused = shifted if shifted.shape == low.shape and shifted.ndim else None
@@ -60,7 +62,7 @@ def firsts(ordered: Ints) -> Bools:
     return marks
 
 
-def distinct(keys: Ints) -> Ints:
+def distinct(keys: NDArray[_Key]) -> NDArray[_Key]:
     ordered = np.sort(keys)
     return ordered.compress(firsts(ordered))
 
@@ -89,7 +91,7 @@ def sorting(keys: Ints) -> Ints:
     return numbered & np.int64((1 << place_bits) - 1)
 
 
-def factorize(keys: Ints) -> tuple[Ints, Ints]:
+def factorize(keys: NDArray[_Key]) -> tuple[NDArray[_Key], Ints]:
     """The sorted distinct keys, and each key's place among them."""
     order = sorting(keys)
     ordered = keys.take(order)
@@ -142,18 +144,18 @@ def join(ordered: Ints, keys: Ints) -> tuple[Ints, Ints]:
     return spread(pick(starts, run), pick(np.diff(starts, append=len(ordered)), run))
 
 
-def sums(groups: Ints, values: NDArray[Any], count: int) -> Floats:
+def sums(groups: Ints, values: Numbers, count: int) -> Floats:
     return np.bincount(groups, values, count).astype(np.float32)
 
 
-def maxima(groups: Ints, values: Floats, count: int) -> Floats:
+def maxima(groups: Ints, values: Numbers, count: int) -> Floats:
     """The largest value of each group, and at least 0."""
     largest = np.zeros(count, np.float32)
     np.maximum.at(largest, groups, values.astype(np.float32, copy=False))
     return largest
 
 
-def ranked(groups: Ints, scores: Floats) -> Ints:
+def ranked(groups: Ints, scores: Numbers) -> Ints:
     """The order by group, then falling score. Ties keep their order, so results never depend on the batch."""
     bits = scores.astype(np.float32).view(np.int32)
     falling = (bits ^ (~bits >> 31 & 0x7FFFFFFF)).view(np.uint32)
@@ -166,7 +168,7 @@ def ranks(ordered_groups: Ints) -> Ints:
     return places - np.maximum.accumulate(places * firsts(ordered_groups))
 
 
-def top(groups: Ints, scores: Floats, limit: int | Ints) -> Ints:
+def top(groups: Ints, scores: Numbers, limit: int | Ints) -> Ints:
     """The places of each group's best members, best first. An array gives a limit for each group."""
     order = ranked(groups, scores)
     ordered = groups.take(order)

@@ -18,7 +18,7 @@ def match_weights(agreeing: Floats, differing: Floats, chance: Floats) -> tuple[
     return np.log(reliability / chance), np.log((1 - chance) / (1 - reliability))
 
 
-def share_of_matches(probability: Floats, group: Ints, sizes: Floats, assumed: float) -> Floats:
+def share_of_matches(probability: Floats, group: Ints, sizes: Ints | Floats, assumed: float) -> Floats:
     """For each group, the share of its records that have a match, by expectation maximisation.
 
     The probabilities were computed as if that share were `assumed`. Records without one have no match.

@@ -12,8 +12,9 @@ from itertools import combinations, product
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from annotator.arrays import Bools, Floats, Hashes, Ints
+from annotator.arrays import Bools, Hashes, Ints
 from annotator.text.hashing import Letters, mix
 
 Probes: TypeAlias = tuple[Ints, Hashes]  # the number of a string, and a hash for it
@@ -41,7 +42,7 @@ def word_probes(keys: Letters) -> Probes:
 def near_probes(squeezed: Letters, edits: int = 0) -> Probes:
     """What a name has in common with its misspellings: filed with no `edits`, sought with one or two."""
     long = np.flatnonzero(squeezed.lengths >= 4)
-    found = [
+    found: list[Probes] = [
         (long, mix(squeezed.skeletons().hashes()[long], _Salt.SOUND)),
         (long, mix(squeezed.anagrams()[long], _Salt.ANAGRAM)),
     ]
@@ -81,7 +82,7 @@ def _shifts(intact: tuple[int, ...], segments: int, growth: int) -> set[tuple[in
     }
 
 
-def value_probes(properties: Ints, is_text: Bools, keys: Ints, values: Floats) -> Hashes:
+def value_probes(properties: Ints, is_text: Bools, keys: Ints, values: ArrayLike) -> Hashes:
     """One hash for a property together with a text's key, or with a number or date."""
     bits = np.asarray(values, np.float64).view(np.uint64)
     return mix(np.where(is_text, keys.astype(np.uint64), bits ^ (bits >> np.uint64(32))), properties + 1)

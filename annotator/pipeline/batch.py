@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from annotator.arrays import Bools, Floats, Ints, factorize, firsts, locate, pack, spread, unpack
 from annotator.pipeline.settings import SETTINGS
@@ -183,7 +185,7 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
     looked_up[len(own_column) :] = (years == 0) & (asides != "").to_numpy()[aside_id]
     mention, mentions = _mentions(texts, text_id, column, looked_up)
 
-    def padded(values: Floats, filler: float) -> Floats:
+    def padded(values: NDArray[Any], filler: float) -> NDArray[Any]:
         return np.concatenate([values, np.full(len(source_cell), filler, values.dtype)])
 
     cells = Cells(

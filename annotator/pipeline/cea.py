@@ -67,7 +67,7 @@ def _first_search(batch: Batch, lookup: Lookup, constraints: ResolvedConstraints
 
 def _given(batch: Batch, index: Index, constraints: ResolvedConstraints, options: Options) -> CellEntities:
     """The entities that the user has chosen or a code identifies, and those from the user's generators."""
-    found = [np.empty(0, np.int64)]
+    found: list[Ints] = [np.empty(0, np.int64)]
     for generate in options.generators:
         mention, entity = map(np.asarray, generate(batch.mentions.text, index))
         found.append(pack(mention[entity >= 0], entity[entity >= 0]))

@@ -56,7 +56,7 @@ def rivals(
         _of_names(scored, shown),
         _of_rows(scored, relations, shown),
         _of_classes(scored, shown),
-        decisive_features(scored, shown),
+        decisive_features(scored, shown[~scored.scorer.constraints.identified[candidates.cell[shown]]]),
     ):
         for candidate, sentence in source:
             sentences[candidate].append(sentence)

@@ -125,7 +125,7 @@ class _Names:
         self._signature = squeezed.signatures()
         probes = zip(whole_probes(squeezed), near_probes(squeezed), word_probes(letters), strict=True)
         name, hashes = map(np.concatenate, probes)
-        self._probes = HashTable(HashTable.encode(hashes, name))
+        self._probes = HashTable(HashTable.encode(hashes.astype(np.uint64, copy=False), name))
         self._values = WeakKeyDictionary[CandidatePairs, pl.DataFrame]()
 
     def like(self, keys: pl.Series) -> pl.DataFrame:
@@ -134,7 +134,7 @@ class _Names:
         squeezed = letters.squeezed()
         probes = zip(whole_probes(squeezed), near_probes(squeezed, 2), word_probes(letters), strict=True)
         owner, hashes = map(np.concatenate, probes)
-        probe, name = self._probes.find(hashes, _PER_PROBE)
+        probe, name = self._probes.find(hashes.astype(np.uint64, copy=False), _PER_PROBE)
         sought, name = unpack(distinct(pack(owner[probe], name)))
         score = likeness(self._signature[name], squeezed.signatures()[sought])
         score += (keys.gather(sought) == self._names["key"].gather(name)).to_numpy()

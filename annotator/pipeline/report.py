@@ -1,6 +1,7 @@
 """From a batch's arrays to one annotation for each table."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -20,6 +21,7 @@ from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.pipeline.settings import SETTINGS
 from annotator.pipeline.task import Options
+from annotator.text.names import Form
 
 
 def report(
@@ -60,7 +62,7 @@ def report(
         of_cells(contenders[1], contenders[0], RIVALS),
     )
     return [
-        Annotation(task.table, *frames, broader=terms)
+        replace(Annotation(task.table, *frames), broader=terms)
         for task, terms, *frames in zip(batch.tasks, of_cells(broader, narrower, CELLS), *parts, strict=True)
     ]
 
@@ -110,6 +112,8 @@ def _broader(scored: ScoredCandidates, unlinked: Ints) -> tuple[Ints, pl.DataFra
     found = np.flatnonzero(
         within & (features["words.cell_covered"] > 0.3) & (features["words.left_out"] < 0.5)
     )
+    hits = candidates.hits[candidates.hit[found]]
+    found = found[(hits.form == Form.LABEL) | (index.names.key.counts(hits.name) > 5)]  # no acronyms
     found = found[locate(unlinked, candidates.cell[found]) >= 0]
     # Only a kind of thing is broader than another; "Smith" is not broader than "Mary Smith".
     owner, place = index.outgoing.of(candidates.entity[found], SETTINGS.sampled_facts)

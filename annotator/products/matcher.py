@@ -50,7 +50,9 @@ class Calibration:
     @classmethod
     def fit(cls, scores: Floats, labels: Ints) -> "Calibration":
         terms = sparse.csr_matrix(np.column_stack([scores, np.ones(len(scores))]))
-        steeper, offset = fit_logistic(terms, labels, np.ones(len(labels)), np.array([10, 1]), scores)
+        steeper, offset = fit_logistic(
+            terms, labels.astype(np.float64), np.ones(len(labels)), np.array([10, 1]), scores
+        )
         found = labels[np.argsort(-scores)].cumsum()
         best = (2 * found / (np.arange(1, len(labels) + 1) + labels.sum())).max()
         # F1 peaks at half of its best value (Lipton et al., 2014), which is steadier than the peak itself.

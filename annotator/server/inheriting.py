@@ -12,10 +12,12 @@ from annotator.results.decisions.kinds import Decision, TextRule
 from annotator.tables.table import Table
 
 if TYPE_CHECKING:
-    from annotator.server.sources import Source
+    from annotator.server.sources import ReviewSource
 
 
-def inherited(name: str, tables: Sequence[Table], uploads: Sequence["Source"], graph: Graph) -> Decisions:
+def inherited(
+    name: str, tables: Sequence[Table], uploads: Sequence["ReviewSource"], graph: Graph
+) -> Decisions:
     """All decisions of the file's last version, and for each other column those of the last upload with it.
 
     That one has in turn inherited from those before it, less what was withdrawn there.

@@ -20,7 +20,7 @@ from annotator.server.limits import check_size
 from annotator.server.marks import counts, marked
 from annotator.server.review import Review, Start
 from annotator.server.service import Service
-from annotator.server.sources import NotFound, Source, Sources
+from annotator.server.sources import NotFound, ReviewSource, Sources
 
 _OPEN_TABLES = 6
 _LOCKS = 16
@@ -44,7 +44,7 @@ class OpenReviews:
         self.sources.remove(self.sources.find(id))
         self._open.cache_clear()
 
-    def update(self, source: Source) -> dict[str, Any]:
+    def update(self, source: ReviewSource) -> dict[str, Any]:
         """Write a run's files again, with its decisions."""
         if not source.is_run:
             raise AnnotatorError(f"{source.name}: is an upload, and has no files to update")
@@ -55,7 +55,7 @@ class OpenReviews:
         run = rerun(source.folder, self.service.spec)
         return {"changes": run.changes, "problems": run.problems}
 
-    def contents(self, source: Source) -> dict[str, Any]:
+    def contents(self, source: ReviewSource) -> dict[str, Any]:
         """A source's tables as its decisions leave them, those most in need of review first."""
         decisions = source.decisions()
         reviewed = {each.layout.name for each in decisions.all}
@@ -81,18 +81,18 @@ class OpenReviews:
         listed = [{**table, "reviewed": table["table"] in reviewed} for table in tables if "cells" in table]
         return {"tables": sorted(listed, key=lambda table: -table["doubtful"]), "problems": problems}
 
-    def _counted(self, source: Source, table: str, last_decided: int) -> dict[str, int]:
+    def _counted(self, source: ReviewSource, table: str, last_decided: int) -> dict[str, int]:
         review = self.review(source.id, table)
         return counts(marked(review, review.catch_up()[1]))
 
-    def _opened(self, source: Source, name: str) -> Review:
+    def _opened(self, source: ReviewSource, name: str) -> Review:
         find = _in_run if source.is_run else _in_upload
         if start := find(source, name, self.service):
             return Review(self.service, start)
         raise NotFound(f"{source.name}: holds no table {name!r}")
 
 
-def _in_run(source: Source, name: str, service: Service) -> Start | None:
+def _in_run(source: ReviewSource, name: str, service: Service) -> Start | None:
     run = open_run(source.folder)
     if name not in run.tables:
         return None
@@ -113,7 +113,7 @@ def _in_run(source: Source, name: str, service: Service) -> Start | None:
     )
 
 
-def _in_upload(source: Source, name: str, service: Service) -> Start | None:
+def _in_upload(source: ReviewSource, name: str, service: Service) -> Start | None:
     tables = {table.name: table for table in source.uploaded_tables()}
     if (table := tables.get(name)) is None:
         return None

@@ -16,7 +16,7 @@ from annotator.results.decisions.kinds import Decision
 from annotator.semtab.formats import Format
 from annotator.server.ranking import Ranker, State
 from annotator.server.service import Service
-from annotator.server.sources import WRITING, Source
+from annotator.server.sources import WRITING, ReviewSource
 from annotator.tables.table import Table
 
 RIVALS = 6
@@ -37,7 +37,7 @@ class Edit(NamedTuple):
 class Start:
     """Where a review starts from."""
 
-    source: Source
+    source: ReviewSource
     found: Table | Annotation  # an uploaded table, or what a run found
     format: Format  # of its submissions
     has_siblings: bool

@@ -35,7 +35,7 @@ class NotFound(AnnotatorError):
 
 
 @dataclass(frozen=True)
-class Source:
+class ReviewSource:
     id: str
     name: str
     folder: Path
@@ -73,20 +73,20 @@ class Sources:
             raise AnnotatorError(f"{runs}: no such folder")
         self._uploads, self._runs = uploads, runs and runs.resolve()
 
-    def all(self) -> list[Source]:
+    def all(self) -> list[ReviewSource]:
         """The newest first."""
         return sorted([*self.uploads(), *self._finished_runs()], key=lambda source: -source.written)
 
-    def uploads(self) -> list[Source]:
+    def uploads(self) -> list[ReviewSource]:
         return [*filter(None, (self._upload(each.parent) for each in self._uploads.glob(f"[!.]*/{UPLOAD}")))]
 
-    def find(self, id: str) -> Source:
+    def find(self, id: str) -> ReviewSource:
         upload = self._upload(self._uploads / id) if re.fullmatch("[0-9a-f]{24}", id) else None
         if source := upload or next((run for run in self._finished_runs() if run.id == id), None):
             return source
         raise NotFound("there is no such upload or run")
 
-    def add(self, content: bytes, filename: str, reading: Reading, graph: Graph) -> Source:
+    def add(self, content: bytes, filename: str, reading: Reading, graph: Graph) -> ReviewSource:
         """The same file again is the same source. A new one inherits the decisions that bear on it."""
         name = re.split(r"[/\\]", filename)[-1][-200:] or "table"
         folder = self._uploads / _hash(name.encode(errors="replace") + b"\0" + content)
@@ -104,21 +104,21 @@ class Sources:
                         save_decisions(decisions, scratch / DECISIONS)
         return self.find(folder.name)
 
-    def read_again(self, source: Source, reading: Reading) -> None:
+    def read_again(self, source: ReviewSource, reading: Reading) -> None:
         if source.is_run:
             raise AnnotatorError(f"{source.name}: is a run; annotate again to read its files otherwise")
         tables = replace(source, reading=reading).uploaded_tables()
         with WRITING:
             _record(source.folder, source.name, reading, tables)
 
-    def remove(self, source: Source) -> None:
+    def remove(self, source: ReviewSource) -> None:
         if source.is_run:
             raise AnnotatorError(f"{source.name}: is a run; only uploads can be removed here")
         with WRITING:
             shutil.rmtree(source.folder)
         _tables.cache_clear()
 
-    def _upload(self, folder: Path) -> Source | None:
+    def _upload(self, folder: Path) -> ReviewSource | None:
         """None if it is gone, damaged, or of a later format."""
         try:
             record, written = json.loads((folder / UPLOAD).read_bytes()), (folder / UPLOAD).stat().st_mtime
@@ -127,11 +127,11 @@ class Sources:
             elif record["format"] != FORMAT:
                 return None
             reading, columns = Reading(**record["reading"]), frozenset(record["columns"])
-            return Source(folder.name, record["name"], folder, False, written, reading, columns)
+            return ReviewSource(folder.name, record["name"], folder, False, written, reading, columns)
         except (FileNotFoundError, ValueError, KeyError, TypeError, AnnotatorError):
             return None
 
-    def _finished_runs(self) -> list[Source]:
+    def _finished_runs(self) -> list[ReviewSource]:
         if not self._runs:
             return []
         runs = []
@@ -139,7 +139,7 @@ class Sources:
             for record in self._runs.glob(pattern):
                 folder = record.parent.parent
                 name = folder.name if folder == self._runs else folder.relative_to(self._runs).as_posix()
-                runs.append(Source(_hash(bytes(folder)), name, folder, True, record.stat().st_mtime))
+                runs.append(ReviewSource(_hash(bytes(folder)), name, folder, True, record.stat().st_mtime))
         return runs
 
 

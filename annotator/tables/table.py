@@ -34,7 +34,7 @@ class Table:
     name: str
     header: list[str]  # one for each column, "" where there is none
     cells: pl.Series  # text as the user wrote it, column after column; "" where empty, never null
-    rows: NDArray[np.int64]  # for each data row, its number in the user's file, counted from 0
+    rows: NDArray[np.integer]  # for each data row, its number in the user's file, counted from 0
     header_row: int | None = 0
     origin: Origin | None = None  # None for DataFrames, Parquet and JSON
     notes: tuple[str, ...] = ()  # for the user: what was guessed or left out in reading it

@@ -48,6 +48,7 @@ class Examples:
     def label(self, step: str, choice: Choice) -> tuple[Bools, Bools, Ints]:
         """For each option: whether its group has gold, whether it is right, and the number of its table."""
         batch = choice.batch
+        second: Ints
         if step == "type":
             column, second = choice.about, np.zeros(len(choice.about), np.int64)
         elif step == "property":

@@ -83,12 +83,11 @@ def _print_benchmark(examples: Examples, annotations: Sequence[Annotation]) -> p
     """Returns the confidence and credit of the set's links."""
     types = pl.col("types").list.join(" ") if examples.gold.rules.class_sets else pl.col("type")
     tasks = {"cells": pl.col("entity"), "columns": types, "relations": pl.col("property")}
-    answers = Submission(
-        *(
-            _gathered(annotations, part).with_columns(answer=answer).filter(pl.col("answer") != "")
-            for part, answer in tasks.items()
-        )
+    cea, cta, cpa = (
+        _gathered(annotations, part).with_columns(answer=answer).filter(pl.col("answer") != "")
+        for part, answer in tasks.items()
     )
+    answers = Submission(cea, cta, cpa)
     marks = mark_tasks(answers, examples.gold, True)
     assert answers.cea is not None
     links = answers.cea.join(marks["cea"], on=_KEYS).filter(pl.col("given") > 0)

@@ -130,3 +130,16 @@ def test_a_name_in_two_columns_links_in_either_order(surname_first):
     )
     rows = [pair[::-1] if surname_first else pair for pair in people]
     assert links(graph, table("a,b", rows), column=int(not surname_first)) == [f"p{n}" for n in range(240)]
+
+
+def test_states_beside_towns_are_not_linked_to_towns(towns):
+    near = [name[:2].upper() for name in NAMES[:200:20]]  # each begins some town's name
+    rows = [(NAMES[n], state_of(n)) for n in range(1, 6)] + list(zip(NAMES[300:], near, strict=False))
+    assert annotated(towns, table("town,province", rows)).cells["column"].unique().to_list() == [0]
+    assert not any(links(towns, table("code", [[code] for code in near])))
+
+
+def test_a_column_headed_like_an_attribute_holds_values(towns):
+    rows = [(NAMES[n], NAMES[50]) for n in range(1, 6)]
+    assert set(annotated(towns, table("town,state", rows)).cells["column"]) == {0}
+    assert set(annotated(towns, table("town,twinned", rows)).cells["column"]) == {0, 1}

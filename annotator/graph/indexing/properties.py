@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from annotator.arrays import Bools, Floats, Ints, distinct, factorize, firsts, pack, unpack
+from annotator.arrays import Bools, Floats, Ints, Numbers, distinct, factorize, firsts, pack, unpack
 from annotator.graph.index import ValueKind
 from annotator.graph.indexing.axioms import places_among, write_equivalents
 from annotator.graph.indexing.classes import NumberedClasses
@@ -187,7 +187,7 @@ def _pairs(entities: Ints, properties: Ints) -> pl.DataFrame:
     return pl.DataFrame({"entity": entities[new], "property": properties[new]})
 
 
-def _tally(owners: Ints, properties: Ints, counts: Ints) -> pl.DataFrame:
+def _tally(owners: Ints, properties: Ints, counts: Numbers) -> pl.DataFrame:
     """The sum for each distinct pair, in order."""
     pairs, places = factorize(pack(owners, properties))
     columns = (*unpack(pairs), np.bincount(places, counts, len(pairs)))

@@ -19,6 +19,7 @@ from annotator.text.names import Form
 _CODE = r"^(?:\S*\d\S*|\S{1,3}|[^\s\p{Ll}]+|\S+[:/_]\S+|\p{Lu}{1,5} \d[\d ]*)$"
 _MOST_PROPERTIES = 1000
 _BY_IRI = 0  # in place of a property; that number is the qualifier's, which holds no text
+_FEW_PROPERTIES = 64
 _NAMESPACES = 6
 _LEAST_SHARE = 0.55  # of the codes that would not match by chance
 _SPARSE = 0.002  # codes that fill so little of their possible range never match by chance
@@ -41,7 +42,7 @@ def identify(batch: Batch, index: Index) -> tuple[Batch, Identified]:
     coded = texts.str.contains(_CODE).to_numpy() & ~texts.str.contains(r"^-?\d+[.,]\d+$").to_numpy()
     coded &= sums(owner, coded, len(open_))[owner] > 0.7 * np.bincount(owner, minlength=len(open_))[owner]
     plain_number = np.isin(columns.kind, [ColumnKind.NUMBER, ColumnKind.DATE])[cells.column[sample]]
-    sample = sample[coded & ~(plain_number & (_text_properties(index).size > 64))]
+    sample = sample[coded & ~(plain_number & (_text_properties(index).size > _FEW_PROPERTIES))]
     if not len(sample):
         return batch, found
 
@@ -138,6 +139,10 @@ def _joins(
     needed = np.where(is_headed, np.minimum(needed, 0.3), np.minimum(needed, 0.9))
     # Any column of counts or years matches ids that run from 1.
     telling = is_headed | ~is_numeric | ((density < 0.05) & (room >= 5) & (matched >= 3))
+    # Among the many kinds of code in a large graph, some kind holds any few short ones.
+    telling &= (
+        is_headed | (density < _SPARSE) | (matched >= 8) | (len(_text_properties(index)) <= _FEW_PROPERTIES)
+    )
     # Words in capitals that are the entities' names are linked as names.
     named = sums(trial, _is_label(index, keys, entity), count)
     return matched * (telling & (matched >= needed * codes) & (matched > 4 * shared) & (2 * named < matched))

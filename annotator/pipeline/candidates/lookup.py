@@ -57,12 +57,9 @@ class Hits(Records):
 
     @classmethod
     def none(cls) -> "Hits":
-        return cls(
-            *[np.empty(0, np.int64)] * 4,
-            np.empty(0, np.uint8),
-            np.empty(0, np.int32),
-            *[np.empty(0, np.float32)] * 4,
-        )
+        ids, scores = np.empty(0, np.int64), np.empty(0, np.float32)
+        form, edits = np.empty(0, np.uint8), np.empty(0, np.int32)
+        return cls(ids, ids, ids, ids, form, edits, scores, scores, scores, scores)
 
     def best(self) -> "Hits":
         """One hit for each mention and entity, in that order."""

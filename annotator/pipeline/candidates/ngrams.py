@@ -51,7 +51,8 @@ class Grams:
         after = np.roll(code * ~texts.starts_string, -1)
         gram = (before * len(_ALPHABET) + code) * len(_ALPHABET) + after
         # Keys of 32 bits sort twice as fast.
-        keys = texts.owner.astype(np.uint32 if len(texts) <= 1 << 16 else np.int64) << 16 | gram
+        owner: Ints = texts.owner.astype(np.uint32 if len(texts) <= 1 << 16 else np.int64)
+        keys = owner << 16 | gram
         keys = distinct(keys.compress(code > 0)).astype(np.int64)
         owner = keys >> 16
         return cls(owner, keys & 0xFFFF, offsets_of(owner, len(texts)))

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Ints, maxima, pack, sums, top
+from annotator.arrays import Bools, Ints, maxima, pack, sums, top
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.settings import SETTINGS
@@ -56,7 +56,7 @@ def _entities_named(index: Index, keys: pl.Series) -> tuple[Ints, Ints]:
     return key[real][owner[spelt]], postings.entity[place[spelt]].astype(np.int64)
 
 
-def _joined(batch: Batch, first: Ints, last: Ints, is_genus: Ints) -> Batch:
+def _joined(batch: Batch, first: Ints, last: Ints, is_genus: Bools) -> Batch:
     columns = batch.columns
     asked = np.zeros(len(columns), bool)
     for number in np.unique(columns.table[first]).tolist():

@@ -35,7 +35,7 @@ class ColumnVectors:
         parts = []
         for view, column, token in column_tokens(texts):
             place = locate(tokens, token)
-            value = pick(rarity, place, np.median(rarity)).astype(np.float32)
+            value = pick(rarity, place, float(np.median(rarity))).astype(np.float32)
             value *= np.sqrt(tuning.VIEW_WEIGHTS[view] / np.bincount(column, value**2)[column])
             parts.append((column[place >= 0], place[place >= 0], value[place >= 0]))
         column, token, value = map(np.concatenate, zip(*parts, strict=True))

@@ -12,6 +12,7 @@ from annotator.arrays import (
     Bools,
     Floats,
     Ints,
+    Numbers,
     distinct,
     factorize,
     firsts,
@@ -148,11 +149,11 @@ class _Options:
             ancestors.distance[at[keep]].astype(np.float32),
         )
 
-    def below(self, values: Floats) -> Floats:
+    def below(self, values: Numbers) -> Floats:
         """For each option, the largest value among its subclasses."""
         return maxima(self.upper, values[self.lower], len(self.keys))
 
-    def above(self, values: Floats) -> Floats:
+    def above(self, values: Numbers) -> Floats:
         return maxima(self.lower, values[self.upper], len(self.keys))
 
     def with_probability(self, probability: Floats) -> Types:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, locate, maxima, pack, pick, sums, unpack
+from annotator.arrays import Floats, Numbers, locate, maxima, pack, pick, sums, unpack
 from annotator.encoder import load_encoder
 from annotator.graph.vocabulary import profiles
 from annotator.pipeline.columns import tuning
@@ -129,7 +129,11 @@ class _WithoutLinks:
             named = self._matcher.classes(
                 np.flatnonzero(open_), structure.subject & self._has_properties, domains
             )
-        scores = _mixed(scores, trust, named, 1 - trust)
+        # A column of an ontology's terms is no instance of the term that its header is like.
+        of_terms = (
+            structure.linked & untargeted[columns.table] & (self._is_vocabulary and not self._has_properties)
+        )
+        scores = _mixed(scores, trust, named, (1 - trust) * ~of_terms)
         if classifier and wanted.any():
             own = np.flatnonzero(~columns.hidden & np.isin(columns.table, columns.table[wanted]))
             learnt = classifier.probabilities(self._texts, self._index, self._model.encoder, own, None)
@@ -152,10 +156,10 @@ class _WithoutLinks:
         )
 
 
-def _mixed(one: Scores, weight: Floats | Bools, other: Scores, other_weight: Floats) -> Scores:
+def _mixed(one: Scores, weight: Numbers, other: Scores, other_weight: Numbers) -> Scores:
     """The weights are by owner."""
     owner, term = unpack(np.concatenate([one.keys, other.keys]))
-    weights = np.concatenate([weight[owner[: len(one.keys)]], other_weight[owner[len(one.keys) :]]])
+    weights: Floats = np.concatenate([weight[owner[: len(one.keys)]], other_weight[owner[len(one.keys) :]]])
     return Scores.summed(owner, term, np.concatenate([one.value, other.value]) * weights)
 
 

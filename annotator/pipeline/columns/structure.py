@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from annotator.arrays import Bools, Ints, distinct, locate, maxima, pack, pick, sums, top, unpack
-from annotator.graph.index import QUALIFIER
+from annotator.graph.index import QUALIFIER, ValueKind
 from annotator.pipeline.columns import tuning
 from annotator.pipeline.columns.labels import header_words
 from annotator.pipeline.columns.terms import declares_properties, is_vocabulary
+from annotator.pipeline.features.contradiction import properties_by_label
 from annotator.pipeline.features.facts import same_property
 from annotator.pipeline.features.prior import graph_size
 from annotator.pipeline.features.row import Relations
@@ -37,8 +38,8 @@ def find_structure(scored: ScoredCandidates, relations: Relations) -> Structure:
 
     filled = sums(cells.column, cells.filled, count)
     found = sums(cells.column[candidates.cell], scored.probability, count) / np.maximum(filled, 1)
-    as_text = maxima(forward.other, forward.coverage * forward.literal, count)
-    as_link = maxima(relations.other, relations.coverage * ~relations.literal, count)
+    as_text = maxima(forward.other, forward.linked_coverage * forward.literal, count)
+    as_link = maxima(relations.other, relations.linked_coverage * ~relations.literal, count)
     # A column that repeats the graph's text values holds values, even if some are also names.
     is_text = (as_text > 0.4) & (as_text > 1.5 * as_link)
     links = (found > tuning.LINKED_SHARE) | _has_sure_links(scored)
@@ -46,6 +47,7 @@ def find_structure(scored: ScoredCandidates, relations: Relations) -> Structure:
     if is_vocabulary(index) and declares_properties(index):  # "Corner Bakery" is not the class Bakery
         links = found > tuning.LINKED_SHARE_IN_SCHEMA
     entities = columns.searched & ~columns.hidden & links & ~is_text
+    entities &= ~_is_attribute(scored, entities)
     pairs, typed = [], scored.scorer.constraints.type >= 0
     for number, task in enumerate(batch.tasks):
         first = batch.column_of(number, 0)
@@ -127,6 +129,18 @@ def with_unlinked_subjects(scored: ScoredCandidates, structure: Structure) -> St
     kept = keeps[columns.table[own]] | ~untargeted[own] | np.isin(structure.pairs, settled)
     pairs = distinct(np.append(structure.pairs[kept], pack(subject_of[others], others)))
     return replace(structure, subject=subject, pairs=pairs)
+
+
+def _is_attribute(scored: ScoredCandidates, entities: Bools) -> Bools:
+    """Columns headed like a text that most entities have, such as "country", beside a more varied column."""
+    batch, index = scored.scorer.batch, scored.scorer.lookup.index
+    known, by_label = index.properties, properties_by_label(index.properties)
+    usual = (known.kind == ValueKind.TEXT) & (2 * known.subjects > len(index))
+    named = pick(usual, np.array([by_label.get(header, -1) for header in batch.columns.header], np.int64))
+    texts = np.bincount(batch.mentions.column, minlength=len(entities))
+    return named & (
+        texts < maxima(batch.columns.table, texts * entities, len(batch.tasks))[batch.columns.table]
+    )
 
 
 def _has_sure_links(scored: ScoredCandidates) -> Bools:

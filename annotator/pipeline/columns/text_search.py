@@ -76,4 +76,5 @@ class TextSearch:
 
 
 def _unit(owner: Ints, weight: Floats) -> Floats:
-    return weight / np.sqrt(np.bincount(owner, weight**2))[owner].astype(np.float32)
+    lengths: Floats = np.sqrt(np.bincount(owner, weight**2))[owner].astype(np.float32)
+    return weight / lengths

@@ -34,7 +34,7 @@ def header_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
     owner, word = words_of(batch.columns.header)
     in_header = distinct(pack(owner, word))
 
-    def named(hit: Ints, words: Ints) -> Ints:
+    def named(hit: Ints, words: Ints) -> Floats:
         return maxima(hit, locate(in_header, pack(column[hit], words)) >= 0, len(hits))
 
     hit, classes, _ = classes_of(index, hits.entity[: len(hits) * bool(len(word))])
@@ -64,7 +64,7 @@ def column_features(batch: Batch, hits: Hits, equal: Bools) -> FeatureValues:
     column, columns = batch.mentions.column, batch.columns
     mentions = np.bincount(column, minlength=len(columns))[column]
 
-    def among_others(values: Floats) -> Floats:
+    def among_others(values: Floats | Bools) -> Floats:
         best = maxima(hits.mention, values, len(column))
         return (sums(column, best, len(columns))[column] - best) / mentions
 

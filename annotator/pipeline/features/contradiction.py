@@ -139,7 +139,7 @@ class Contradiction:
         """Clashes with a property that a header names, which count even if no row agrees."""
         rows = self._rows
         batch, candidates, columns = rows.batch, rows.candidates, rows.batch.columns
-        by_label = _by_label(rows.index.properties)
+        by_label = properties_by_label(rows.index.properties)
         named = np.array([by_label.get(header, -1) for header in columns.header], np.int64)
         column = np.flatnonzero(named >= 0)
         column = column[np.argsort(columns.table[column], kind="stable")]
@@ -180,7 +180,7 @@ def meets_requirements(rows: RowEvidence, required: Bools, corresponds: Bools) -
 
 
 @lru_cache(maxsize=2)
-def _by_label(properties: Properties) -> dict[str, int]:
+def properties_by_label(properties: Properties) -> dict[str, int]:
     """Of properties with one label, the most used."""
     common = np.argsort(-properties.facts, kind="stable")[:_LABELLED_PROPERTIES][::-1]
     common = common[properties.facts[common] > 0]

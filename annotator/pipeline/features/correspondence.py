@@ -79,7 +79,7 @@ class Correspondence:
             vote = probability[self._candidate].astype(np.float64)
 
             def total(groups: Ints) -> Floats:
-                return np.bincount(groups, vote)[groups]
+                return np.bincount(groups, vote).astype(np.float64, copy=False)[groups]
 
             alike = (total(self._both) - total(self._own_both)).clip(0)
             voters = (total(self._written) - total(self._own_written)).clip(0)

@@ -48,10 +48,10 @@ class Meanings:
             hits.entity[asked], _NAMES_PER_ENTITY if len(self._graph.names.stored) else 1
         )
         spelt = ~np.isin(entities.names.form[place], [Form.BASE, Form.LISTED, Form.INITIAL, Form.ACRONYM])
-        hit, name = asked[owner[spelt]], entities.names.name[place[spelt]]
-        labelled = pack(hit, name)[entities.names.form[place[spelt]] == Form.LABEL]
+        own = pack(asked[owner[spelt]], entities.names.name[place[spelt]])
+        labelled = own[entities.names.form[place[spelt]] == Form.LABEL]
         found = asked[np.isin(hits.form[asked], [Form.ALIAS, Form.RELATED, Form.FORMER])]
-        pairs = distinct(np.concatenate([pack(hit, name), pack(found, hits.name[found])]))
+        pairs = distinct(np.concatenate([own, pack(found, hits.name[found])]))
         hit, name = unpack(pairs)
         cosine = self._graph.names.cosines(self._texts, hits.mention[hit], name)
         described = asked[entities.description.counts(hits.entity[asked]) > 0]

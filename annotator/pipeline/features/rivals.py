@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, Ints
+from annotator.arrays import Bools, Ints, Numbers
 from annotator.pipeline.candidates.candidates import Candidates
 from annotator.pipeline.features.feature import FeatureValues
 
@@ -12,7 +12,7 @@ _LONG_NAME = np.log1p(12) / 2  # on the scale of `name.length`
 def rival_features(candidates: Candidates, own: FeatureValues, offered: Ints) -> FeatureValues:
     """`offered` is how many candidates each one's cell had before pruning."""
 
-    def others(marks: Bools) -> Floats:
+    def others(marks: Bools) -> Numbers:
         return np.bincount(candidates.group, marks)[candidates.group] - marks
 
     # In a large graph, even a name that only one entity has may well mean something else.

@@ -13,6 +13,7 @@ from annotator.pipeline.settings import SETTINGS
 _THREE_FACTS, _FOUR_ROWS = np.log1p(2.3), np.log(3.5) / 3  # on the scales of their features
 _FAR = np.log10(1 + 120 / 4)  # 120 times the distance that is usual in the table
 _RELIABLE = 0.8  # of the sure rows
+_FOUR_LETTERS = np.log1p(3.5) / 2
 _STRANGER = 0.25  # times the probability, which no default threshold then passes
 
 
@@ -95,15 +96,22 @@ def _is_stranger(features: FeatureValues) -> Bools:
     # Strangers share birthdays and towns, so an unlike name needs three facts.
     unlike = features["name.unlike"] & (features["agreement.matched"] < _THREE_FACTS)
     unlike &= features["repeat.duplicate_rows"] < 0.3
-    # A code that many rows have is not an abbreviation for the entity of just one.
-    shared_code = (
-        features["name.capitals"] & ~features["name.exact"] & (features["repeat.count"] > _FOUR_ROWS)
+    # A text that many rows have does not mean one entity in just this row, by a guess and a chance agreement.
+    guessed = ~features["name.exact"] | (features["words.left_out"] > 0.1)
+    odd_row = guessed & (features["repeat.count"] > _FOUR_ROWS) & (features["repeat.same_text"] < 0.3)
+    odd_row &= features["name.capitals"] | (features["agreement.best"] < 0.6)
+    # Nor is a column of codes guessed at, in a graph that does not know them.
+    unknown_code = (
+        features["name.capitals"] & (features["name.length"] < _FOUR_LETTERS) & ~features["name.equal"]
     )
-    shared_code &= features["repeat.same_text"] < 0.2
+    unknown_code &= (features["column.size"] > _FOUR_ROWS) & (features["agreement.best"] < 0.5)
+    unknown_code &= features["popularity.graph_size"] < 0.5
     far_away = features["distance.far"] > _FAR
     # In a curated graph, a town or a state on which the sure rows agree rules another one out.
     contradicted = (np.maximum(features["clash.link"], features["clash.text"]) > _RELIABLE) & (
         features["agreement"] == 0
     )
     contradicted &= (features["clash.complete"] > 0.7) & (features["popularity.graph_size"] < 0.5)
-    return (unlike | shared_code | far_away | contradicted) & (features["agreement.identifier"] < 0.3)
+    return (unlike | odd_row | unknown_code | far_away | contradicted) & (
+        features["agreement.identifier"] < 0.3
+    )
