@@ -58,6 +58,7 @@ def test_an_equivalent_form_links(text, label, rivals):
         ("Non-ferrous scrap", ["ferrous scrap"]),
         ("Scandinavia except Norway", ["Scandinavia", "Norway"]),
         ("Ankle swelling (left)", ["left", "right"]),
+        ("Newark", ["New York"]),
         ("Salix alba subsp. caerulea", ["Salix alba"]),
     ],
 )

@@ -106,6 +106,18 @@ def test_a_shared_date_and_state_never_link_an_unlike_name(towns):
     assert links(towns, table("town,founded,state", rows)) == ["t1", "t2", "t3", "t4", "t5", None]
 
 
+def test_a_few_codes_are_not_joined_on_whichever_of_many_properties_holds_them():
+    others = "|".join(f':note{n} "x"' for n in range(70))
+    tongues = [f'l{n}|{name}|:iso "{name[:3].upper()}"' for n, name in enumerate(NAMES[::2])]
+    graph = graph_of(things("Language", f"more|More|{others}", *tongues))
+    codes = sorted(
+        {name[:3].upper() for name in NAMES[::2]},
+        key=lambda code: sum(n.upper().startswith(code) for n in NAMES),
+    )
+    assert not any(links(graph, table("land", [[code] for code in codes[:3]])))
+    assert all(links(graph, table("land", [[code] for code in codes[:10]])))
+
+
 def test_an_ancestor_several_steps_up_picks_a_namesake():
     ranks = [f"k{k}|{name}" for k, name in enumerate(["Florata", "Faunata"])]
     for n in range(12):

@@ -8,13 +8,10 @@ from annotator.pipeline.batch import Batch
 from annotator.pipeline.features.declared import EXCUSED
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.ranking.model import Choice, Model
+from annotator.pipeline.ranking.rules import is_ruled_out, is_settled_by_code
 from annotator.pipeline.settings import SETTINGS
 
-_THREE_FACTS, _FOUR_ROWS = np.log1p(2.3), np.log(3.5) / 3  # on the scales of their features
-_FAR = np.log10(1 + 120 / 4)  # 120 times the distance that is usual in the table
-_RELIABLE = 0.8  # of the sure rows
-_FOUR_LETTERS = np.log1p(3.5) / 2
-_STRANGER = 0.25  # times the probability, which no default threshold then passes
+_RULED_OUT = 0.25  # times the probability, which no default threshold then passes
 
 
 def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched: Bools) -> Floats:
@@ -22,7 +19,7 @@ def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched
 
     The user's own generators have `vouched` for some.
     """
-    settled = _settled_by_code(ranked)
+    settled = is_settled_by_code(ranked.features)
     is_settled = np.bincount(ranked.group, settled)[ranked.group] == 1
     share = np.where(is_settled, 0.02 * share + 0.98 * settled, share)
     batch, best = ranked.batch, top(ranked.group, share, 1)
@@ -36,7 +33,7 @@ def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched
         "decide", Choice(batch, cell, np.arange(len(best)), ranked.option[best], features)
     )
     # However well the best one fits, a rival that fits as well leaves it a guess.
-    right = np.minimum(right, own) * np.where(_is_stranger(features) & ~vouched[best], _STRANGER, 1)
+    right = np.minimum(right, own) * np.where(is_ruled_out(features) & ~vouched[best], _RULED_OUT, 1)
     right = np.maximum(right, settled[best] * own * SETTINGS.identifier_confidence)
     # The others keep their proportions, within what is left.
     scale = np.minimum(right / np.maximum(own, 1e-6), (1 - right) / np.maximum(1 - own, 1e-6))
@@ -82,36 +79,3 @@ def _of_the_column(batch: Batch, cell: Ints, share: Floats, any_meant: Floats, e
         "column.in_graph": held(column, SETTINGS.usual_share_linked),
         "column.in_graph_alike": held(2 * column + (maxima(mention, exact, count) > 0), 0.5),
     }
-
-
-def _settled_by_code(ranked: Choice) -> Bools:
-    """A code beside a name settles it, unless the name is another entity's and not this one's."""
-    features = ranked.features
-    contested = (features["name.namesakes"] > 0) & ~features["name.equal"]
-    return (features["agreement.identifier"] > 0.7) & ~contested & (features["clash.identifier"] == 0)
-
-
-def _is_stranger(features: FeatureValues) -> Bools:
-    """What only an identifier can outweigh, however the weights were fitted."""
-    # Strangers share birthdays and towns, so an unlike name needs three facts.
-    unlike = features["name.unlike"] & (features["agreement.matched"] < _THREE_FACTS)
-    unlike &= features["repeat.duplicate_rows"] < 0.3
-    # A text that many rows have does not mean one entity in just this row, by a guess and a chance agreement.
-    guessed = ~features["name.exact"] | (features["words.left_out"] > 0.1)
-    odd_row = guessed & (features["repeat.count"] > _FOUR_ROWS) & (features["repeat.same_text"] < 0.3)
-    odd_row &= features["name.capitals"] | (features["agreement.best"] < 0.6)
-    # Nor is a column of codes guessed at, in a graph that does not know them.
-    unknown_code = (
-        features["name.capitals"] & (features["name.length"] < _FOUR_LETTERS) & ~features["name.equal"]
-    )
-    unknown_code &= (features["column.size"] > _FOUR_ROWS) & (features["agreement.best"] < 0.5)
-    unknown_code &= features["popularity.graph_size"] < 0.5
-    far_away = features["distance.far"] > _FAR
-    # In a curated graph, a town or a state on which the sure rows agree rules another one out.
-    contradicted = (np.maximum(features["clash.link"], features["clash.text"]) > _RELIABLE) & (
-        features["agreement"] == 0
-    )
-    contradicted &= (features["clash.complete"] > 0.7) & (features["popularity.graph_size"] < 0.5)
-    return (unlike | odd_row | unknown_code | far_away | contradicted) & (
-        features["agreement.identifier"] < 0.3
-    )
