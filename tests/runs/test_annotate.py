@@ -135,7 +135,8 @@ def test_column_constraints(annotate, tmp_path, out):
             annotate(table, "--link", "what", "--type", f"0={name}", "--min-confidence", "0.05").status == 0
         )
         assert rows(out / "cea.csv") == [["t", "0", "1", ID + entity]]
-    assert annotate(table, "--link", "Who").lines == ["annotator: no table has a column 'Who'"]
+    missing = annotate(table, "--link", "Who", "--min-confidence", "0.05")
+    assert missing.lines == ["annotator: no table has a column 'Who'"]
 
 
 def test_decisions_stay_with_the_folder_and_a_rerun_says_what_changed(annotate, tables, tmp_path, out):

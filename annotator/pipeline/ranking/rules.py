@@ -7,7 +7,7 @@ from annotator.pipeline.features.feature import FeatureValues
 
 # Each is on the scale of its feature.
 _THREE_FACTS = np.log1p(2.3)
-_FOUR = np.log(3.5) / 3  # rows or texts
+_THREE_TEXTS, _FOUR_ROWS = np.log(2.5) / 3, np.log(3.5) / 3
 _FOUR_LETTERS = np.log1p(3.5) / 2
 _FAR = np.log10(1 + 120 / 4)  # 120 times the distance that is usual in the table
 _RELIABLE = 0.8  # of the sure rows
@@ -33,7 +33,7 @@ def _is_stranger(features: FeatureValues) -> Bools:
     # "Newark" begins like "New York" only as an abbreviation would.
     begins_alike = (features["words.abbreviated"] > 0) & (features["words.name_extra"] > 0)
     unlike = features["name.unlike"] | (
-        begins_alike & (features["name.cosine"] < 0.35) & ~features["name.capitals"]
+        begins_alike & (features["name.cosine"] < 0.5) & ~features["name.capitals"]
     )
     return unlike & (features["agreement.matched"] < _THREE_FACTS) & (features["repeat.duplicate_rows"] < 0.3)
 
@@ -41,14 +41,14 @@ def _is_stranger(features: FeatureValues) -> Bools:
 def _is_odd_row(features: FeatureValues) -> Bools:
     """A text that many rows have does not mean an entity in just one, by a guess and a chance agreement."""
     guessed = ~features["name.exact"] | (features["words.left_out"] > 0.1)
-    alone = (features["repeat.count"] > _FOUR) & (features["repeat.same_text"] < 0.3)
+    alone = (features["repeat.count"] > _FOUR_ROWS) & (features["repeat.same_text"] < 0.3)
     return guessed & alone & (features["name.capitals"] | (features["agreement.best"] < 0.6))
 
 
 def _is_unknown_code(features: FeatureValues) -> Bools:
     """A column of codes that the graph does not know is not guessed at."""
     code = features["name.capitals"] & (features["name.length"] < _FOUR_LETTERS) & ~features["name.equal"]
-    return code & (features["column.size"] > _FOUR) & (features["agreement.best"] < 0.5)
+    return code & (features["column.size"] > _THREE_TEXTS) & (features["agreement.best"] < 0.5)
 
 
 def _is_contradicted(features: FeatureValues) -> Bools:
