@@ -87,7 +87,10 @@ def test_large_files_are_written_like_small_ones(sample_graph, monkeypatch):
         text = as_csv(rows, chance.choice(",;\t|"), lineterminator=chance.choice(["\n", "\r\n"]))
         files.append(chance.choice([text, text.rstrip()]).encode())
     found = annotate_all(files, sample_graph)
-    found[::3] = [replace(each, broader=each.cells.drop_nulls("entity")[:1], listed=each.cells[-1:]) for each in found[::3]]
+    found[::3] = [
+        replace(each, broader=each.cells.drop_nulls("entity")[:1], listed=each.cells[-1:])
+        for each in found[::3]
+    ]
     slow = list(map(guarded_csv, found))
     monkeypatch.setattr(sheets, "_MANY_ROWS", 0)
     assert list(map(guarded_csv, found)) == slow

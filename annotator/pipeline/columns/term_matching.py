@@ -147,7 +147,12 @@ class _Options:
 
         first = probabilities(alone, absent | self.features)
         context = self._table_features(factorize(table)[1], first) | further(first)
-        self.probability = probabilities(together, absent | self.features | context)
+        probability = probabilities(together, absent | self.features | context)
+        # A header that is a term's very label, with no rival near, names it whatever the table is called.
+        share = probability / np.maximum(np.bincount(self.owner, probability)[self.owner], 1e-6)
+        is_label = self.features["header.is_label"] == 1
+        least = tuning.TERM_AS_HEADER * share * (is_label & (share > 0.9))
+        self.probability = np.maximum(probability, least).astype(np.float32)
 
     def _header_features(self) -> FeatureValues:
         texts, terms, owner, term = self._matcher.texts, self._terms, self.owner, self.term

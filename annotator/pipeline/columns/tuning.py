@@ -3,6 +3,7 @@
 # The least confidence of an answer, unless the user sets one.
 LEAST_TYPE = 0.1
 LEAST_PROPERTY = 0.3
+TERM_AS_HEADER = 0.6  # the least confidence in an unrivalled term whose label is the header
 LEAST_UNASKED_TERM = 0.4  # a term for a column that has no links, and that no target names
 
 # What makes a relation more than a guess.
