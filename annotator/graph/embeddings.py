@@ -66,8 +66,8 @@ class Embeddings:
         """Keys, except for labels beyond ASCII, whose keys have lost their accents or their script."""
         postings = self._index.names.postings
         first = postings.offsets[names]
-        bearers = np.where(postings.form[first] == Form.LABEL, postings.entity[first], -1)
-        labels = self._index.entities.label.take(bearers).str.to_lowercase()
+        entities = np.where(postings.form[first] == Form.LABEL, postings.entity[first], -1)
+        labels = self._index.entities.label.take(entities).str.to_lowercase()
         foreign = labels.str.contains(r"[\p{L}--[a-z]]").fill_null(False)
         return labels.zip_with(foreign, self._index.names.key.take(names))
 

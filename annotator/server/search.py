@@ -38,10 +38,10 @@ def search(index: Index, text: str) -> Ints:
     searches.near(np.ones(1, bool), 2)
     searches.by_words(np.ones(1, bool))
     hits = searches.hits
-    bearers = index.names.postings
-    _, begun = bearers.of(_names_beginning(index, key), 3)
-    quality = np.where(bearers.form[begun] == Form.LABEL, _BEGUN_LABEL, _BEGUN_OTHER_NAME)
-    named = _ranked(index, np.append(hits.entity, bearers.entity[begun]), np.append(hits.quality, quality))
+    postings = index.names.postings
+    _, begun = postings.of(_names_beginning(index, key), 3)
+    quality = np.where(postings.form[begun] == Form.LABEL, _BEGUN_LABEL, _BEGUN_OTHER_NAME)
+    named = _ranked(index, np.append(hits.entity, postings.entity[begun]), np.append(hits.quality, quality))
     return np.concatenate([by_id, named[~np.isin(named, by_id)]])
 
 

@@ -1,4 +1,4 @@
-"""The arrays of names: their keys, bearers and probes, and each entity's own."""
+"""The arrays of names: their keys, postings and probes, and each entity's own."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -91,7 +91,7 @@ def _expanded(titles: pl.DataFrame, popularity: Ints) -> _LabelParts:
 
 
 def _grouped(piece: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Each key's bearers under its first one, and for each qualifier the most popular entity so labelled."""
+    """Each key's entities under its first one, and for each qualifier the most popular entity so labelled."""
     piece = piece.with_columns(
         group=factorize(piece["hash"].to_numpy())[1], precedence=_PRECEDENCE[piece["form"].to_numpy()]
     )
