@@ -35,3 +35,9 @@ def sample_index(sample, tmp_path_factory):
 @pytest.fixture(scope="session")
 def sample_graph(sample_index):
     return open_graph(sample_index)
+
+
+@pytest.fixture(autouse=True)
+def plain_import_path(monkeypatch):
+    """A command run in this process sets this for its workers; later tests must not inherit it."""
+    monkeypatch.delenv("PYTHONSAFEPATH", raising=False)

@@ -17,6 +17,7 @@ import polars as pl
 from annotator.arrays import Bools, Floats, Hashes, Ints
 from annotator.graph.storage import Arrays, HashTable, Ragged, Strings
 from annotator.text.hashing import Letters
+from annotator.text.names import Form
 
 QUALIFIER = 0  # the property that links "Paris, Texas" to Texas; evidence, never an answer
 
@@ -183,6 +184,13 @@ class Index:
 
     def __len__(self) -> int:
         return len(self.entities.popularity)
+
+    def is_disambiguation_page(self, entity: Ints) -> Bools:
+        """Such a page has only the name under which it lists others."""
+        owner, first = self.entities.names.of(entity, 1)
+        found = np.zeros(len(entity), bool)
+        found[owner] = self.entities.names.form[first] == Form.LISTED
+        return found
 
     def find_iris(self, iris: pl.Series) -> Ints:
         """The entity with each IRI, or -1. An IRI that redirects is not found."""

@@ -40,8 +40,8 @@ def copy_checkout(folder):
 
 
 def run(folder, *command, **environment):
-    """An outer `make test` must not pass its variables on, nor a command that ran in this process."""
-    environment = os.environ | {"MAKEFLAGS": "", "PYTHONSAFEPATH": ""} | environment
+    """An outer `make test` must not pass its variables on."""
+    environment = os.environ | {"MAKEFLAGS": ""} | environment
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

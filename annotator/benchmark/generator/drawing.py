@@ -12,7 +12,6 @@ from annotator.graph.index import QUALIFIER, Index, ValueKind
 from annotator.graph.storage import Strings
 from annotator.graph.vocabulary import combined
 from annotator.pipeline.candidates.lookup import is_instance
-from annotator.text.names import Form
 
 FORMULA_STARTS = "=+-@ \t\r\n"  # a spreadsheet may run what starts so
 _LONGEST_CELL = 120  # bytes
@@ -108,9 +107,7 @@ class _Drawer:
         sound = (index.properties.kind[property] == ValueKind.ENTITY) & (entity != instances[owner])
         if not self._is_whole:  # a sample cannot tell an untyped object from a disambiguation page
             sound &= index.entities.typeset[entity] > 0
-        names = index.entities.names  # a disambiguation page has only the name under which it lists others
-        link, first = names.of(entity, 1)
-        sound[link[names.form[first] == Form.LISTED]] = False
+        sound &= ~index.is_disambiguation_page(entity)
         wanted = index.properties.range[property]
         ranged = np.flatnonzero(sound & (wanted >= 0))
         # Few graphs state that their things are instances of a root class.

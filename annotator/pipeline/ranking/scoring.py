@@ -65,6 +65,7 @@ class Scorer:
         index, candidates, hits = lookup.index, pruned.candidates, pruned.candidates.hits
         self.batch, self.lookup, self.constraints, self.candidates = batch, lookup, constraints, candidates
         self.options, self._given = options, pruned.given
+        self._is_page = index.is_disambiguation_page(candidates.entity)
         self.first_guess = softmax(candidates.group, np.minimum(pruned.score, 40) - 10)
         self.rows = RowEvidence(batch, index, candidates, pruned.matches, constraints)
         self._contradiction = Contradiction(self.rows)
@@ -112,6 +113,7 @@ class Scorer:
         allowed = meets_requirements(
             self.rows, self.constraints.required, features["correspondence.agrees"] > 0.5
         )
+        allowed &= ~self._is_page | (features["agreement.linked"] > 0)  # only where a fact points to it
         share = network.probabilities(choice.group, features, none=step != "rank", allowed=allowed)
         found = decide(model, choice, share, probability, self._given) if step == "rank" else share
         found = (
