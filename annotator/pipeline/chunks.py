@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from annotator.arrays import locate
+from annotator.arrays import Ints, locate
 from annotator.errors import AnnotatorError
 from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.task import Task
@@ -17,12 +17,13 @@ Annotate: TypeAlias = Callable[[list[Task]], list[Annotation]]
 # Annotates these chunks of the task, wherever it likes, and gives their annotations in the same order.
 Spread: TypeAlias = Callable[[Task, range], Iterable[Annotation]]
 
-_CHUNK_CELLS = 40_000
-_FEWEST_ROWS, _MOST_ROWS = 100, 10_000
+_CHUNK_CELLS = 80_000
+_FEWEST_ROWS, _MOST_ROWS = 200, 20_000
+_LATER_TO_FIRST = 5  # how much larger a later chunk is
 
 
 def in_chunks(tasks: Sequence[Task], annotate: Annotate, spread: Spread | None = None) -> list[Annotation]:
-    """Each chunk takes every n-th row, so the first one can speak for the table's columns and relations."""
+    """Chunks take rows in turn, so the first one can speak for the table's columns and relations."""
 
     def one_by_one(task: Task, numbers: range) -> Iterable[Annotation]:
         return (annotate([chunk(task, number)])[0] for number in numbers)
@@ -38,10 +39,19 @@ def in_chunks(tasks: Sequence[Task], annotate: Annotate, spread: Spread | None =
 
 def chunk_count(task: Task) -> int:
     rows = min(max(_CHUNK_CELLS // max(task.table.width, 1), _FEWEST_ROWS), _MOST_ROWS)
-    count = max(1, -(-task.table.height // rows))
-    return (
-        count | 1 if count > 2 else count
-    )  # the first runs alone, and an odd one out would leave cores idle
+    later = -(-task.table.height // rows)
+    return 1 if 2 * task.table.height <= rows else 1 + later + later % 2  # an odd one would leave cores idle
+
+
+def chunks_of(places: Ints, count: int) -> Ints:
+    """For each place among a table's rows, which of its `count` chunks holds it."""
+    turns = _turns(count)
+    return turns[places % len(turns)]
+
+
+def _turns(count: int) -> Ints:
+    """The order in which rows are dealt to chunks. The first stays small, since the others wait for it."""
+    return np.append(0, np.tile(np.arange(1, count), _LATER_TO_FIRST))
 
 
 def chunk(task: Task, number: int) -> Task:
@@ -49,7 +59,9 @@ def chunk(task: Task, number: int) -> Task:
     table, targets, count = task.table, task.targets, chunk_count(task)
     if count == 1:
         return task
-    rows = np.arange(number, table.height, count)
+    turns = _turns(count)
+    rows = np.add.outer(np.arange(0, table.height, len(turns)), np.flatnonzero(turns == number))
+    rows = rows[rows < table.height]
     cells = table.cells.gather((np.arange(table.width)[:, None] * table.height + rows).ravel())
     part = Table(table.name, table.header, cells, table.rows[rows], table.header_row)
     inside = set(part.rows.tolist()) if task.constraints.cells else set()

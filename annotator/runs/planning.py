@@ -1,6 +1,7 @@
 """Cutting a list of files into batches by their sizes, without reading them."""
 
 import math
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,10 +11,10 @@ from annotator.runs.folder import file_system
 from annotator.tables.find import Source, is_url
 
 # In bytes of CSV, of which a cell takes about 13.
-_LARGEST_BATCH = 280_000
-_SMALLEST_BATCH = 30_000
+_LARGE_FILE = 280_000
+# Sizes of batches, each until there are so many. A batch has a fixed cost, but few cannot fill the cores.
+_BATCHES = ((30_000, 4), (280_000, 8), (900_000, sys.maxsize))
 _PER_FILE = 150  # what a table costs, however small
-_FEWEST_BATCHES = 4
 _PACKED = (".gz", ".bz2", ".xz", ".zip", ".parquet", ".xlsx")
 _TEXT = (".csv", ".tsv", ".tab", ".psv", ".txt", ".jsonl", ".ndjson")
 _LARGEST_HARMLESS = 20_000_000
@@ -39,12 +40,12 @@ def may_crash(source: Source, weight: int) -> bool:
 
 def is_spread(weight: int, total: int, workers: int) -> bool:
     """Whether a file is so much of the work that its chunks should be shared out and saved one by one."""
-    return weight >= _LARGEST_BATCH and weight * max(workers, 2) > _UNEVEN * total
+    return weight >= _LARGE_FILE and weight * max(workers, 2) > _UNEVEN * total
 
 
 def most_workers(weights: Sequence[int], batches: int) -> int:
     """How many could be kept busy."""
-    return max(batches, 2 * max(weights) // _LARGEST_BATCH if max(weights) >= _LARGEST_BATCH else 0)
+    return max(batches, 2 * max(weights) // _LARGE_FILE if max(weights) >= _LARGE_FILE else 0)
 
 
 def plan(weights: Sequence[int], *, singly: bool = False) -> list[list[int]]:
@@ -52,10 +53,10 @@ def plan(weights: Sequence[int], *, singly: bool = False) -> list[list[int]]:
 
     The number of workers plays no part: checkpoints are the same bytes whatever it is.
     """
-    alone = [[at] for at, weight in enumerate(weights) if singly or weight >= _LARGEST_BATCH]
-    rest = [at for at, weight in enumerate(weights) if not singly and weight < _LARGEST_BATCH]
-    total = sum(weights[at] for at in rest)
-    count = max(math.ceil(total / _LARGEST_BATCH), min(_FEWEST_BATCHES, total // _SMALLEST_BATCH), 1)
+    alone = [[at] for at, weight in enumerate(weights) if singly or weight >= _LARGE_FILE]
+    rest = [at for at, weight in enumerate(weights) if not singly and weight < _LARGE_FILE]
+    total = max(sum(weights[at] for at in rest), 1)
+    count = max(min(math.ceil(total / size), most) for size, most in _BATCHES)
     count += count > 1 and count % 2  # an odd batch would leave a core idle
     shared: list[list[int]] = [[] for _ in range(count)]
     before = 0

@@ -8,7 +8,7 @@ import polars as pl
 
 from annotator.arrays import Ints, locate, pack
 from annotator.pipeline.annotation import RIVALS, Annotation
-from annotator.pipeline.chunks import chunk, chunk_count
+from annotator.pipeline.chunks import chunk, chunk_count, chunks_of
 from annotator.pipeline.task import Constraints, Options, Task
 from annotator.server.service import Service
 from annotator.tables.table import Table, Targets
@@ -177,14 +177,14 @@ class Ranker:
         return replace(task, targets=_targets(start, task.named_columns()))
 
     def _chunks_of(self, rows: Collection[int]) -> set[int]:
-        return set((np.searchsorted(self.table.rows, np.array(rows, np.int64)) % self._chunks).tolist())
+        return set(chunks_of(self.table.rows.searchsorted(np.array(rows, np.int64)), self._chunks).tolist())
 
     def _merged(self, old: Annotation, new: Mapping[int, Annotation], name: str) -> pl.DataFrame:
         """A frame of `old` with the rows of some chunks replaced. A header counts as the first chunk's."""
 
         def of_chunks(annotation: Annotation, numbers: Collection[int]) -> pl.DataFrame:
             frame = getattr(annotation, name)
-            own = np.searchsorted(self.table.rows, frame["row"].to_numpy()) % self._chunks
+            own = chunks_of(self.table.rows.searchsorted(frame["row"].to_numpy()), self._chunks)
             return frame.filter(np.isin(own, list(numbers)))
 
         parts = [of_chunks(annotation, [number]) for number, annotation in new.items()]

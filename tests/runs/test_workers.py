@@ -107,7 +107,7 @@ def test_one_large_file_is_shared_out_and_resumes(annotate, sample, sample_graph
     header, *body = (sample / "tables/cities.csv").read_text(encoding="utf-8").splitlines()
     (table := tmp_path / "large.csv").write_text("\n".join([header, *body * 70]), encoding="utf-8")
     monkeypatch.setattr("annotator.pipeline.chunks._MOST_ROWS", 100)
-    monkeypatch.setattr("annotator.runs.planning._LARGEST_BATCH", 1000)
+    monkeypatch.setattr("annotator.runs.planning._LARGE_FILE", 1000)
     done, limit = [], 3
 
     def spy(*arguments, write=scheduling.write_chunk):
@@ -118,8 +118,8 @@ def test_one_large_file_is_shared_out_and_resumes(annotate, sample, sample_graph
     monkeypatch.setattr(scheduling, "write_chunk", spy)
     assert annotate(table, "--jobs", "1").status == 130
     limit = None
-    assert annotate(table, "--jobs", "1").status == 0 and len(done) == 6  # each but the first, once
-    assert annotate(table, "--jobs", "2", "--out", tmp_path / "two").status == 0 and len(done) < 12
+    assert annotate(table, "--jobs", "1").status == 0 and len(done) == 8  # each but the first, once
+    assert annotate(table, "--jobs", "2", "--out", tmp_path / "two").status == 0 and len(done) < 16
     assert contents(tmp_path / "two") == contents(out)
     with LocalCluster(n_workers=2, threads_per_worker=1, processes=False, **LOOPBACK) as cluster:
         assert (
