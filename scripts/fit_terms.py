@@ -27,9 +27,9 @@ from annotator.pipeline.task import Options, Task
 from annotator.tables.table import Targets
 from annotator.training.descent import Recipe, Sample, train
 from annotator.training.examples import Examples, read_examples
+from annotator.training.held_out import FOLDS
 from scripts.fit_weights import write_weights
 
-FOLDS = 4
 RECIPE = Recipe(units=5, steps=900, groups_per_step=64, decay=3e-4, starts=2, dropout=0.01)
 # Each column is also shown without its right term, as columns that no term fits.
 WITHOUT_TERM = 0.2

@@ -25,7 +25,7 @@ _EARLY = Recipe(units=16, steps=2000, groups_per_step=256, decay=7e-5, dropout=0
 RECIPES = {
     "first": _EARLY,
     "second": _EARLY,
-    "rank": Recipe(units=16, steps=1800, groups_per_step=160, decay=4e-4, starts=3, dropout=0.08),
+    "rank": Recipe(units=16, steps=1800, groups_per_step=160, decay=8e-4, starts=3, dropout=0.08),
     "decide": Recipe(units=24, steps=3000, groups_per_step=640, decay=1e-4, starts=3, dropout=0.02),
     **column_steps.RECIPES,
 }

@@ -44,6 +44,12 @@ class Names:
     probes: HashTable  # see `probes.py`
     postings: Postings
 
+    def find(self, hashes: Hashes, signatures: Hashes) -> tuple[Ints, Ints]:
+        """Pairs of a place and a name that is the same once squeezed. Both arguments are of squeezed keys."""
+        place, name = self.probes.find(hashes, 8)
+        real = self.signature[name] == signatures[place]
+        return place[real], name[real]
+
 
 @dataclass(frozen=True)
 class NamesOf(Ragged):

@@ -43,7 +43,9 @@ def link(
         batch, search.lookup, constraints, search.hits, [offer(batch, search.hits, named)], [given]
     )
     pruned = prune(batch, index, constraints, candidates, 0, SETTINGS.first_pruning, given)
-    scorer = Scorer(batch, search.lookup, constraints, pruned, options)
+    # The first round only finds the cells in doubt, so the shipped weights spare it the costliest features.
+    in_full = "words.cell_covered" in model.networks["first"].names
+    scorer = Scorer(batch, search.lookup, constraints, pruned, options, in_full=in_full)
     first = scorer.score("first", model, constraints.overrule(scorer.candidates, scorer.first_guess))
 
     scorer = _expand(first, search, given, cache)

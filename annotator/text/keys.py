@@ -22,16 +22,21 @@ class _Transliterations(dict[int, str]):
 _TO_ASCII = _Transliterations()
 
 
+def mended(texts: pl.Series) -> pl.Series:
+    """Without mojibake and HTML's character references."""
+    broken = texts.str.contains(_MOJIBAKE + r"|&#?[a-zA-Z0-9]+;").arg_true()
+    if not len(broken):
+        return texts
+    import ftfy  # slow to import, and most tables do not need it
+
+    return texts.clone().scatter(broken, [ftfy.fix_encoding(html.unescape(t)) for t in texts.gather(broken)])
+
+
 def clean(texts: pl.Series) -> pl.Series:
     """Undo mojibake, HTML and footnote marks, and tidy the spacing. Letter case and accents stay."""
-    broken = texts.str.contains(_MOJIBAKE + r"|&#?\w+;").arg_true()
-    if len(broken):
-        import ftfy  # slow to import, and most tables do not need it
-
-        mended = [ftfy.fix_encoding(html.unescape(text)) for text in texts.gather(broken)]
-        texts = texts.clone().scatter(broken, mended)
     return (
-        texts.str.normalize("NFC")
+        mended(texts)
+        .str.normalize("NFC")
         .str.replace_all(r"</?[a-zA-Z][^<>]*>|" + _FOOTNOTE, " ")
         .str.replace_all(r"[\s\p{Cc}\p{Cf}]{2,}|[[\s\p{Cc}]--[ ]]", " ")
         .str.strip_chars()
@@ -40,6 +45,8 @@ def clean(texts: pl.Series) -> pl.Series:
 
 def name_keys(texts: pl.Series) -> pl.Series:
     """Lower-case ASCII words with single spaces between them."""
+    if texts.is_empty():
+        return texts.cast(pl.String)
     foreign = texts.str.contains(_NOT_ASCII).arg_true()
     if len(foreign):
         texts = texts.clone().scatter(

@@ -44,4 +44,6 @@ def acronyms(bases: pl.Series) -> pl.Series:
 
 def value_keys(texts: pl.Series) -> pl.Series:
     """Keys for comparing text values. A URL stands for the identifier that ends it."""
-    return name_keys(texts.str.replace(r"^https?://[^/\s]+(?:\S*[/=#])([^/=#\s]+)/?$", "$1"))
+    if texts.str.starts_with("http").any():
+        texts = texts.str.replace(r"^https?://[^/\s]+(?:\S*[/=#])([^/=#\s]+)/?$", "$1")
+    return name_keys(texts)

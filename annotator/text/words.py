@@ -15,7 +15,7 @@ LEGAL_FORM = (
     r"|gmbh|a ?g|kg|s ?a|sarl|s ?p ?a|s ?r ?l|b ?v|n ?v|oyj?|ab|aps|asa)"
 )
 NEGATION = (
-    r"\b(?:non|not|no|never|without|w o|except|excl|excluding|other than|outside"
+    r"(?:^| )(?:non|not|no|never|without|w o|except|excl|excluding|other than|outside"
     r"|ohne|nicht|sans|sin|senza)(?: |$)"
 )
 BELOW_SPECIES = r" (?:subsp|ssp|var|subvar|forma) "

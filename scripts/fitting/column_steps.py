@@ -8,6 +8,7 @@ from annotator.pipeline.ranking.model import STEPS
 from annotator.training.descent import Recipe
 from annotator.training.examples import read_examples
 from annotator.training.fitting import TrainingBatch
+from annotator.training.held_out import FOLDS
 from scripts.fitting.header_drill import header_drill
 
 RECIPES = {
@@ -30,5 +31,6 @@ def own_batches(shared: Path, dbpedia: LocalGraph) -> list[TrainingBatch]:
     drill = header_drill(read_examples(shared / "benchmarks/synthetic", dbpedia.whole), dbpedia.whole)
     steps = {**dict.fromkeys(STEPS, 0.0), "property": _DRILL_WEIGHT}
     return [
-        TrainingBatch(drill, dbpedia, fold, drill.tasks[fold::4], step_weights=steps) for fold in range(4)
+        TrainingBatch(drill, dbpedia, fold, drill.tasks[fold::FOLDS], step_weights=steps)
+        for fold in range(FOLDS)
     ]

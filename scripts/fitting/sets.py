@@ -24,12 +24,12 @@ from annotator.tables.read import read_tables
 from annotator.training.examples import Examples, read_examples, with_answers
 from annotator.training.families import families
 from annotator.training.fitting import TrainingBatch
+from annotator.training.held_out import FOLDS
 from scripts.fitting import column_steps
 from scripts.fitting.augmentation import lone_columns
 from scripts.fitting.invented import invented_sets
 from scripts.fitting.reference_jobs import reference_jobs
 
-FOLDS = 4
 # How the names of sets that a program made begin, and what their cells count for beside real ones.
 GENERATED = {"synthetic": 0.6, "invented": 3.0, "generated": 0.35, "augmented": 0.6, "jobs": 2.0}
 # Other graphs: their fold, and what their cells count for. Graphs that overlap share a fold.

@@ -16,7 +16,7 @@ from annotator.graph.indexing.workspace import Workspace
 from annotator.graph.probes import near_probes, whole_probes, word_probes
 from annotator.graph.storage import HashTable
 from annotator.text.hashing import Letters, short
-from annotator.text.keys import name_keys
+from annotator.text.keys import mended, name_keys
 from annotator.text.names import Form
 
 _LONGEST_NAME = 250
@@ -61,7 +61,7 @@ def _write_label_parts(entities: NumberedEntities, space: Workspace) -> SpillFil
 
 
 def _expanded(titles: pl.DataFrame, popularity: Ints) -> _LabelParts:
-    form = titles["form"]
+    titles, form = titles.with_columns(text=mended(titles["text"])), titles["form"]  # as cells are
     labels = in_order(titles.filter(form == Form.LABEL), ["entity"])
     numbers = labels["entity"].to_numpy()
     own = Labelled(labels["entity"], labels["text"].fill_null(""), popularity[numbers])

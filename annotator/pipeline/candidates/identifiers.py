@@ -16,7 +16,7 @@ from annotator.text.hashing import Letters
 from annotator.text.keys import name_keys, singular
 from annotator.text.names import Form
 
-_CODE = r"^(?:\S*\d\S*|\S{1,3}|[^\s\p{Ll}]+|\S+[:/_]\S+|\p{Lu}{1,5} \d[\d ]*)$"
+_CODE = r"^(?:[^ ]*[0-9][^ ]*|[^ ]{1,3}|[^ \p{Ll}]+|[^ ]+[:/_][^ ]+|[A-Z]{1,5} [0-9][0-9 ]*)$"
 _MOST_PROPERTIES = 1000
 _BY_IRI = 0  # in place of a property; that number is the qualifier's, which holds no text
 _FEW_PROPERTIES = 64
@@ -39,7 +39,7 @@ def identify(batch: Batch, index: Index) -> tuple[Batch, Identified]:
     open_ = np.flatnonzero(columns.asked & ~columns.is_header & np.isin(columns.kind, kinds))
     owner, sample = batch.sample(open_, SETTINGS.sampled_rows)
     texts = batch.texts.gather(cells.text[sample])
-    coded = texts.str.contains(_CODE).to_numpy() & ~texts.str.contains(r"^-?\d+[.,]\d+$").to_numpy()
+    coded = texts.str.contains(_CODE).to_numpy() & ~texts.str.contains(r"^-?[0-9]+[.,][0-9]+$").to_numpy()
     coded &= sums(owner, coded, len(open_))[owner] > 0.7 * np.bincount(owner, minlength=len(open_))[owner]
     plain_number = np.isin(columns.kind, [ColumnKind.NUMBER, ColumnKind.DATE])[cells.column[sample]]
     sample = sample[coded & ~(plain_number & (_text_properties(index).size > _FEW_PROPERTIES))]

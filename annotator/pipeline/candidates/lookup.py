@@ -83,9 +83,8 @@ class Lookup:
     def exact(self, which: Ints) -> Hits:
         if not len(which):
             return Hits.none()
-        place, name = self.index.names.probes.find(self.variants.hash[which], 8)
-        real = self.index.names.signature[name] == self.variants.signature[which[place]]
-        return self.entities_named(which[place[real]], name[real])
+        place, name = self.index.names.find(self.variants.hash[which], self.variants.signature[which])
+        return self.entities_named(which[place], name)
 
     def near(self, which: Ints, edits: int) -> Hits:
         """Names within about so many edits, or that sound the same."""
@@ -175,10 +174,11 @@ class Lookup:
     def compare(self, variant: Ints, name: Ints, cosine: Floats | None = None) -> Hits:
         """Hits for pairs of a variant and a name, as yet without an entity or a form."""
         names, variants, mention = self.index.names.key, self.variants, self.variants.mention[variant]
-        edits = cpdist(
-            variants.key.gather(variant).to_list(), names.take(name).to_list(), scorer=OSA.distance
+        written, filed, kind = variants.key.gather(variant), names.take(name), variants.kind[variant]
+        edits, differs = np.zeros(len(name), np.int32), written != filed
+        edits[differs.to_numpy()] = cpdist(
+            written.filter(differs).to_list(), filed.filter(differs).to_list(), scorer=OSA.distance
         )
-        edits, kind = edits.astype(np.int32), variants.kind[variant]
         similarity = 1 - edits / np.maximum(np.maximum(variants.length[variant], names.counts(name)), 1)
         left_out = (kind == VariantKind.TRIMMED) * (
             1 - variants.length[variant] / variants.length[mention].clip(1)
@@ -191,8 +191,8 @@ class Lookup:
             similarity - _VARIANT_COST[kind] - 0.2 * left_out, 0.3 + 0.62 * cosine - 0.1 * _VARIANT_COST[kind]
         )
         none = np.zeros(len(name), np.uint8)
-        similarity, quality, alike_names = (each.astype(np.float32) for each in (similarity, quality, none))
-        return Hits(mention, none, variant, name, none, edits, similarity, quality, cosine, alike_names)
+        likeness, quality, alike_names = (each.astype(np.float32) for each in (similarity, quality, none))
+        return Hits(mention, none, variant, name, none, edits, likeness, quality, cosine, alike_names)
 
     def entities_named(
         self, variant: Ints, name: Ints, cosine: Floats | None = None, most: int | None = None

@@ -49,11 +49,10 @@ def join_split_names(batch: Batch, index: Index) -> Batch:
 
 def _entities_named(index: Index, keys: pl.Series) -> tuple[Ints, Ints]:
     squeezed, postings = Letters.of(keys).squeezed(), index.names.postings
-    key, name = index.names.probes.find(squeezed.hashes(), 4)
-    real = index.names.signature[name] == squeezed.signatures()[key]
-    owner, place = postings.of(name[real], 8)
+    key, name = index.names.find(squeezed.hashes(), squeezed.signatures())
+    owner, place = postings.of(name, 8)
     spelt = postings.form[place] <= Form.ALIAS
-    return key[real][owner[spelt]], postings.entity[place[spelt]].astype(np.int64)
+    return key[owner[spelt]], postings.entity[place[spelt]].astype(np.int64)
 
 
 def _joined(batch: Batch, first: Ints, last: Ints, is_genus: Bools) -> Batch:

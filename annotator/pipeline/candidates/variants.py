@@ -32,13 +32,13 @@ class VariantKind(IntEnum):
 
 _SHORT_TABLE = 200
 _BRACKETS = r"\s*[(\[][^()\[\]]*(?:[)\]]|$)"
-_SEPARATOR = r'[,;/|()\[\]"“”]|: |\s[-–—]\s|\b(?:or|aka|a\.k\.a\.)\s'
+_SEPARATOR = r'[,;/|()\[\]"“”]|: |\s[-–—]\s|(?:^|[ -])(?:or|aka|a\.k\.a\.)\s'
 _PERHAPS_MARKED = r'[,;:/|()\[\]"“”–—]|\s-|(?:or|aka|a\.)\s'
-_FIELD_NAME = r"\b[a-z]+:([\pL])"
+_FIELD_NAME = r"(?-u:\b)[a-z]+:([\pL])"
 # "Quercus robur L."
-_WITH_AUTHORITY = r"^(\p{Lu}\p{Ll}+ \p{Ll}{4,})(?: \(|(?: \p{Lu}\pL*)+(?:\.|,? \d{4}))"
+_WITH_AUTHORITY = r"^([A-Z][a-zë]+ [a-zë]{4,})(?: \(|(?: \p{Lu}[^ .,0-9]*)+(?:\.|,? [0-9]{4}))"
 # "Beta vulgaris L. subsp. maritima (L.) Arcang."
-_BELOW_SPECIES = r"^(\p{Lu}\p{Ll}+ \p{Ll}{3,})\b.*? (?:ssp|(subsp|var|subvar|f|forma))\.? (\p{Ll}{3,})\b.*$"
+_BELOW_SPECIES = r"^([A-Z][a-zë]+ [a-zë]{3,}).*? (?:ssp|(subsp|var|subvar|f|forma))\.? ([a-zë]{3,}).*$"
 _RANKS = "ssp|subsp|var|subvar|f|forma"
 _LOST_LETTER = r"[?\x{FFFD}]"
 _NUMERALS = {f" {one} ": f" {other} " for pair in ROMAN.items() for one, other in (pair, pair[::-1])}
@@ -171,7 +171,7 @@ def _rewritten(mentions: pl.DataFrame) -> Iterator[pl.DataFrame]:
     if len(marked):
         yield from _in_parts(marked, bare)
     if len(dotted := mentions.filter(text.str.contains(r"^[^ .]{1,4}\."))):
-        initial = r"^(\p{Lu})\pL{0,3}\. ?(?:\p{Lu}\. ?)*(\pL{3,})$"
+        initial = r"^(\p{Lu})[^ .0-9]{0,3}\. ?(?:[^ .a-z0-9]\. ?)*([^ .0-9]{2}\pL+)$"
         yield dotted.filter(text.str.contains(initial)).select(
             "mention", _kind(VariantKind.INITIAL), text.str.replace(initial, "$1 $2")
         )
@@ -183,11 +183,11 @@ def _of_taxa(mentions: pl.DataFrame) -> Iterator[pl.DataFrame]:
         binomial = long.filter(text.str.contains(_WITH_AUTHORITY), ~text.str.contains(_BELOW_SPECIES))
         yield binomial.select("mention", _kind(VariantKind.BARE), text.str.extract(_WITH_AUTHORITY))
         below = long.filter(text.str.contains(_BELOW_SPECIES)).with_columns(
-            text.str.replace(r" ssp\b", " subsp")
+            text.str.replace(r" ssp(?-u:\b)", " subsp")
         )
         for form in ("$1 $2 $3", "$1 $3"):
             yield below.select("mention", _kind(VariantKind.BARE), text.str.replace(_BELOW_SPECIES, form))
-    genus = text.str.extract(r"^(\p{Lu}\p{Ll}+) (?:spp?|spec|indet)\b")
+    genus = text.str.extract(r"^([A-Z][a-zë]+) (?:spp?|spec|indet)(?-u:\b)")
     yield mentions.select("mention", _kind(VariantKind.GENUS), genus).drop_nulls()
 
 

@@ -8,11 +8,12 @@ import polars as pl
 from annotator.arrays import Floats, Ints, distinct, firsts, pack, sorting, top, unpack
 from annotator.graph.index import Classes, Index, Links
 from annotator.pipeline.columns import tuning
-from annotator.pipeline.columns.labels import evenly, plain_words, words_of
+from annotator.pipeline.columns.labels import evenly, plain_words
 from annotator.pipeline.columns.terms import terms_of
 from annotator.pipeline.columns.text_search import Scores
 from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.scoring import ScoredCandidates
+from annotator.text.words import words_of
 
 _name_ends: WeakKeyDictionary[Classes, tuple[Ints, Ints]] = WeakKeyDictionary()
 
@@ -81,7 +82,7 @@ def _described(index: Index, entity: Ints) -> tuple[Ints, Ints]:
     """Pairs of a place in `entity` and a class that its qualifier or its description names."""
     qualified, place = index.entities.qualifier.of(entity)
     told = np.flatnonzero(index.entities.description.counts(entity))
-    start = rf"^((?:\S+\s*){{1,{tuning.DESCRIPTION_WORDS}}})"
+    start = rf"^((?:[^ ]+ *){{1,{tuning.DESCRIPTION_WORDS}}})"
     texts: pl.Series = index.entities.description.take(entity[told]).str.extract(start)
     described, word = words_of(plain_words(texts))
     return terms_of(index.classes).spelt_by(

@@ -8,8 +8,9 @@ import polars as pl
 
 from annotator.arrays import Ints, distinct, pack, sums, unpack
 from annotator.pipeline.columns.column_texts import ColumnTexts
-from annotator.pipeline.columns.labels import letter_runs, words_of
+from annotator.pipeline.columns.labels import letter_runs
 from annotator.text.hashing import Letters, mix, short
+from annotator.text.words import words_of
 
 _Tokens = tuple[Ints, Ints]  # for each token, its owner and its hash
 _known: WeakKeyDictionary[ColumnTexts, list[tuple[str, Ints, Ints]]] = WeakKeyDictionary()

@@ -24,8 +24,9 @@ from annotator.pipeline.batch import Batch
 from annotator.tables.profile import ColumnKind
 from annotator.text.hashing import Letters, mix, short
 from annotator.text.keys import name_keys
+from annotator.text.words import words_of
 
-_FILLERS = r"\b(?:of|the|in|by|has|is|and|an|for|to|or|on|at|that|this|which|with|was|are|be|it|its)\b"
+_FILLERS = r"(?-u)\b(?:of|the|in|by|has|is|and|an|for|to|or|on|at|that|this|which|with|was|are|be|it|its)\b"
 # Short forms that no likeness of letters would reveal.
 _SPELT_OUT = {
     "no": "number",
@@ -53,15 +54,17 @@ def plain_words(texts: pl.Series) -> pl.Series:
     """Lower-case words in the singular, without fillers: 'number sale 2' for 'noOfSales2'."""
     split = (
         pl.first()
-        .str.replace_all(r"\(s\)|\[\d+\]|https?://\S+", "")
-        .str.replace_all(r"(\p{Ll})(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll}{2})", "$1$3 $2$4")
-        .str.replace_all(r"(\pL)(\d)|(\d)(\pL)", "$1$3 $2$4")
+        .str.replace_all(r"\(s\)|\[[0-9]+\]|https?://[^ ]+", "")
+        .str.replace_all(r"([a-zß-ÿ])([A-ZÀ-Þ])|([A-ZÀ-Þ])([A-ZÀ-Þ][a-zß-ÿ]{2})", "$1$3 $2$4")
         .str.replace_many(["%", "#"], [" percentage ", " number "])
     )
     reduced = (
-        (" " + pl.first().str.replace_all(_FILLERS, "").str.replace_all(" +", "  ") + " ")
-        .str.replace_all(r"(\w{3})ies ", "${1}y ")
-        .str.replace_all(r"(\w\w[^s ])s ", "$1 ")
+        (" " + pl.first() + " ")
+        .str.replace_all(r"([a-z])([0-9])|([0-9])([a-z])", "$1$3 $2$4")
+        .str.replace_all(_FILLERS, "")
+        .str.replace_all(" +", "  ")
+        .str.replace_all(r"([a-z]{3})ies ", "${1}y ")
+        .str.replace_all(r"([a-z]{2}[a-rt-z])s ", "$1 ")
         .str.replace_many([f" {word} " for word in _SPELT_OUT], [f" {full} " for full in _SPELT_OUT.values()])
         .str.replace_all(" +", " ")
         .str.strip_chars()
@@ -88,14 +91,8 @@ def implied_words(batch: Batch, columns: Ints) -> pl.Series:
 
 def initials(keys: pl.Series) -> pl.Series:
     """'gdp' for 'gross domestic product'; empty for fewer than three words."""
-    letters = keys.str.replace_all(r"(\w)\w*\W*", "$1")
+    letters = keys.str.replace_all("([^ ])[^ ]* *", "$1")
     return letters.set(letters.str.len_chars() < 3, "")
-
-
-def words_of(keys: pl.Series) -> tuple[Ints, Ints]:
-    """For every word, the number of its key and its hash."""
-    owner, hashes = Letters.of(keys).words()
-    return owner, short(hashes)
 
 
 def letter_runs(keys: pl.Series, length: int) -> tuple[Ints, Ints]:
@@ -181,7 +178,7 @@ def _likeness(first: list[str], second: list[str]) -> Floats:
     begun = contains(one, other.str.head(3)) & (shorter > 3) & (common > 2)
     rules = [
         (start == longer, 1),
-        (one.str.contains(r"^\d").to_numpy(), 0),
+        (one.str.contains("^[0-9]").to_numpy(), 0),
         ((start == shorter) & (shorter > 2), 0.85),
         ((start > 3) & (start >= shorter - 2), 0.8),
         (common >= 0.85 * longer, 0.8),

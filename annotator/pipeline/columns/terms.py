@@ -12,10 +12,11 @@ from annotator.graph.embeddings import EmbeddedTexts, embed_texts, vectors_of
 from annotator.graph.index import QUALIFIER, Classes, Index, Properties
 from annotator.graph.vocabulary import PLAIN
 from annotator.pipeline.columns import tuning
-from annotator.pipeline.columns.labels import Phrases, align, initials, letter_runs, plain_words, words_of
+from annotator.pipeline.columns.labels import Phrases, align, initials, letter_runs, plain_words
 from annotator.pipeline.columns.text_search import NO_SCORES, Scores, TextSearch
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.text.hashing import Letters, short
+from annotator.text.words import words_of
 
 _UNIT = r" \([^()]{1,8}\)$"  # as in "area total (km2)"
 _DEFINITION_LETTERS = 240
@@ -39,7 +40,7 @@ def declares_properties(index: Index) -> bool:
 
 def stems(keys: pl.Series) -> tuple[Ints, Ints]:
     """Tokens that let 'released' find 'release', and yet prefer the very word."""
-    return words_of(keys + " " + keys.str.replace_all(r"(\w{1,4})\w*", "${1}-"))
+    return words_of(keys + " " + keys.str.replace_all("([a-z0-9]{1,4})[a-z0-9]*", "${1}-"))
 
 
 def trigrams(keys: pl.Series) -> tuple[Ints, Ints]:

@@ -5,6 +5,7 @@ however often it is repeated.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -31,6 +32,20 @@ def classes_of(index: Index, entity: Ints) -> tuple[Ints, Ints, Ints]:
 def _traits(lookup: Lookup, hits: Hits) -> Iterator[tuple[str, Ints, Ints]]:
     index, entities, entity = lookup.index, lookup.index.entities, hits.entity
     yield "class", *classes_of(index, entity)[:2]
+    owner, place = entities.qualifier.of(entity, 4)
+    yield "qualifier", owner, entities.qualifier.word[place] >> 1
+    ends = entities.ends[entity]
+    named = np.flatnonzero(ends[:, 0])
+    yield "word", np.repeat(named, 2), ends[named].ravel() >> 1
+    yield (
+        "variant",
+        np.arange(len(entity)),
+        lookup.variants.kind[hits.variant].astype(np.int64) * len(Form) + hits.form,
+    )
+    yield "entity", np.arange(len(entity)), entity
+
+
+def _fact_traits(index: Index, entity: Ints) -> Iterator[tuple[str, Ints, Ints]]:
     owner, place = index.outgoing.of(entity, 3 * SETTINGS.sampled_facts)
     within, _, further = further_links(index, owner, place)
     yield (
@@ -46,17 +61,6 @@ def _traits(lookup: Lookup, hits: Hits) -> Iterator[tuple[str, Ints, Ints]]:
     owner, step = spread(np.zeros_like(taken), taken)
     place = index.incoming.offsets[entity[owner]] + step * counts[owner] // taken[owner]
     yield "role", owner, index.incoming.property[place]
-    owner, place = entities.qualifier.of(entity, 4)
-    yield "qualifier", owner, entities.qualifier.word[place] >> 1
-    ends = entities.ends[entity]
-    named = np.flatnonzero(ends[:, 0])
-    yield "word", np.repeat(named, 2), ends[named].ravel() >> 1
-    yield (
-        "variant",
-        np.arange(len(entity)),
-        lookup.variants.kind[hits.variant].astype(np.int64) * len(Form) + hits.form,
-    )
-    yield "entity", np.arange(len(entity)), entity
 
 
 class _Family:
@@ -78,13 +82,16 @@ class _Family:
 
 
 class Coherence:
-    def __init__(self, batch: Batch, lookup: Lookup, candidates: Candidates) -> None:
+    def __init__(self, batch: Batch, lookup: Lookup, candidates: Candidates, by_facts: bool) -> None:
         self.batch, self.candidates = batch, candidates
         self.mention = candidates.hits.mention
         self.column = batch.mentions.column[self.mention]
+        traits = chain(
+            _traits(lookup, candidates.hits),
+            _fact_traits(lookup.index, candidates.hits.entity) if by_facts else (),
+        )
         self.families = {
-            name: _Family(owner, trait, self.mention, self.column)
-            for name, owner, trait in _traits(lookup, candidates.hits)
+            name: _Family(owner, trait, self.mention, self.column) for name, owner, trait in traits
         }
 
     def potential(self) -> FeatureValues:
@@ -111,8 +118,11 @@ class Coherence:
 
     def others(self, values: Floats) -> Floats:
         """For each hit, the sum over the hits of its column's other mentions."""
-        in_column = np.bincount(self.column, values)[self.column]
-        return np.maximum(in_column - np.bincount(self.mention, values)[self.mention], 0).astype(np.float32)
+        column = self.batch.mentions.column
+        own = np.bincount(self.mention, values, len(column))
+        return (
+            np.maximum(np.bincount(column, own).take(column) - own, 0).astype(np.float32).take(self.mention)
+        )
 
     def score(self, votes: Floats) -> FeatureValues:
         """Features of the hits."""

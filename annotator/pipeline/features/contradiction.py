@@ -1,7 +1,7 @@
 """Where candidates lack the facts that other rows show, or have different ones."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from rapidfuzz import fuzz
@@ -44,8 +44,9 @@ class _Expected(Records):
 
 
 class Contradiction:
-    def __init__(self, rows: RowEvidence) -> None:
-        self._rows, self._main = rows, np.array([-1])
+    def __init__(self, rows: RowEvidence, named_by_part: Bools) -> None:
+        """No aside contradicts a candidate that is `named_by_part` of its cell: it may be that aside."""
+        self._rows, self._named_by_part, self._main = rows, named_by_part, np.array([-1])
 
     def score(self, votes: RowVotes) -> tuple[FeatureValues, Clashes]:
         rows, relations, count = self._rows, votes.relations, len(self._rows.candidates)
@@ -91,7 +92,6 @@ class Contradiction:
             **{f"clash.{name}": maxima(candidate, each, count) for name, each in strengths.items()},
             "clash.all": np.log1p(sums(candidate, clash, count)),
             "clash.odds": np.log1p(sums(candidate, odds, count) / 2),
-            "clash.header": self._against_headers,
         }, Clashes(candidate, relation, clash)
 
     def _expect(self, votes: RowVotes, main: Ints) -> _Expected:
@@ -99,7 +99,8 @@ class Contradiction:
         batch, candidates, known = rows.batch, rows.candidates, rows.index.properties
         candidate, place = join(relations.column[main], batch.cells.column[candidates.cell])
         beside = batch.beside(candidates.cell[candidate], relations.other[main[place]])
-        filled = batch.cells.filled[beside]
+        is_own_aside = self._named_by_part[candidate] & batch.columns.hidden[batch.cells.column[beside]]
+        filled = batch.cells.filled[beside] & ~is_own_aside
         candidate, relation, beside = candidate[filled], main[place[filled]], beside[filled]
         property, missed = (
             relations.property[relation],
@@ -134,8 +135,7 @@ class Contradiction:
         alike &= ~written.str.contains(r"\d").to_numpy()  # a code that is nearly right is wrong
         return maxima(owner[own], alike[pair], len(candidate)) > 0
 
-    @cached_property
-    def _against_headers(self) -> Floats:
+    def against_headers(self) -> Floats:
         """Clashes with a property that a header names, which count even if no row agrees."""
         rows = self._rows
         batch, candidates, columns = rows.batch, rows.candidates, rows.batch.columns

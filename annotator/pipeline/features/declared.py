@@ -6,6 +6,7 @@ NAME = [
     Feature("name.quality", FOR, "The name is like the cell, allowing for how each was rewritten."),
     Feature("name.similarity", FOR, "Few of the name's letters differ from the cell's."),
     Feature("name.cosine", FOR, "One of the entity's names shares rare runs of letters with the cell."),
+    Feature("name.likelier_cell", AGAINST, "Another text of the column is more like the entity's names."),
     Feature("name.sound", FOR, "In a small graph, the name sounds like the cell."),
     Feature("name.beginning", FOR, "In a small graph, the name begins and goes on like the cell."),
     Feature("name.sorted_words", FOR, "In a small graph, the name is like the cell once words are sorted."),

@@ -9,7 +9,8 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel, JaroWinkler, LCSseq
 from rapidfuzz.process import cpdist
 
-from annotator.arrays import Bools, Ints, factorize
+from annotator.arrays import Bools, Ints, factorize, maxima, pack
+from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.lookup import Hits, Lookup, narrowed
 from annotator.pipeline.candidates.variants import VariantKind
@@ -19,11 +20,13 @@ from annotator.pipeline.features.words import word_features
 from annotator.text.hashing import Letters, likeness
 from annotator.text.names import MADE_FORMS, Form
 
+_WHOLE_KINDS = [VariantKind.WHOLE, VariantKind.REMEMBERED]
+
 
 def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
     index, variants = lookup.index, lookup.variants
     kind, length = variants.kind[hits.variant], variants.length[hits.variant]
-    name, whole = np.maximum(hits.name, 0), np.isin(kind, [VariantKind.WHOLE, VariantKind.REMEMBERED])
+    name, whole = np.maximum(hits.name, 0), np.isin(kind, _WHOLE_KINDS)
     name_length = index.names.key.counts(name)
     common, same_letters = length.copy(), hits.edits == 0
     differing = np.flatnonzero(hits.edits)
@@ -32,18 +35,11 @@ def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
     same_letters[differing] = (
         written.str.replace_all(" ", "", literal=True) == filed.str.replace_all(" ", "", literal=True)
     ).to_numpy()
-    own = index.entities.names
-    label_name = own.name[np.minimum(own.offsets[hits.entity], len(own.name) - 1)]
-    # A name that the index made from the label is measured as that label.
-    made = np.isin(hits.form, MADE_FORMS)
-    full_name = np.where(made, label_name, name)
-    cosine = np.where(whole & same_letters & ~made, 1, hits.cosine)
-    unmeasured = np.flatnonzero(cosine == 0)
-    cosine[unmeasured] = lookup.cosines(hits.mention[unmeasured], full_name[unmeasured])
     # What is left of a cell after trimming says little by equalling a name.
     trimmed = kind == VariantKind.TRIMMED
     edits, covered = np.where(trimmed, 99, hits.edits), length / np.maximum(variants.length[hits.mention], 1)
     text, label = batch.mentions.text.gather(hits.mention), index.entities.label.take(hits.entity)
+    label_name = _label_names(index, hits.entity)
     begins, lower = pl.select(
         case=pl.lit(label).str.starts_with(pl.lit(text)),
         accents=pl.lit(label).str.to_lowercase().str.starts_with(pl.lit(text).str.to_lowercase()),
@@ -51,7 +47,6 @@ def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
     return {
         "name.quality": hits.quality,
         "name.similarity": hits.similarity * np.where(trimmed, covered, 1),
-        "name.cosine": cosine,
         "name.synonyms_alike": np.log(np.maximum(hits.alike_names, 1)),
         "name.holds_cell": common / np.maximum(length, 1) * np.where(trimmed, covered, 1),
         "name.in_cell": common / np.maximum(name_length, 1),
@@ -76,12 +71,33 @@ def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
             for each in VariantKind
             if VariantKind.WHOLE < each < VariantKind.REMEMBERED
         },
-        **_loose_likeness(lookup, hits.mention, full_name, cosine < 1),
-        **word_features(batch, lookup, hits, full_name, whole & same_letters),
         # Cutting a cell down is a last resort when even the part is no exact match.
         "name.inexact_part": (hits.edits > 1)
         & np.isin(kind, [VariantKind.HEAD, VariantKind.PART, VariantKind.TRIMMED]),
     }
+
+
+def costly_lexical_features(batch: Batch, lookup: Lookup, hits: Hits, same_letters: Bools) -> FeatureValues:
+    """By n-grams, by sound and word by word."""
+    equal = same_letters & np.isin(lookup.variants.kind[hits.variant], _WHOLE_KINDS)
+    # A name that the index made from the label is measured as that label.
+    made = np.isin(hits.form, MADE_FORMS)
+    full_name = np.where(made, _label_names(lookup.index, hits.entity), np.maximum(hits.name, 0))
+    cosine = np.where(equal & ~made, 1, hits.cosine)
+    unmeasured = np.flatnonzero(cosine == 0)
+    cosine[unmeasured] = lookup.cosines(hits.mention[unmeasured], full_name[unmeasured])
+    claims = factorize(pack(batch.mentions.column[hits.mention], hits.entity))[1]
+    return {
+        "name.cosine": cosine,
+        "name.likelier_cell": maxima(claims, cosine, len(claims))[claims] - cosine,
+        **_loose_likeness(lookup, hits.mention, full_name, cosine < 1),
+        **word_features(batch, lookup, hits, full_name, equal),
+    }
+
+
+def _label_names(index: Index, entity: Ints) -> Ints:
+    own = index.entities.names
+    return own.name[np.minimum(own.offsets[entity], len(own.name) - 1)]
 
 
 def _loose_likeness(lookup: Lookup, mention: Ints, name: Ints, differs: Bools) -> FeatureValues:

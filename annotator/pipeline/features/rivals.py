@@ -9,30 +9,36 @@ from annotator.pipeline.features.feature import FeatureValues
 _LONG_NAME = np.log1p(12) / 2  # on the scale of `name.length`
 
 
-def rival_features(candidates: Candidates, own: FeatureValues, offered: Ints) -> FeatureValues:
+def namesake_features(candidates: Candidates, own: FeatureValues, offered: Ints) -> FeatureValues:
     """`offered` is how many candidates each one's cell had before pruning."""
-
-    def others(marks: Bools) -> Numbers:
-        return np.bincount(candidates.group, marks)[candidates.group] - marks
-
-    # In a large graph, even a name that only one entity has may well mean something else.
-    size, equal = own["popularity.graph_size"], own["name.equal"]
-    equivalent = (own["whole.all_firm"] > 0) & ~own["name.related"] & ~own["name.listed"]
-    part = (own["variant.head"] | own["variant.part"] | own["variant.bare"]) & own["name.exact"]
-    part &= (own["name.length"] > _LONG_NAME) & ~own["name.after_comma"] & ~own["words.negated"]
-    unrivalled = (others(equal) == 0) * (1 - size)
-    unlike = 1 - candidates.highest(own["name.cosine"])
+    size, namesakes = own["popularity.graph_size"], _others(candidates, own["name.equal"])
     return {
         "name.ambiguity": own["name.ambiguity"] * size,
         "name.rivals": np.log(np.minimum(offered, 100)) / 3 * size,
-        "name.namesakes": np.log1p(others(equal)),
-        "name.unique": equal * unrivalled,
-        "name.equivalent": equivalent * (others(equivalent) == 0) * unrivalled,
-        "name.unique_part": part * (others(part | equivalent) == 0) * unrivalled,
-        "name.less_whole": ~equivalent & ~equal & (others(equivalent) > 0),
+        "name.namesakes": np.log1p(namesakes),
+        # In a large graph, even a name that only one entity has may well mean something else.
+        "name.unique": own["name.equal"] * (namesakes == 0) * (1 - size),
+    }
+
+
+def rival_features(candidates: Candidates, own: FeatureValues) -> FeatureValues:
+    """Those that rest on words and meanings."""
+    equivalent = (own["whole.all_firm"] > 0) & ~own["name.related"] & ~own["name.listed"]
+    part = (own["variant.head"] | own["variant.part"] | own["variant.bare"]) & own["name.exact"]
+    part &= (own["name.length"] > _LONG_NAME) & ~own["name.after_comma"] & ~own["words.negated"]
+    unrivalled = (own["name.namesakes"] == 0) * (1 - own["popularity.graph_size"])
+    equivalents, unlike = _others(candidates, equivalent), 1 - candidates.highest(own["name.cosine"])
+    return {
+        "name.equivalent": equivalent * (equivalents == 0) * unrivalled,
+        "name.unique_part": part * (_others(candidates, part | equivalent) == 0) * unrivalled,
+        "name.less_whole": ~equivalent & ~own["name.equal"] & (equivalents > 0),
         "name.unlike": _is_unlike(own),
         "meaning.if_unlike": 4 * own["meaning.name.lead"] * unlike,
     }
+
+
+def _others(candidates: Candidates, marks: Bools) -> Numbers:
+    return np.bincount(candidates.group, marks)[candidates.group] - marks
 
 
 def is_outdone(candidates: Candidates, features: FeatureValues) -> Bools:

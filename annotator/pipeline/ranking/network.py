@@ -16,7 +16,9 @@ WEIGHT_STEPS = 128
 _OPTIONS_AT_ONCE = 4096  # so that their inputs stay in the processor's cache
 
 
-def input_matrix(features: FeatureValues, names: Sequence[str], options: slice = slice(None)) -> Floats:
+def input_matrix(
+    features: FeatureValues, names: Sequence[str], options: slice | Ints = slice(None)
+) -> Floats:
     """One row for each feature, in whole steps."""
     matrix = np.empty((len(names), len(features[names[0]][options])), np.float32)
     for row, name in zip(matrix, names, strict=True):
@@ -75,6 +77,11 @@ class Network:
     def probabilities(
         self, group: Ints, features: FeatureValues, none: bool = True, allowed: Bools | bool = True
     ) -> Floats:
-        parts = (slice(at, at + _OPTIONS_AT_ONCE) for at in range(0, max(len(group), 1), _OPTIONS_AT_ONCE))
-        scores = np.concatenate([self.scores(input_matrix(features, self.names, part)) for part in parts])
+        scores = np.zeros(len(group), np.float32)
+        # Without "none", an option that has no rival wins whatever its score.
+        rivalled = None if none else np.flatnonzero(np.bincount(group).take(group) > 1)
+        for start in range(0, len(group if rivalled is None else rivalled), _OPTIONS_AT_ONCE):
+            part = slice(start, start + _OPTIONS_AT_ONCE)
+            options = part if rivalled is None else rivalled[part]
+            scores[options] = self.scores(input_matrix(features, self.names, options))
         return softmax(group, np.where(allowed, scores, scores - 50), none) * allowed

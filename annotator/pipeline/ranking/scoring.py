@@ -18,11 +18,11 @@ from annotator.pipeline.features.declared import AVERAGED, COMPARED
 from annotator.pipeline.features.distance import distance_features
 from annotator.pipeline.features.duplicate_rows import duplicate_features, duplicate_groups
 from annotator.pipeline.features.feature import CandidatePairs, FeatureValues
-from annotator.pipeline.features.lexical import lexical_features
+from annotator.pipeline.features.lexical import costly_lexical_features, lexical_features
 from annotator.pipeline.features.meaning import Meanings, without_meanings
 from annotator.pipeline.features.prior import prior_features
-from annotator.pipeline.features.rivals import is_outdone, rival_features
-from annotator.pipeline.features.row import RowEvidence, RowVotes
+from annotator.pipeline.features.rivals import is_outdone, namesake_features, rival_features
+from annotator.pipeline.features.row import RowEvidence
 from annotator.pipeline.ranking.decision import decide
 from annotator.pipeline.ranking.model import Choice, Model
 from annotator.pipeline.ranking.network import Network, softmax
@@ -61,17 +61,18 @@ class Scorer:
         options: Options,
         earlier: "Scorer | None" = None,
         meanings: Meanings | None = None,
+        in_full: bool = True,
     ) -> None:
+        """Only `in_full` has it the features that cost most."""
         index, candidates, hits = lookup.index, pruned.candidates, pruned.candidates.hits
         self.batch, self.lookup, self.constraints, self.candidates = batch, lookup, constraints, candidates
-        self.options, self._given = options, pruned.given
+        self.options, self._given, self._in_full = options, pruned.given, in_full
         self._is_page = index.is_disambiguation_page(candidates.entity)
         self.first_guess = softmax(candidates.group, np.minimum(pruned.score, 40) - 10)
         self.rows = RowEvidence(batch, index, candidates, pruned.matches, constraints)
-        self._contradiction = Contradiction(self.rows)
         self._correspondence = Correspondence(batch, index, candidates)
         self.duplicates: Ints = earlier.duplicates if earlier else duplicate_groups(batch)
-        self.coherence = Coherence(batch, lookup, candidates)
+        self.coherence = Coherence(batch, lookup, candidates, by_facts=in_full)
         self._of_pairs = (
             earlier._pair_features_again(lookup, hits) if earlier else self._pair_features(lookup, hits)
         )
@@ -79,16 +80,21 @@ class Scorer:
             self._of_pairs
             | column_features(batch, hits, self._of_pairs["name.equal"])
             | self.coherence.potential()
-            | (meanings.features(hits) if meanings else without_meanings(len(hits)))
         )
+        if in_full:
+            self._of_hits |= costly_lexical_features(batch, lookup, hits, self._of_pairs["name.same_letters"])
+            self._of_hits |= meanings.features(hits) if meanings else without_meanings(len(hits))
         self._fixed = (
             self._for_candidates(self._of_hits)
             | words_in_row(batch, index, lookup.variants, candidates)
             | distance_features(batch, index, candidates)
             | self._added()
         )
-        self._fixed |= self._leads(self._fixed)
-        self._fixed |= rival_features(candidates, self._fixed, pruned.offered)
+        self._fixed |= self._leads(self._fixed) | namesake_features(candidates, self._fixed, pruned.offered)
+        self._contradiction = Contradiction(self.rows, self._fixed["variant.part"])
+        if in_full:
+            self._fixed |= rival_features(candidates, self._fixed)
+            self._fixed["clash.header"] = self._contradiction.against_headers()
 
     def score(self, step: str, model: Model, probability: Floats) -> ScoredCandidates:
         """New probabilities, from the evidence as it looks under the old ones."""
@@ -97,7 +103,7 @@ class Scorer:
             self.coherence.votes(probability),
             self.rows.votes(probability),
         )
-        against, clashes = self._against(row_votes)
+        against, clashes = self._contradiction.score(row_votes)
         features = (
             self._for_candidates(self._down_column(votes))
             | self.rows.agreement(row_votes)
@@ -107,7 +113,8 @@ class Scorer:
         )
         features |= self._of_repeats(votes, probability, features["agreement.by_name"])
         features |= self._leads(features) | self._fixed
-        features["name.outdone"] = is_outdone(candidates, features)
+        if self._in_full:
+            features["name.outdone"] = is_outdone(candidates, features)
         choice = Choice(self.batch, candidates.cell, candidates.group, candidates.entity, features)
         network = model.network(step, choice)
         allowed = meets_requirements(
@@ -122,16 +129,6 @@ class Scorer:
         found = self.constraints.overrule(candidates, found)
         return ScoredCandidates(self, found, share, network, features, row_votes.support, clashes)
 
-    def _against(self, votes: RowVotes) -> tuple[FeatureValues, Clashes]:
-        """An aside cannot contradict a candidate that it may itself name."""
-        features, clashes = self._contradiction.score(votes)
-        in_table = ~self.batch.columns.hidden[votes.relations.other[clashes.relation]]
-        counts = ~self._fixed["variant.part"] | (
-            maxima(clashes.candidate, in_table, len(self.candidates)) > 0
-        )
-        excused = {name: values * counts for name, values in features.items() if name != "clash.header"}
-        return features | excused, clashes[counts[clashes.candidate]]
-
     def _pair_features(self, lookup: Lookup, hits: Hits) -> FeatureValues:
         """The features that depend on nothing but a mention, its column and an entity."""
         return (
@@ -145,7 +142,7 @@ class Scorer:
         known = self.candidates.hits
         place = locate(pack(known.mention, known.entity), pack(hits.mention, hits.entity))
         new = place < 0
-        for field in ("variant", "name", "cosine", "alike_names"):
+        for field in ("variant", "name", "quality", "alike_names"):
             new |= pick(getattr(known, field), place) != getattr(hits, field)
         place[new] = len(known) + np.arange(new.sum())
         if not new.any():
@@ -202,7 +199,7 @@ class Scorer:
         linked = sums(mention, votes, len(column))
         alike = (np.bincount(kind, linked)[kind] - linked + 0.7) / np.bincount(kind)[kind]
         features["column.linked_alike"] = alike[mention]
-        for name in AVERAGED:
+        for name in own.keys() & AVERAGED:
             features[f"{name}.usual"] = coherence.others(votes * own[name]) / (voters + 0.5)
         fame = own["popularity.links"] * voters / (voters + 0.5)
         features["popularity.gap"] = np.abs(fame - features["popularity.links.usual"])
