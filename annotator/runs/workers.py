@@ -77,12 +77,20 @@ def use_one_thread() -> None:
 def local_workers(count: int, *, crashes_feared: bool = False) -> Iterator[Workers]:
     """`count` calls at a time. The processes load the engine while this one prepares their calls."""
     with ExitStack() as stack:
+        stack.callback(_await_queues, set(threading.enumerate()))
         processes = [_Process() for _ in range(count)]
         for number, process in enumerate(processes):
             stack.callback(process.stop)
             if number or crashes_feared:
                 process.start()
         yield _LocalWorkers(processes)
+
+
+def _await_queues(earlier: set[threading.Thread]) -> None:
+    """loky leaves these threads to free its semaphores, and warns of a leak if the exit cuts one short."""
+    for thread in set(threading.enumerate()) - earlier:
+        if thread.name == "QueueFeederThread":
+            thread.join(timeout=1)
 
 
 class _Process:
