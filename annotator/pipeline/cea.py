@@ -1,6 +1,7 @@
 """Cells to entities: look up, prune and score; search again where in doubt; then score, rank and decide."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.candidates.pruning import prune
 from annotator.pipeline.candidates.search import Search
 from annotator.pipeline.candidates.variants import Variants
-from annotator.pipeline.columns.terms import declares_properties, is_vocabulary
+from annotator.pipeline.columns.terms import is_schema
 from annotator.pipeline.constraints import OPEN, ResolvedConstraints
 from annotator.pipeline.features.context import suits_header
 from annotator.pipeline.features.duplicate_rows import entities_of_duplicates
@@ -36,7 +37,7 @@ def link(
     options: Options,
     cache: Path | None,
 ) -> ScoredCandidates:
-    search = _first_search(batch, Lookup(index, variants), constraints)
+    batch, search = _first_search(batch, Lookup(index, variants), constraints)
     given = _given(batch, index, constraints, options)
     named = np.flatnonzero((batch.cells.mention >= 0) & ~constraints.identified)
     candidates = _gather(
@@ -55,16 +56,20 @@ def link(
     return scorer.score("rank", model, second.probability)
 
 
-def _first_search(batch: Batch, lookup: Lookup, constraints: ResolvedConstraints) -> Search:
-    count = len(batch.mentions)
-    search = Search(lookup, count, codes=constraints.code_columns[batch.mentions.column])
+def _first_search(batch: Batch, lookup: Lookup, constraints: ResolvedConstraints) -> tuple[Batch, Search]:
+    count, column = len(batch.mentions), batch.mentions.column
+    search = Search(lookup, count, codes=constraints.code_columns[column])
     exact = maxima(search.hits.mention, search.hits.quality, count) >= SETTINGS.exact_quality
-    column = batch.mentions.column
-    context = batch.columns.context[column]
-    of_names = np.bincount(column, exact) + 1 > SETTINGS.least_context_share * np.bincount(column)
+    found, texts = (np.bincount(column, each, len(batch.columns)) for each in (exact, None))
+    if is_schema(lookup.index):  # it lists next to no things, so a column of them is only evidence
+        things = found < SETTINGS.least_context_share * texts
+        for number, task in enumerate(batch.tasks):
+            things[[batch.column_of(number, place) for place in task.named_columns()]] = False
+        batch = replace(batch, columns=replace(batch.columns, context=batch.columns.context | things))
+    context, of_names = batch.columns.context[column], found + 1 > SETTINGS.least_context_share * texts
     search.loosen(~exact & (~context | of_names[column]), far=~context)
     search.hits = search.hits.best()
-    return search
+    return batch, search
 
 
 def _given(batch: Batch, index: Index, constraints: ResolvedConstraints, options: Options) -> CellEntities:
@@ -122,17 +127,13 @@ def _expand(first: ScoredCandidates, search: Search, given: CellEntities, cache:
     return Scorer(batch, lookup, constraints, pruned, scorer.options, scorer, meanings)
 
 
-def links_by_meaning(index: Index) -> bool:
-    """Against a schema, a cell's meaning could only link a thing to its class."""
-    return not (is_vocabulary(index) and declares_properties(index))
-
-
 def _meanings(
     first: ScoredCandidates, best: BestCandidates, doubtful: Ints, cache: Path | None
 ) -> Meanings | None:
     scorer = first.scorer
     batch, index = scorer.batch, scorer.lookup.index
-    if not scorer.options.encoder or not links_by_meaning(index):
+    # Against a schema, a cell's meaning could only link a thing to its class.
+    if not scorer.options.encoder or is_schema(index):
         return None
     unsure = doubtful[
         (best.probability[doubtful] < SETTINGS.sure) & (scorer.constraints.entity[doubtful] == OPEN)

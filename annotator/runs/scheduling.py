@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 from annotator.errors import AnnotatorError
 from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.candidates.ngrams import ngram_index
-from annotator.pipeline.cea import links_by_meaning
 from annotator.pipeline.chunks import chunk
+from annotator.pipeline.columns.terms import is_schema
 from annotator.pipeline.features.lexicon import lexicon
 from annotator.pipeline.features.meaning import embeddings
 from annotator.pipeline.run import chunk_annotator
@@ -121,7 +121,7 @@ def _study_graph(setup: Setup) -> None:
 def _embed_names(setup: Setup) -> None:
     """Here, with one progress bar, and not in whichever worker first needs them."""
     graph, encoder = shared_graph(setup.graph, setup.identity), setup.options.encoder
-    if encoder and encoder != "none" and graph.whole is not None and links_by_meaning(graph.whole):
+    if encoder and encoder != "none" and graph.whole is not None and not is_schema(graph.whole):
         _ = embeddings(graph.whole, encoder, graph.cache).names
 
 

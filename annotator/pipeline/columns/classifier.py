@@ -97,35 +97,47 @@ class ColumnClassifier:
                 scores += (meaning.astype(np.float64) @ self.by_meaning[role])[place]
         table = texts.batch.columns.table[columns] if subjects is None else subjects
         is_target = np.array([task.targets is not None for task in texts.batch.tasks])
-        scores += (
-            is_target[texts.batch.columns.table[columns], None]
-            * np.log(tuning.TARGET_ODDS)
-            / self.calibration[0]
-        )
-        probability = self._within_tables(scores, factorize(table)[1])
+        sharpness, none = self.calibration
+        favour = is_target[texts.batch.columns.table[columns], None] * np.log(tuning.TARGET_ODDS) / sharpness
+        known = share_known(scores + favour, sharpness, none)
+        probability = known * self._within_tables(label_logits(scores, sharpness), known, factorize(table)[1])
         term = label_terms(index, pl.Series(self.iris.tobytes().decode().split("\n")), subjects is None)
         owner, label = np.nonzero((probability > _LEAST_REPORTED) & (term >= 0))
         return Scores.summed(owner, term[label], probability[owner, label])
 
-    def _within_tables(self, scores: Floats, table: Ints) -> Floats:
+    def _within_tables(self, logits: Floats, known: Floats, table: Ints) -> Floats:
         """The labels of a table's columns keep their usual company, and are seldom the same twice."""
-        logits, alone = self.calibration[0] * scores, calibrated(scores, *self.calibration)
-        known, probability = alone.sum(axis=1, keepdims=True), alone
+        shares = _softmax(logits)
         starts = np.cumsum(sizes := np.bincount(table)) - sizes
         order = sorting(table)
         for _ in range(_ROUNDS):
+            probability = known * shares
             others = np.add.reduceat(probability[order], starts)[table] - probability
             company = others @ self.company / np.sqrt(others.sum(axis=1, keepdims=True) + 0.5)
             taken = np.log(np.maximum(1 - others, 0.03 + self.repeats))
             shifted = logits + tuning.COMPANY_WEIGHT * company + tuning.EXCLUSION_WEIGHT * taken
-            odds = np.exp(shifted - shifted.max(axis=1, keepdims=True))
-            probability = (probability + known * odds / odds.sum(axis=1, keepdims=True)) / 2
-        return probability
+            shares = (shares + _softmax(shifted)) / 2
+        return shares
+
+
+def share_known(scores: Floats, sharpness: float, none: float) -> Floats:
+    """For each column, the probability that it has any of the labels."""
+    odds = np.exp(sharpness * (scores - none)).sum(axis=1, keepdims=True)
+    return odds / (1 + odds)
+
+
+def label_logits(scores: Floats, sharpness: float) -> Floats:
+    """A column unlike any example scores low on every label, and yet its best label is often right."""
+    return sharpness * scores / np.sqrt(np.linalg.norm(scores, axis=1, keepdims=True) + 1e-6)
 
 
 def calibrated(scores: Floats, sharpness: float, none: float) -> Floats:
-    odds = np.exp(sharpness * (scores - none))
-    return odds / (1 + odds.sum(axis=1, keepdims=True))
+    return share_known(scores, sharpness, none) * _softmax(label_logits(scores, sharpness))
+
+
+def _softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def centred(vectors: Floats, centre: Floats) -> Floats:

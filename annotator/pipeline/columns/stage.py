@@ -21,7 +21,7 @@ from annotator.pipeline.columns.domains import Domains
 from annotator.pipeline.columns.labels import implied_words
 from annotator.pipeline.columns.structure import Structure, find_structure, with_unlinked_subjects
 from annotator.pipeline.columns.term_matching import TermMatcher
-from annotator.pipeline.columns.terms import declares_properties, is_vocabulary, terms_of
+from annotator.pipeline.columns.terms import is_schema, is_vocabulary, terms_of
 from annotator.pipeline.columns.text_search import NO_SCORES, Scores
 from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.model import Model
@@ -72,7 +72,7 @@ class _WithoutLinks:
         self._matcher = TermMatcher(self._texts, index, model, encoder, cache)
         self._type_classifier = ColumnClassifier.stored(model.arrays, "type")
         self._property_classifier = ColumnClassifier.stored(model.arrays, "property")
-        self._has_properties = self._is_vocabulary and declares_properties(index)
+        self._has_properties = is_schema(index)
         relates = self._has_properties or self._property_classifier is not None
         self._structure = with_unlinked_subjects(scored, structure) if relates else structure
 

@@ -8,7 +8,7 @@ from annotator.arrays import Bools, Ints, distinct, locate, maxima, pack, pick, 
 from annotator.graph.index import QUALIFIER, ValueKind
 from annotator.pipeline.columns import tuning
 from annotator.pipeline.columns.labels import header_words
-from annotator.pipeline.columns.terms import declares_properties, is_vocabulary
+from annotator.pipeline.columns.terms import is_schema, is_vocabulary
 from annotator.pipeline.features.contradiction import properties_by_label
 from annotator.pipeline.features.facts import same_property
 from annotator.pipeline.features.prior import graph_size
@@ -44,7 +44,7 @@ def find_structure(scored: ScoredCandidates, relations: Relations) -> Structure:
     is_text = (as_text > 0.4) & (as_text > 1.5 * as_link)
     links = (found > tuning.LINKED_SHARE) | _has_sure_links(scored)
     index = scored.scorer.lookup.index
-    if is_vocabulary(index) and declares_properties(index):  # "Corner Bakery" is not the class Bakery
+    if is_schema(index):  # "Corner Bakery" is not the class Bakery
         links = found > tuning.LINKED_SHARE_IN_SCHEMA
     entities = columns.searched & ~columns.hidden & links & ~is_text
     entities &= ~_is_attribute(scored, entities)

@@ -32,10 +32,10 @@ def is_vocabulary(index: Index) -> bool:
     return bool(2 * np.count_nonzero(use) < len(use))
 
 
-def declares_properties(index: Index) -> bool:
-    """Whether a vocabulary has properties for columns, and not only terms, as a glossary does."""
+def is_schema(index: Index) -> bool:
+    """Whether it is a vocabulary with properties for columns, and not only terms, as a glossary has."""
     unused = np.count_nonzero(index.properties.facts[QUALIFIER + 1 :] == 0)
-    return bool(unused > tuning.PROPERTIES_PER_CLASS * len(index.classes.size))
+    return is_vocabulary(index) and bool(unused > tuning.PROPERTIES_PER_CLASS * len(index.classes.size))
 
 
 def stems(keys: pl.Series) -> tuple[Ints, Ints]:

@@ -48,7 +48,7 @@ GRAPH_BESIDE_CLASSIFIER = 0.6  # the say of links and facts, where a trained cla
 # The trained classifier: how much each view of a column counts in the likeness of two columns.
 VIEW_WEIGHTS = {"letters": 0.3, "words": 0.1, "pattern": 0.2, "ends": 0.12, "sizes": 0.08, "header": 0.5}
 MEANING_WEIGHT = 0.35
-SUBJECT_WEIGHT = 0.15  # of the subject column, beside the object column
+SUBJECT_WEIGHT = 0.4  # of the subject column, beside the object column
 DEFINITION_WEIGHT = 0.3  # of the likeness between the values and the label's own definition
 RIDGE = 0.2
 COMPANY_WEIGHT = 1.8  # of the labels that the table's other columns probably have
