@@ -19,7 +19,8 @@ from annotator.training.descent import Recipe
 from annotator.training.fitting import fit
 from scripts.fitting import column_steps
 from scripts.fitting.scores import print_scores
-from scripts.fitting.sets import other_batches, slice_batches
+from scripts.fitting.sets import is_real, other_batches, slice_batches
+from scripts.fitting.single_queries import single_queries
 
 _EARLY = Recipe(units=16, steps=2000, groups_per_step=256, decay=7e-5, dropout=0.03)
 RECIPES = {
@@ -54,6 +55,7 @@ def main() -> None:
     for_entities = bool(set(arguments.steps) & set(ENTITY_STEPS))
     batches = slice_batches(arguments.shared / "benchmarks", slices, for_entities)
     batches += other_batches(arguments.shared, slices, arguments.cache) if for_entities else []
+    batches += [single_queries(batch) for batch in batches if for_entities and is_real(batch)]
     batches += column_steps.own_batches(arguments.shared, slices[0])
     recipes = {step: RECIPES[step] for step in arguments.steps}
     with threadpool_limits(1):

@@ -12,6 +12,7 @@ from annotator.arrays import Bools, Floats, Ints, factorize, firsts, locate, pac
 from annotator.pipeline.settings import SETTINGS
 from annotator.pipeline.task import Task
 from annotator.tables.profile import ColumnKind, Profile, profile
+from annotator.text.dates import ENGLISH_MONTHS
 from annotator.text.hashing import Letters, short
 from annotator.text.keys import singular
 from annotator.text.names import value_keys
@@ -22,9 +23,6 @@ _YEAR = r"^(?:b\. |born )?([12]\d{3})\b"
 AXES = (
     (r"(?:^| |decimal)(?:lat|latitude|latitud|latitudine|breitengrad)(?: |$)", 90),
     (r"(?:^| |decimal)(?:lon|lng|long|longitude|longitud|longitudine|langengrad)(?: |$)", 180),
-)
-_MONTHS = np.array(
-    str.split(" January February March April May June July August September October November December", " ")
 )
 
 
@@ -241,7 +239,8 @@ def _with_calendar_names(parsed: Profile, column: Ints, searched: Bools) -> pl.S
     by_month = np.array(["month" in header for header in parsed.headers])[column[cells]]
     month = np.where(np.isin(number, range(1, 13)), number, date // 100 % 100).astype(int)
     has_year = (date > 0) & parsed.text.gather(cells).str.contains("[0-9]{4}").to_numpy()  # unlike "9-1-1"
-    names = np.where(by_month, _MONTHS[month], np.where(has_year, (date // 10_000).astype(str), ""))
+    months = np.array(["", *map(str.title, ENGLISH_MONTHS)])
+    names = np.where(by_month, months[month], np.where(has_year, (date // 10_000).astype(str), ""))
     return parsed.text.clone().scatter(
         cells[names != ""], pl.Series(names[names != ""].tolist(), dtype=pl.String)
     )

@@ -40,9 +40,8 @@ def link(
     batch, search = _first_search(batch, Lookup(index, variants), constraints)
     given = _given(batch, index, constraints, options)
     named = np.flatnonzero((batch.cells.mention >= 0) & ~constraints.identified)
-    candidates = _gather(
-        batch, search.lookup, constraints, search.hits, [offer(batch, search.hits, named)], [given]
-    )
+    offered = offer(batch, search.hits, named, SETTINGS.first_behind)
+    candidates = _gather(batch, search.lookup, constraints, search.hits, [offered], [given])
     pruned = prune(batch, index, constraints, candidates, 0, SETTINGS.first_pruning, given)
     # The first round only finds the cells in doubt, so the shipped weights spare it the costliest features.
     in_full = "words.cell_covered" in model.networks["first"].names

@@ -41,14 +41,15 @@ class EngineSettings:
     long_column: int = 500  # distinct texts, or rows; enough to show what the graph lacks or repeats
     barren: float = 0.15  # such a column is less sure on average, and gets no second search by spelling
     column_of_values: float = 0.4  # a shaky column so full of text values is not searched again
-    offered_behind: float = 0.4  # in the second search, how far a name's quality may lie behind the best
+    first_behind: float = 0.12  # how far a name's quality may lie behind the best, in the first search
+    offered_behind: float = 0.4  # the same in the second
     namesakes_behind: float = 0.1  # the same, where only the choice among near equals is in doubt
     least_plausible: float = 0.005  # a less likely candidate is dropped, unless its cell's name is in doubt
     anchor: float = 0.25  # an entity this likely is followed to its neighbours
     neighbours: int = 300  # of one entity, or with one value
     backed_reach: float = 3.5  # in a long column, behind a candidate that its row agrees with
     backed_lead: float = 0.7  # by so many matched cells more
-    first_pruning: Pruning = Pruning(most=8, reach=4)
+    first_pruning: Pruning = Pruning(most=6, reach=3)
     second_pruning: Pruning = Pruning(most=12, reach=8)
     studied_pruning: Pruning = Pruning(most=24, reach=9)  # where n-grams find many fair names
 

@@ -8,12 +8,18 @@ import numpy as np
 import polars as pl
 
 from annotator.benchmark.scoring import Submission, mark_tasks, total
+from annotator.graph.index import Index
 from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.candidates.lookup import Lookup
+from annotator.pipeline.candidates.variants import Variants
 from annotator.pipeline.settings import SETTINGS
 from annotator.semtab.gold import NIL
+from annotator.text.keys import name_keys
+from annotator.text.names import Form
 from annotator.training.examples import Examples
 from annotator.training.fitting import TrainingBatch
 from scripts.fitting.sets import GENERATED
+from scripts.fitting.single_queries import SINGLE_QUERIES
 
 _SMALL_TABLE = 500
 _KEYS = ["table", "row", "column"]
@@ -31,17 +37,21 @@ def print_scores(batches: Sequence[TrainingBatch], held_out: Sequence[list[Annot
             not first.step_weights.get("decide", 1) and first.options.min_confidence != 0
         ):  # teaches only columns
             continue
-        if first.options.min_confidence == 0:
+        if name == SINGLE_QUERIES:
+            best = pl.concat(guesses(batch.examples, annotations) for batch, annotations in parts)
+            _print_reliability(best.drop_nulls("entity").select("confidence", credit="right"), name)
+        elif first.options.min_confidence == 0:
             targeted = all(task.targets for batch, _ in parts for task in batch.tasks)
             least = SETTINGS.least_target_link if targeted else SETTINGS.least_link
-            _print_guesses(
-                name, [guesses(batch.examples, annotations) for batch, annotations in parts], least
-            )
+            tasks = [
+                (guesses(batch.examples, annotations), batch.graph.whole) for batch, annotations in parts
+            ]
+            _print_guesses(name, [_with_sole_bearers(cells, index) for cells, index in tasks if index], least)
         else:
             own = _print_benchmark(first.examples, [each for _, annotations in parts for each in annotations])
             links += [] if name.split("-")[0] in GENERATED else [own]
     if links:
-        _print_reliability(pl.concat(links))
+        _print_reliability(pl.concat(links), "the slices' real tables")
 
 
 def _gathered(annotations: Sequence[Annotation], part: str) -> pl.DataFrame:
@@ -61,6 +71,17 @@ def guesses(examples: Examples, annotations: Sequence[Annotation]) -> pl.DataFra
     )
 
 
+def _with_sole_bearers(cells: pl.DataFrame, index: Index) -> pl.DataFrame:
+    """`bearer` is the entity whose label or exact synonym a cell is, if there is just one."""
+    keys, every = name_keys(cells["text"].fill_null("")), np.arange(len(cells))
+    hits = Lookup(index, Variants.of(every, np.zeros(len(cells), np.uint8), keys)).exact(every)
+    hits = hits[(hits.edits == 0) & np.isin(hits.form, [Form.LABEL, Form.ALIAS])].best()
+    hits = hits[np.bincount(hits.mention)[hits.mention] == 1]
+    bearer = np.full(len(cells), -1)
+    bearer[hits.mention] = hits.entity
+    return cells.with_columns(bearer=index.entities.iri.take(bearer))
+
+
 def _print_guesses(name: str, tasks: list[pl.DataFrame], least: float) -> None:
     """The mean over a set's tasks, and how right its surest links are."""
     cells, right, confidence = pl.concat(tasks), pl.col("right"), pl.col("confidence")
@@ -76,7 +97,8 @@ def _print_guesses(name: str, tasks: list[pl.DataFrame], least: float) -> None:
         sure = cells.filter(confidence >= floor)["right"].to_numpy()
         right_share = np.mean(sure) if len(sure) else np.nan
         shown += f"  from {floor}: {len(sure) / len(cells):.2f} of cells, {right_share:.3f} right"
-    print(f"{name:36} {shown}")
+    sole = cells.drop_nulls("bearer").select(linked & pl.col("entity").eq_missing(pl.col("bearer")))
+    print(f"{name:36} {shown}  sole exact names: {sole.mean().item() or 0:.3f} of {len(sole)} linked")
 
 
 def _print_benchmark(examples: Examples, annotations: Sequence[Annotation]) -> pl.DataFrame:
@@ -108,8 +130,9 @@ def _print_benchmark(examples: Examples, annotations: Sequence[Annotation]) -> p
     return links.select("confidence", "credit")
 
 
-def _print_reliability(links: pl.DataFrame) -> None:
-    print("\nconfidence  links  right, on the slices' real tables")
-    for low, high in pairwise([0, 0.6, 0.7, 0.8, 0.9, 0.95, 1.001]):
+def _print_reliability(links: pl.DataFrame, source: str) -> None:
+    print(f"\nconfidence  links  right, on {source}")
+    for low, high in pairwise([0, 0.3, 0.5, 0.7, 0.85, 0.95, 1.001]):
         credit = links.filter(pl.col("confidence") >= low, pl.col("confidence") < high)["credit"].to_numpy()
-        print(f"{low:.2f} to {high:.2f}  {len(credit) / len(links):.3f}  {credit.mean():.3f}")
+        if len(credit):
+            print(f"{low:.2f} to {high:.2f}  {len(credit) / len(links):.3f}  {credit.mean():.3f}")

@@ -92,6 +92,11 @@ def _dealt_by_family(sets: Sequence[tuple[Examples, Graph]]) -> list[TrainingBat
     return batches
 
 
+def is_real(batch: TrainingBatch) -> bool:
+    """Whether people wrote its tables. Those that are done again with the encoder count once."""
+    return batch.examples.name.split("-")[0] not in GENERATED and not batch.options.encoder
+
+
 def _untargeted(task: Task) -> Task:
     return Task(task.table, None, Constraints(link=tuple(sorted(task.named_columns()))))
 

@@ -121,7 +121,7 @@ class BestCandidates:
         )
 
 
-def offer(batch: Batch, hits: Hits, cells: Ints, behind: float = 0.3) -> CellEntities:
+def offer(batch: Batch, hits: Hits, cells: Ints, behind: float) -> CellEntities:
     """These cells with the entities of their mentions' hits, but for hits far behind the best."""
     least = np.full(len(batch.mentions), np.inf, np.float32)
     mention = batch.cells.mention[cells]

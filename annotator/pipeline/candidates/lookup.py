@@ -185,14 +185,17 @@ class Lookup:
         )
         if cosine is None:
             cosine, far = np.zeros(len(name), np.float32), np.flatnonzero((edits > 2) & (similarity < 0.85))
+            # Beside a name that is one slip away, a far one was found by chance.
+            close = (edits <= 1) & (kind <= VariantKind.HEAD) & (similarity >= SETTINGS.near_quality)
+            far = far[maxima(mention, close, len(variants))[mention[far]] == 0]
             cosine[far] = self.cosines(mention[far], name[far])
         # A name that holds the mention's words is many edits away, yet a fair candidate.
         quality = np.maximum(
             similarity - _VARIANT_COST[kind] - 0.2 * left_out, 0.3 + 0.62 * cosine - 0.1 * _VARIANT_COST[kind]
         )
         none = np.zeros(len(name), np.uint8)
-        likeness, quality, alike_names = (each.astype(np.float32) for each in (similarity, quality, none))
-        return Hits(mention, none, variant, name, none, edits, likeness, quality, cosine, alike_names)
+        alike, quality, alike_names = (each.astype(np.float32) for each in (similarity, quality, none))
+        return Hits(mention, none, variant, name, none, edits, alike, quality, cosine, alike_names)
 
     def entities_named(
         self, variant: Ints, name: Ints, cosine: Floats | None = None, most: int | None = None

@@ -9,12 +9,14 @@ from annotator.pipeline.candidates.lookup import Lookup
 from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.candidates.variants import VariantKind, Variants, trimmed_variants
 from annotator.pipeline.settings import SETTINGS
+from annotator.text.dates import ENGLISH_MONTHS
 from annotator.text.names import Form
 
 
 def _is_worded(variants: Variants) -> Bools:
-    """Only words are guessed at: 2011 is no misspelling of 2012."""
-    return (variants.length > 2) & variants.key.str.contains("[a-z]").to_numpy()
+    """Only words are guessed at: 2011 is no misspelling of 2012, nor August of Augustus."""
+    key = variants.key
+    return (variants.length > 2) & (key.str.contains("[a-z]") & ~key.is_in(ENGLISH_MONTHS)).to_numpy()
 
 
 class Search:
