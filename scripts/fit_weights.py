@@ -22,12 +22,13 @@ from scripts.fitting.scores import print_scores
 from scripts.fitting.sets import is_real, other_batches, slice_batches
 from scripts.fitting.single_queries import single_queries
 
-_EARLY = Recipe(units=16, steps=2000, groups_per_step=256, decay=7e-5, dropout=0.03)
+_EARLY = Recipe(units=16, steps=2000, groups_per_step=256, decay=1.5e-4, dropout=0.03)
 RECIPES = {
     "first": _EARLY,
     "second": _EARLY,
-    "rank": Recipe(units=16, steps=1800, groups_per_step=160, decay=8e-4, starts=3, dropout=0.08),
-    "decide": Recipe(units=24, steps=3000, groups_per_step=640, decay=1e-4, starts=3, dropout=0.02),
+    "rank": Recipe(units=12, steps=1800, groups_per_step=256, decay=8e-4, starts=5, dropout=0.08),
+    # With less decay it learns each graph's habits, and its confidence on a new one swings from fit to fit.
+    "decide": Recipe(units=16, steps=3000, groups_per_step=640, decay=1e-3, starts=3),
     **column_steps.RECIPES,
 }
 

@@ -64,6 +64,7 @@ class EngineSettings:
     # Answers
     least_link: float = 0.5  # a link is made when it is more likely right than wrong
     least_target_link: float = 0.3  # targets are scored by F1, which such a guess raises
+    sole_name_confidence: float = 0.7  # the least, for a name that only one entity of a curated graph has
     identifier_confidence: float = 0.99
     endorsement: float = 20  # times the odds, for the user's choice in other cells with the same text
 

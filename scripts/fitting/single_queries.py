@@ -13,7 +13,7 @@ from annotator.training.examples import with_answers
 from annotator.training.fitting import TrainingBatch
 
 SINGLE_QUERIES = "single queries"
-_CELLS = 150  # of a batch
+_MOST_CELLS, _ONE_IN = 200, 10  # of a batch
 
 
 def single_queries(batch: TrainingBatch) -> TrainingBatch:
@@ -24,7 +24,7 @@ def single_queries(batch: TrainingBatch) -> TrainingBatch:
     )
     assert gold.cea is not None and index is not None
     cells = gold.cea.filter(pl.col("table").is_in(list(tables)))
-    cells = cells.sample(min(_CELLS, cells.height), seed=0)
+    cells = cells.sample(min(_MOST_CELLS, 1 + cells.height // _ONE_IN), seed=0)
     tasks, answers = [], []
     for number, (name, column, right) in enumerate(cells.select("table", "column", "answers").rows()):
         table = tables[name]

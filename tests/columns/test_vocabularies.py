@@ -2,11 +2,15 @@
 
 import random
 from dataclasses import replace
+from unittest.mock import patch
 
+import numpy as np
 import pytest
 
 from annotator.encoder import DEFAULT_ENCODER, load_encoder
 from annotator.errors import AnnotatorError
+from annotator.pipeline.candidates.lookup import Lookup
+from annotator.pipeline.columns.classifier import calibrated
 from annotator.pipeline.ranking.model import shipped
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Constraints, Options, Task
@@ -122,6 +126,26 @@ def test_training_learns_types_and_properties_from_values(trained):
 def test_a_trained_model_leaves_unfamiliar_columns_to_the_vocabulary(trained):
     found = described(ONTOLOGY, "title,pages,zz\nSalt,212,0.5\nFerry,340,0.25\nBees,96,0.75", model=trained)
     assert properties(found) == {1: "numberOfPages"}
+
+
+def test_a_column_unlike_any_example_still_tells_its_likeliest_label():
+    scores = np.array([[0.9, 0.1, 0.0], [0.09, 0.01, 0.0]])
+    familiar, strange = calibrated(scores, 12, 0.2)
+    assert familiar[0] > 0.99 and strange.sum() < 0.6 and strange[0] / strange.sum() > 0.85
+
+
+def test_things_are_not_guessed_at_among_the_terms_of_a_schema_unless_asked():
+    table, options = (
+        "title\nPersons of Note\nBooks of Hours\nPlaces of Rest",
+        Options(rivals=3, min_confidence=0),
+    )
+    with patch(
+        "annotator.pipeline.candidates.lookup.Lookup.by_ngrams", autospec=True, side_effect=Lookup.by_ngrams
+    ) as search:
+        annotate_tasks([Task(table_of(table))], ONTOLOGY, options)
+        assert not search.called
+        annotate_tasks([Task(table_of(table), None, Constraints(link=(0,)))], ONTOLOGY, options)
+        assert search.called
 
 
 def test_a_stray_word_does_not_link_a_column_to_an_ontology():

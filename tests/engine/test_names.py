@@ -1,5 +1,7 @@
 """Names compared word by word: equivalent forms link, and meaningful differences do not."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,9 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotator.pipeline.features.lexicon import lexicon
+from annotator.pipeline.ranking.model import shipped
+from annotator.pipeline.run import annotate_tasks
+from annotator.pipeline.task import Options, Task
 from annotator.text.alignment import Likeness, align
 from annotator.text.words import WordLists, word_hashes
-from tests.engine.world import annotated, graph_of, links, local
+from tests.engine.world import annotated, graph_of, links, local, table_of
 
 FILLERS = ["Varnick", "Holloway Bend", "Tessaly", "Brenwick Cross", "Oddmere"]
 
@@ -82,6 +87,18 @@ def test_an_exact_synonym_beats_a_related_one_and_a_longer_label():
     assert link_of("quinsy", *labels, extra=extra) == "peritonsillar abscess"
 
 
+def test_the_only_bearer_of_a_name_is_linked_however_many_longer_names_hold_it():
+    kinds = [f"Quinsy, {kind}" for kind in ("Recurrent", "Familial", "Type 2", "Juvenile")]
+    graph = graph_of(terms("Peritonsillar abscess", *kinds) + ':0 skos:altLabel "Quinsy" .')
+    doubting = {step: replace(each, output=0 * each.output) for step, each in shipped().networks.items()}
+    model = replace(
+        shipped(), networks={**shipped().networks, "rank": doubting["rank"], "decide": doubting["decide"]}
+    )
+    table = table_of("\n".join(["name", "quinsy", *FILLERS]))
+    cell = annotate_tasks([Task(table)], graph, Options(), model)[0].cells.row(0, named=True)
+    assert (cell["label"], cell["confidence"]) == ("Peritonsillar abscess", 0.7)
+
+
 def swapping_graph():
     """Its names say that a mere is a lake, and that a tarn is not."""
     places = ["Alder", "Birch", "Cedar", "Damson", "Elder", "Fern", "Gorse", "Hazel"]
@@ -123,3 +140,14 @@ def test_an_alignment_depends_on_its_two_names_alone(keys):
     among_others = aligned(WordLists(pl.Series(keys)), every, every[1:] + every[:1])
     assert among_others == aligned(WordLists(pl.Series(keys[:2])), [0], [1])
     assert set(aligned(WordLists(pl.Series(keys)), [0], [0])[0][0]) <= {Likeness.EQUAL}
+
+
+def test_a_name_that_the_graph_has_garbled_is_found_exactly():
+    graph = graph_of(terms("BrÃ¼ckner &amp; SÃ¶hne"))
+    assert "bruckner and sohne" in graph.whole.names.key.all()
+
+
+def test_a_month_is_no_misspelling():
+    graph = graph_of(terms("Januario", "Tessaly Cove"))
+    rivals = annotated(graph, "name\nJanuary\nTessaly Cave\nVarnick", rivals=3).rivals
+    assert local(rivals.filter(row=2)["entity"])[0] == "1" and rivals.filter(row=1).is_empty()

@@ -2,6 +2,7 @@
 
 import csv
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -93,6 +94,17 @@ def test_chunks_of_a_long_table_come_back_in_order(graph, monkeypatch):
         "Fenwick Mill,Ashvale",
     ]
     assert links(graph, "mill,town\n" + "\n".join(rows * 100)) == ["old2", "tide", "old1", "ros", "fen"] * 100
+
+
+@given(st.integers(1, 3000))
+def test_each_row_is_in_one_chunk_and_the_first_is_the_smallest(height):
+    task = Task(from_rows("long", ["name"], [[str(row)] for row in range(height)]))
+    with patch.object(chunks, "_MOST_ROWS", 300):
+        count = chunks.chunk_count(task)
+        parts = [chunks.chunk(task, number).table.rows - 1 for number in range(count)]
+    assert sorted(row for part in parts for row in part) == list(range(height))
+    assert all((chunks.chunks_of(part, count) == number).all() for number, part in enumerate(parts))
+    assert all(2 * len(parts[0]) < len(part) <= 300 for part in parts[1:])
 
 
 def test_a_graph_of_bare_names():

@@ -14,7 +14,7 @@ from annotator.text.names import Form
 
 
 def _is_worded(variants: Variants) -> Bools:
-    """Only words are guessed at: 2011 is no misspelling of 2012, nor August of Augustus."""
+    """Only words are guessed at: 2011 is no misspelling of 2012, nor March of Marsh."""
     key = variants.key
     return (variants.length > 2) & (key.str.contains("[a-z]") & ~key.is_in(ENGLISH_MONTHS)).to_numpy()
 

@@ -8,17 +8,23 @@ from annotator.pipeline.batch import Batch
 from annotator.pipeline.features.declared import EXCUSED
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.ranking.model import Choice, Model
-from annotator.pipeline.ranking.rules import is_ruled_out, is_settled_by_code
+from annotator.pipeline.ranking.rules import is_ruled_out, is_settled_by_code, is_sole_bearer
 from annotator.pipeline.settings import SETTINGS
 
 _RULED_OUT = 0.25  # times the probability, which no default threshold then passes
 
 
-def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched: Bools) -> Floats:
+def decide(
+    model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched: Bools, has_own_features: Bools
+) -> Floats:
     """Each candidate's probability, from its `share` among its cell's candidates and the `earlier` round's.
 
-    The user's own generators have `vouched` for some.
+    The user's own generators have `vouched` for some, and the user's features or model speak of others.
     """
+    sole = is_sole_bearer(ranked.features, ranked.group, vouched | has_own_features)
+    least = sole * SETTINGS.sole_name_confidence
+    lift = maxima(ranked.group, (least - share) / np.maximum(1 - share, 1e-6), len(share))[ranked.group]
+    share = (1 - lift) * share + lift * sole
     settled = is_settled_by_code(ranked.features)
     is_settled = np.bincount(ranked.group, settled)[ranked.group] == 1
     share = np.where(is_settled, 0.02 * share + 0.98 * settled, share)
@@ -31,6 +37,9 @@ def decide(model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched
     )
     right = model.probabilities(
         "decide", Choice(batch, cell, np.arange(len(best)), ranked.option[best], features)
+    )
+    right = np.maximum(
+        right, least[best] * (features["class.alien"] == 0) * (features["column.in_graph"] > 0)
     )
     # However well the best one fits, a rival that fits as well leaves it a guess.
     right = np.minimum(right, own) * np.where(is_ruled_out(features) & ~vouched[best], _RULED_OUT, 1)

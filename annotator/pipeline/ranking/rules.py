@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from annotator.arrays import Bools
+from annotator.arrays import Bools, Floats, Ints, maxima
 from annotator.pipeline.features.feature import FeatureValues
 
 # Each is on the scale of its feature.
@@ -17,6 +17,25 @@ def is_settled_by_code(features: FeatureValues) -> Bools:
     """A code beside a name settles it, unless the name is another entity's and not this one's."""
     contested = (features["name.namesakes"] > 0) & ~features["name.equal"]
     return (features["agreement.identifier"] > 0.7) & ~contested & (features["clash.identifier"] == 0)
+
+
+def is_sole_bearer(features: FeatureValues, group: Ints, has_users_word: Bools) -> Bools:
+    """In a curated graph, the one entity with the cell as its name, unless the table or the user objects."""
+
+    def highest(values: Bools | Floats) -> Floats:
+        return maxima(group, values, len(group)).take(group)
+
+    # "Mercury (planet)" is a namesake of Mercury, and so is a name with its words turned round.
+    qualified = features["name.base"] & ~features["name.after_comma"]
+    namesake = features["name.exact"] & (qualified | features["variant.turned"])
+    # A short word in capitals may stand for anything.
+    sole = (features["name.unique"] > 0.5) & ~features["name.capitals"] & (features["clash.all"] == 0)
+    if not sole.any():
+        return sole
+    standing = features["agreement.matched"] + features["correspondence.agrees"] + features["class.best"]
+    against = features["clash.header"] + features["correspondence.differs"] + features["distance.far"]
+    unopposed = (standing > highest(standing) - 0.1) & (against == 0)
+    return sole & unopposed & (highest(namesake | has_users_word) == 0)
 
 
 def is_ruled_out(features: FeatureValues) -> Bools:

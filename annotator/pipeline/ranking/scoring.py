@@ -122,7 +122,11 @@ class Scorer:
         )
         allowed &= ~self._is_page | (features["agreement.linked"] > 0)  # only where a fact points to it
         share = network.probabilities(choice.group, features, none=step != "rank", allowed=allowed)
-        found = decide(model, choice, share, probability, self._given) if step == "rank" else share
+        found = share
+        if step == "rank":
+            added = [features[each.name] for each in self.options.features if each.compute]
+            has_own_features = np.any([np.zeros(len(share)), *added], axis=0)
+            found = decide(model, choice, share, probability, self._given, has_own_features)
         found = (
             np.where(self.batch.cells.filled[candidates.cell], found, self._singled_out(features)) * allowed
         )
