@@ -1,6 +1,6 @@
 """This checkout's speed beside an earlier release's, and beside a TF-IDF join, on the jobs that users bring.
 
-Each side has its own index of the DBpedia slice. The sides take turns, and the best time of each counts.
+Each side has its own environment and DBpedia index. The sides take turns, and the best time of each counts.
 """
 
 import argparse
@@ -112,13 +112,13 @@ class Maker:
         }
 
 
-def annotate(source: Path, job: Job, graph: Path, folder: Path) -> Cost:
-    """Run the package in `source`, with nothing kept from an earlier run."""
+def annotate(python: Path, job: Job, graph: Path, folder: Path) -> Cost:
+    """Run the package that `python` has installed, with nothing kept from an earlier run."""
     for earlier in ("out", "cache"):
         shutil.rmtree(folder / earlier, ignore_errors=True)
     places: list[str | Path] = ["--graph", graph, "--out", folder / "out", "--cache", folder / "cache"]
-    with chdir(source):
-        return measure(*ANNOTATOR, "annotate", *job.inputs, *places)
+    with chdir(folder):  # or the checkout would be imported
+        return measure(python, *ANNOTATOR[1:], "annotate", *job.inputs, *places)
 
 
 def shares_right(expected: pl.Series, folder: Path) -> str:
@@ -140,8 +140,10 @@ def compare(name: str, job: Job, folder: Path, arguments: argparse.Namespace) ->
             join = arguments.shared / "tools" / "tfidf_join.py"
             theirs.append(measure(sys.executable, join, job.master_list, *job.inputs, folder / "joined.csv"))
         else:
-            theirs.append(annotate(arguments.release, job, arguments.release_graph, folder))
-        ours.append(annotate(CHECKOUT, job, job.master_list or arguments.graph, folder))
+            theirs.append(
+                annotate(arguments.release / "bin" / "python", job, arguments.release_graph, folder)
+            )
+        ours.append(annotate(Path(sys.executable), job, job.master_list or arguments.graph, folder))
     own, other = min(ours), min(theirs)
     figures = (
         *(own.seconds, other.seconds, other.seconds / own.seconds),
@@ -159,7 +161,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help="default: all")
     parser.add_argument("--graph", type=path, required=True, help="this checkout's index")
-    parser.add_argument("--release", type=path, required=True, help="a checkout of the release")
+    parser.add_argument("--release", type=path, required=True, help="a virtual environment with the release")
     parser.add_argument("--release-graph", type=path, required=True, help="the release's index")
     parser.add_argument("--shared", type=path, default=CHECKOUT.parent / "shared", help="the benchmark data")
     parser.add_argument("--scale", type=float, default=1, help="shrinks the large cases, as in 0.1")

@@ -112,6 +112,8 @@ class _Voters:
     def __init__(self, scored: ScoredCandidates, votes: Floats) -> None:
         scorer, hits = scored.scorer, scored.candidates.hits
         index, count = scorer.lookup.index, len(scorer.batch.columns)
+        # Unlikely links would add up to a class for a column whose things the graph lacks.
+        votes = votes**2 / (votes**2 + (1 - votes) ** 2)
         voting = np.flatnonzero(votes > 0.02)
         # An entity votes once, however many spellings it has.
         keys, place = factorize(pack(scorer.coherence.column[voting], hits.entity[voting]))

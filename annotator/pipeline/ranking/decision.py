@@ -12,6 +12,7 @@ from annotator.pipeline.ranking.rules import is_ruled_out, is_settled_by_code, i
 from annotator.pipeline.settings import SETTINGS
 
 _RULED_OUT = 0.25  # times the probability, which no default threshold then passes
+_ALIEN = 0.3  # off the probability of an entity that only its name speaks for, in a column of another class
 
 
 def decide(
@@ -38,6 +39,7 @@ def decide(
     right = model.probabilities(
         "decide", Choice(batch, cell, np.arange(len(best)), ranked.option[best], features)
     )
+    right = right * (1 - _ALIEN * features["class.alien"] * (features["agreement.matched"] == 0))
     right = np.maximum(
         right, least[best] * (features["class.alien"] == 0) * (features["column.in_graph"] > 0)
     )
