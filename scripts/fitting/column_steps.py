@@ -12,7 +12,7 @@ from annotator.training.held_out import FOLDS
 from scripts.fitting.header_drill import header_drill
 
 RECIPES = {
-    "type": Recipe(units=8, steps=2000, groups_per_step=64, decay=8e-4, starts=3, dropout=0.02),
+    "type": Recipe(units=8, steps=2000, groups_per_step=128, decay=5e-4, starts=5, dropout=0.02),
     "property": Recipe(units=10, steps=1800, groups_per_step=48, decay=7e-4, starts=4, dropout=0.02),
 }
 _DRILL_WEIGHT = 0.4
