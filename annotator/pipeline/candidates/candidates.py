@@ -74,7 +74,7 @@ class Candidates:
         """The best candidate of each cell that has any."""
         return top(self.cell, probability, 1)
 
-    def highest(self, values: Floats) -> Floats:
+    def highest(self, values: Floats | Bools) -> Floats:
         """For each candidate, the largest value among its cell's candidates."""
         return maxima(self.group, values, self._cell_count).take(self.group)
 

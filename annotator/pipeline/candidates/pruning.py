@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, Ints, locate, top
+from annotator.arrays import Bools, Floats, Ints, top
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import Candidates, CellEntities
@@ -50,10 +50,11 @@ def prune(
         safe | is_label | (behind < np.where(outmatched, SETTINGS.backed_reach, limits.reach))
     )
     # A column that is only context can speak through an entity's links, or by naming the row's own entity.
-    context = batch.columns.context[batch.cells.column[wide.cell[close]]] & (matched[close] == 0)
-    idle = close[context & ~is_given[close]]
-    idle = idle[index.outgoing.counts(wide.entity[idle]) + index.incoming.counts(wide.entity[idle]) == 0]
-    close = np.delete(close, locate(close, idle[wide.highest(matched)[idle] == 0]))
+    idle = batch.columns.context[batch.cells.column[wide.cell[close]]] & ~is_given[close]
+    idle &= wide.highest(matched)[close] == 0
+    entity = wide.entity[close[idle]]
+    idle[idle] = index.outgoing.counts(entity) + index.incoming.counts(entity) == 0
+    close = close[~idle]
     # Of many equal names, though, those that the row agrees with go first.
     first = np.zeros(len(wide), bool)
     first[top(wide.cell, by_name, 1)] = True

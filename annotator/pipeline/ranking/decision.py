@@ -8,7 +8,7 @@ from annotator.pipeline.batch import Batch
 from annotator.pipeline.features.declared import EXCUSED
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.ranking.model import Choice, Model
-from annotator.pipeline.ranking.rules import is_ruled_out, is_settled_by_code, is_sole_bearer
+from annotator.pipeline.ranking.rules import is_ruled_out, is_settled_by_code
 from annotator.pipeline.settings import SETTINGS
 
 _RULED_OUT = 0.25  # times the probability, which no default threshold then passes
@@ -16,13 +16,12 @@ _ALIEN = 0.3  # off the probability of an entity that only its name speaks for, 
 
 
 def decide(
-    model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched: Bools, has_own_features: Bools
+    model: Model, ranked: Choice, share: Floats, earlier: Floats, vouched: Bools, sole: Bools
 ) -> Floats:
     """Each candidate's probability, from its `share` among its cell's candidates and the `earlier` round's.
 
-    The user's own generators have `vouched` for some, and the user's features or model speak of others.
+    The user's own generators have `vouched` for some, and some are the `sole` bearers of their cell's name.
     """
-    sole = is_sole_bearer(ranked.features, ranked.group, vouched | has_own_features)
     least = sole * SETTINGS.sole_name_confidence
     lift = maxima(ranked.group, (least - share) / np.maximum(1 - share, 1e-6), len(share))[ranked.group]
     share = (1 - lift) * share + lift * sole

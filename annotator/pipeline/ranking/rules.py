@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, Ints, maxima
+from annotator.arrays import Bools
+from annotator.pipeline.candidates.candidates import Candidates
 from annotator.pipeline.features.feature import FeatureValues
 
 # Each is on the scale of its feature.
@@ -19,12 +20,8 @@ def is_settled_by_code(features: FeatureValues) -> Bools:
     return (features["agreement.identifier"] > 0.7) & ~contested & (features["clash.identifier"] == 0)
 
 
-def is_sole_bearer(features: FeatureValues, group: Ints, has_users_word: Bools) -> Bools:
+def is_sole_bearer(candidates: Candidates, features: FeatureValues, has_users_word: Bools) -> Bools:
     """In a curated graph, the one entity with the cell as its name, unless the table or the user objects."""
-
-    def highest(values: Bools | Floats) -> Floats:
-        return maxima(group, values, len(group)).take(group)
-
     # "Mercury (planet)" is a namesake of Mercury, and so is a name with its words turned round.
     qualified = features["name.base"] & ~features["name.after_comma"]
     namesake = features["name.exact"] & (qualified | features["variant.turned"])
@@ -34,8 +31,8 @@ def is_sole_bearer(features: FeatureValues, group: Ints, has_users_word: Bools) 
         return sole
     standing = features["agreement.matched"] + features["correspondence.agrees"] + features["class.best"]
     against = features["clash.header"] + features["correspondence.differs"] + features["distance.far"]
-    unopposed = (standing > highest(standing) - 0.1) & (against == 0)
-    return sole & unopposed & (highest(namesake | has_users_word) == 0)
+    unopposed = (standing > candidates.highest(standing) - 0.1) & (against == 0)
+    return sole & unopposed & (candidates.highest(namesake | has_users_word) == 0)
 
 
 def is_ruled_out(features: FeatureValues) -> Bools:

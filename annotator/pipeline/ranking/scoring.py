@@ -26,6 +26,7 @@ from annotator.pipeline.features.row import RowEvidence
 from annotator.pipeline.ranking.decision import decide
 from annotator.pipeline.ranking.model import Choice, Model
 from annotator.pipeline.ranking.network import Network, softmax
+from annotator.pipeline.ranking.rules import is_sole_bearer
 from annotator.pipeline.task import Options
 
 # A class that the user has set raises these, like a column full of agreeing entities.
@@ -63,7 +64,7 @@ class Scorer:
         meanings: Meanings | None = None,
         in_full: bool = True,
     ) -> None:
-        """Only `in_full` has it the features that cost most."""
+        """Unless `in_full`, the costliest features are left out."""
         index, candidates, hits = lookup.index, pruned.candidates, pruned.candidates.hits
         self.batch, self.lookup, self.constraints, self.candidates = batch, lookup, constraints, candidates
         self.options, self._given, self._in_full = options, pruned.given, in_full
@@ -125,8 +126,8 @@ class Scorer:
         found = share
         if step == "rank":
             added = [features[each.name] for each in self.options.features if each.compute]
-            has_own_features = np.any([np.zeros(len(share)), *added], axis=0)
-            found = decide(model, choice, share, probability, self._given, has_own_features)
+            sole = is_sole_bearer(candidates, features, np.any([self._given, *added], axis=0))
+            found = decide(model, choice, share, probability, self._given, sole)
         found = (
             np.where(self.batch.cells.filled[candidates.cell], found, self._singled_out(features)) * allowed
         )
