@@ -7,7 +7,7 @@ import polars as pl
 
 from annotator.pipeline.annotation import CELLS, Annotation
 from annotator.pipeline.task import Constraints
-from annotator.results.decisions.content import tidy
+from annotator.review.content import tidy
 from annotator.text.formulas import quote_frame
 
 # `relation` says what the entity is to the text.

@@ -13,10 +13,10 @@ import polars as pl
 
 from annotator.errors import AnnotatorError
 from annotator.results.crosswalk import BROADER
-from annotator.results.decisions import Decisions
-from annotator.results.decisions.content import column_names, tidy
-from annotator.results.decisions.kinds import Layout, TextRule
 from annotator.results.literals import PLAIN_IDS
+from annotator.review import Decisions
+from annotator.review.content import column_names, tidy
+from annotator.review.kinds import Layout, TextRule
 
 _LITERAL, _NO_MATCH = "rdfs literal", "sssom:NoTermFound"
 _BUILT_IN = {

@@ -16,9 +16,9 @@ from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.chunks import Spread
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Constraints, Options, Task
-from annotator.results.decisions import Decisions, as_json
 from annotator.results.facts import find_facts
 from annotator.results.submissions import stack, submissions
+from annotator.review import Decisions, as_json
 from annotator.runs.checkpoints import Entry, digest, write_entries, write_results
 from annotator.runs.constraints import ColumnConstraints, find_column, targets_within
 from annotator.runs.folder import Folder

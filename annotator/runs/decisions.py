@@ -13,10 +13,10 @@ import platformdirs
 
 from annotator.errors import AnnotatorError
 from annotator.files import STATE
-from annotator.results.decisions import Decisions, as_constraints, as_json, read_decisions, to_json
-from annotator.results.decisions.kinds import Decision, NumberedDecisions
-from annotator.results.decisions.storage import numbered
 from annotator.results.sssom import is_sssom, read_sssom
+from annotator.review import Decisions, as_constraints, as_json, read_decisions, to_json
+from annotator.review.kinds import Decision, NumberedDecisions
+from annotator.review.storage import numbered
 from annotator.runs.finished import Run, open_run
 from annotator.runs.folder import Folder, RemoteFolder, open_folder
 from annotator.tables.read import read_bytes

@@ -11,7 +11,7 @@ from annotator.errors import AnnotatorError, refuse_newer
 from annotator.files import STATE
 from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.task import Constraints
-from annotator.results.decisions import as_constraints
+from annotator.review import as_constraints
 from annotator.runs.checkpoints import FORMAT, UNKNOWN, Entry, read_annotations, read_entries
 from annotator.runs.folder import Folder, open_folder
 from annotator.runs.outputs import Ledger, stage

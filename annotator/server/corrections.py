@@ -8,8 +8,8 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from annotator.errors import AnnotatorError
-from annotator.results.decisions.fitting import Fitted, Placed, Subject
-from annotator.results.decisions.kinds import (
+from annotator.review.fitting import Fitted, Placed, Subject
+from annotator.review.kinds import (
     Decision,
     LinkDecision,
     NumberedDecisions,

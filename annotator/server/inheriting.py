@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from annotator.errors import AnnotatorError
 from annotator.graph.interface import Graph
-from annotator.results.decisions import Decisions
-from annotator.results.decisions.content import column_names
-from annotator.results.decisions.kinds import Decision, TextRule
+from annotator.review import Decisions
+from annotator.review.content import column_names
+from annotator.review.kinds import Decision, TextRule
 from annotator.tables.table import Table
 
 if TYPE_CHECKING:

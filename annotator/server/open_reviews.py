@@ -9,8 +9,8 @@ from typing import Any
 from annotator.errors import AnnotatorError
 from annotator.pipeline.first_row import with_first_rows
 from annotator.pipeline.task import Constraints, Options, Task
-from annotator.results.decisions.kinds import TextRule
 from annotator.results.summary import neediest_first
+from annotator.review.kinds import TextRule
 from annotator.runs.constraints import ColumnConstraints
 from annotator.runs.finished import open_run
 from annotator.runs.reporting import table_summaries

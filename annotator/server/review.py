@@ -10,9 +10,9 @@ from typing import NamedTuple
 from annotator.errors import AnnotatorError
 from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.task import Constraints, Options
-from annotator.results.decisions import Decisions, Fitted, save_decisions
-from annotator.results.decisions.content import Content
-from annotator.results.decisions.kinds import Decision
+from annotator.review import Decisions, Fitted, save_decisions
+from annotator.review.content import Content
+from annotator.review.kinds import Decision
 from annotator.semtab.formats import Format
 from annotator.server.ranking import Ranker, State
 from annotator.server.service import Service

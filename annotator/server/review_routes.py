@@ -7,8 +7,8 @@ from fastapi.responses import JSONResponse
 
 from annotator.errors import AnnotatorError
 from annotator.results.crosswalk import crosswalk, to_csv
-from annotator.results.decisions import to_json
 from annotator.results.sssom import to_sssom
+from annotator.review import to_json
 from annotator.server import views
 from annotator.server.corrections import Correction, OfSureLinks
 from annotator.server.downloads import Form, attachment, download

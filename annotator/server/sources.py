@@ -15,8 +15,8 @@ from pathlib import Path
 from annotator.errors import AnnotatorError
 from annotator.files import STATE, whole
 from annotator.graph.interface import Graph
-from annotator.results.decisions import Decisions, save_decisions
-from annotator.results.decisions.content import column_names
+from annotator.review import Decisions, save_decisions
+from annotator.review.content import column_names
 from annotator.runs.decisions import DECISIONS, UPLOAD, UPLOADED, decisions_in
 from annotator.runs.finished import RECORD
 from annotator.runs.folder import Folder

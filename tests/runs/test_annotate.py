@@ -15,7 +15,7 @@ import annotator
 from annotator.cli import main
 from annotator.graph.spec import GraphSpec
 from annotator.pipeline.task import Constraints
-from annotator.results.decisions import Decisions, save_decisions
+from annotator.review import Decisions, save_decisions
 from annotator.runs import batch
 from annotator.runs.runner import rerun
 from annotator.tables.read import read_tables

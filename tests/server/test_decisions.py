@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from annotator.errors import AnnotatorError
 from annotator.pipeline.task import Constraints
-from annotator.results.decisions import Decisions, read_decisions, to_json
-from annotator.results.decisions.content import Content
-from annotator.results.decisions.kinds import TextRule
+from annotator.review import Decisions, read_decisions, to_json
+from annotator.review.content import Content
+from annotator.review.kinds import TextRule
 from annotator.runs.decisions import adopt_decisions, decisions_in, open_decisions
 from annotator.runs.folder import open_folder
 from annotator.tables.table import from_rows

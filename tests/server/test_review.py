@@ -5,7 +5,7 @@ import pytest
 from annotator.api import annotate_files
 from annotator.pipeline.chunks import chunk_count
 from annotator.pipeline.task import Constraints, Task
-from annotator.results.decisions import Decisions, save_decisions
+from annotator.review import Decisions, save_decisions
 from annotator.runs.finished import open_run
 from annotator.tables.read import read_bytes
 from tests.server.running import Reviewing, serving

@@ -9,7 +9,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from annotator.cli import main
-from annotator.results.decisions import read_decisions
+from annotator.review import read_decisions
 from tests.server.browser import settled
 from tests.server.running import ROOT, serving
 

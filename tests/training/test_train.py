@@ -9,7 +9,7 @@ from annotator.pipeline.ranking.model import shipped
 from annotator.pipeline.ranking.model_file import load_model
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Constraints, Options
-from annotator.results.decisions import Decisions, save_decisions
+from annotator.review import Decisions, save_decisions
 from annotator.training.train import train
 from tests.engine.world import EX, graph_of, local, things
 from tests.guard.noisy_tables import NoisyTables

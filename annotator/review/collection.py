@@ -8,9 +8,9 @@ from functools import cached_property
 
 from annotator.graph.interface import Graph
 from annotator.pipeline.task import Constraints
-from annotator.results.decisions.content import Content
-from annotator.results.decisions.fitting import APPLIED, Fitted, fit
-from annotator.results.decisions.kinds import Decision
+from annotator.review.content import Content
+from annotator.review.fitting import APPLIED, Fitted, fit
+from annotator.review.kinds import Decision
 from annotator.tables.layout import without_header
 from annotator.tables.table import Table
 

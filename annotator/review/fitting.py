@@ -12,10 +12,10 @@ import polars as pl
 
 from annotator.graph.interface import Graph
 from annotator.pipeline.task import Constraints
-from annotator.results.decisions.confirming import confirm
-from annotator.results.decisions.content import Content, Row, linked_columns
-from annotator.results.decisions.format_1 import as_constraints
-from annotator.results.decisions.kinds import (
+from annotator.review.confirming import confirm
+from annotator.review.content import Content, Row, linked_columns
+from annotator.review.format_1 import as_constraints
+from annotator.review.kinds import (
     CellDecision,
     Decision,
     Layout,

@@ -3,10 +3,10 @@
 from annotator.graph.interface import Graph
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Constraints, Options, Task
-from annotator.results.decisions.content import Content
-from annotator.results.summary import SURE
+from annotator.review.content import Content
 
 _CANDIDATES = 8
+_SURE = 0.8
 _PLAUSIBLE = 0.02  # the least confidence of a candidate that the cell may have been decided for
 _UNCHECKED = "those that name no entity were applied, though the table may have changed since"
 
@@ -25,10 +25,10 @@ def confirm(decided: Constraints, content: Content, graph: Graph) -> tuple[Const
         odds = {
             (r, c, iri): p for r, c, iri, p in rivals["row", "column", "entity", "confidence"].iter_rows()
         }
-        sure = {(row, column) for (row, column, _), confidence in odds.items() if confidence >= SURE}
+        sure = {(row, column) for (row, column, _), confidence in odds.items() if confidence >= _SURE}
         for (row, column), iri in links.items():
             confidence = odds.get((row, column, iri), 0)
-            if confidence >= SURE or (
+            if confidence >= _SURE or (
                 confidence >= _PLAUSIBLE
                 and (row, column) not in sure
                 and len(content.copies(column, [content.column(column)[places[row]]])) == 1

@@ -11,10 +11,10 @@ import polars as pl
 
 from annotator.errors import AnnotatorError, refuse_newer
 from annotator.files import whole
-from annotator.results.decisions.collection import Decisions
-from annotator.results.decisions.content import tidy
-from annotator.results.decisions.format_1 import as_constraints, as_json, read_answer, read_id, read_number
-from annotator.results.decisions.kinds import (
+from annotator.review.collection import Decisions
+from annotator.review.content import tidy
+from annotator.review.format_1 import as_constraints, as_json, read_answer, read_id, read_number
+from annotator.review.kinds import (
     CellDecision,
     Decision,
     Layout,

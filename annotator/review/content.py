@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from annotator.pipeline.task import Constraints
-from annotator.results.decisions.kinds import (
+from annotator.review.kinds import (
     CellDecision,
     Decision,
     Layout,
