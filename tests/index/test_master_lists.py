@@ -78,6 +78,11 @@ def test_small_numbers_are_no_parents_and_neighbours_no_hierarchy(opened):
         ("town,state,pop_2020,pop num\nAda,OH,1,71\nBly,OR,1,72", None, ["town"], []),
         ("id,name,brand name\n1,Hex bolt,Acme\n2,Wing nut,Acme", "id", ["name"], []),
         ("company,zip code\nAcme,10115\nBolt,20095", None, ["company"], []),
+        ("symbol,name\nAB,Acme\nBT,Bolt", "symbol", ["name"], []),
+        ("id,name,maker\nM1,205,Arden\nM2,309,Arden\nM3,911,Bolt", "id", ["name"], []),
+        ("id,name,maker name\nM1,X5,Arden\nM2,X7,Arden\nM3,Z4,Bolt", "id", ["name"], []),
+        ("id,maker,model\nM1,Arden,205\nM2,Arden,309\nM3,Bolt,911", "id", ["model"], []),
+        ("id,name,title\n1,p_01,Red kettle\n2,p_02,Blue mug", "id", ["title"], []),
         ("x,y,z\nK1,Saint Ann,red\nK2,Old Mill,red", "x", ["y"], []),
         (
             "code,official_name,name_fr,Synonyms\nA,Oak,Chêne,a|b\nB,Elm,Orme,",
@@ -117,6 +122,33 @@ def test_a_column_decides_how_its_values_are_read(cells, values, datatype):
     found = typed(pl.Series(cells))
     assert found["value"].to_list() == values
     assert {tag.rpartition("#")[2] for tag in found.drop_nulls()["tag"]} == {datatype}
+
+
+@pytest.mark.parametrize(
+    ("name", "alias"),
+    [
+        *(
+            ("name", alias)
+            for alias in ("previous_symbols", "prev_symbol", "symbol", "old_name", "Former Names")
+        ),
+        *(
+            ("name", alias)
+            for alias in ("name_kana", "kana", "フリガナ", "pinyin", "name_phonetic", "NameKana")
+        ),
+        *(("name", alias) for alias in ("name_fr", "name_local", "name_zh_Hans", "French name", "de_name")),
+        *(
+            ("company", alias)
+            for alias in ("company_kana", "kana", "old_name", "former company", "company_fr")
+        ),
+        ("title", "title_de"),
+        ("town_name", "town_name_cy"),
+    ],
+)
+def test_former_local_and_phonetic_names_are_aliases(name, alias):
+    rows = {"id": ["1", "2"], alias: ["Eiche", "Ulme"], name: ["Oak", "Elm"]}
+    rows |= {other: ["Ash", "Yew"] for other in (f"{name}_owner", "owner_kana", "old_address")}
+    layout = find_layout(pl.DataFrame(rows), ListColumns())
+    assert (layout.id, layout.name, layout.aliases) == ("id", (name,), (alias,))
 
 
 def test_a_comma_divides_only_what_is_plainly_a_list_of_names():

@@ -181,3 +181,33 @@ def test_a_vocabulary_keeps_definitions_ranges_and_equivalents():
 )
 def test_values_are_read_in_any_form(literal, values):
     assert [value for _, value in view(f"ex:a ex:p {literal}").values("a")] == pytest.approx(values)
+
+
+def test_a_small_ontology_s_classes_without_instances_are_entities():
+    graph = view("""
+        ex:Tool a owl:Class
+        ex:c1 a owl:Class
+        ex:c1 rdfs:label "claw hammer"
+        ex:c1 rdfs:subClassOf ex:Tool
+        ex:Place a owl:Class
+        ex:Shed a owl:Class
+        ex:Shed rdfs:subClassOf ex:Place
+        ex:north a ex:Shed
+        ex:south a ex:Shed
+    """)
+    assert sorted(graph.entities) == ["Tool", "c1", "north", "south"]
+    assert graph.bearers("claw hammer") == ["c1"]
+    assert graph.links("c1") == [("subClassOf", "Tool")]
+
+
+def test_a_deprecated_term_yields_its_names_to_live_ones_and_keeps_the_others():
+    graph = view("""
+        ex:old rdfs:label "bract"
+        ex:old skos:altLabel "scale"
+        ex:old skos:altLabel "glume"
+        ex:old owl:deprecated "true"
+        ex:new rdfs:label "Bract"
+        ex:other rdfs:label "bud scale"
+        ex:other skos:altLabel "scale"
+    """)
+    assert [graph.bearers(name) for name in ("bract", "scale", "glume")] == [["new"], ["other"], ["old"]]

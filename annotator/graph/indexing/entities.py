@@ -33,6 +33,7 @@ class NumberedEntities:
     schema: pl.DataFrame  # node, iri, label, description: the classes and properties
     address_nodes: Ints  # sorted: links to these are text values
     addresses: Strings
+    superseded: Ints  # the entities that are deprecated, and that nothing has replaced
 
     def of(self, nodes: Ints) -> Ints:
         """Each node's entity, or -1."""
@@ -55,6 +56,7 @@ def write_entities(
         numbers, own = np.arange(count, count := count + len(piece), dtype=np.int32), piece["node"].to_numpy()
         successor[own] = numbers + 1
         named += stated
+        space.scratch.append("superseded", numbers[nodes.has(own, Flag.SUPERSEDED)])
         for name in ("iri", "label", "description"):
             out.append_strings(f"entities.{name}", piece[name])
         out.append("entities.popularity", popularity[own])
@@ -73,9 +75,8 @@ def write_entities(
         numbers = successor[nodes.target[own]] - 1
         titles.add(_titles(numbers, form, texts).filter(numbers >= 0).drop_nulls())
     addresses = Strings(space.scratch.read("addresses.data"), space.scratch.read("addresses.offsets"))
-    return NumberedEntities(
-        count, named, successor, titles, schema, space.scratch.read("addresses.node"), addresses
-    )
+    address_nodes, superseded = map(space.scratch.read, ("addresses.node", "superseded"))
+    return NumberedEntities(count, named, successor, titles, schema, address_nodes, addresses, superseded)
 
 
 def _write_redirects(redirects: SpillFile, successor: Ints, space: Workspace) -> None:

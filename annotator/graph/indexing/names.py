@@ -31,7 +31,8 @@ _DIRECTNESS[[Form.RELATED, Form.FORMER]] = Form.LISTED
 def write_names(entities: NumberedEntities, space: Workspace) -> SpillFile:
     """Returns the links from qualified entities to their qualifiers, as `entity` and `other`."""
     by_first_bearer, qualified = space.sorted_spill_file(), space.spill_file()
-    for borne, links in space.map(_grouped, _write_label_parts(entities, space).drain()):
+    grouped = partial(_grouped, superseded=entities.superseded)
+    for borne, links in space.map(grouped, _write_label_parts(entities, space).drain()):
         by_first_bearer.add(borne)
         qualified.add(links)
     for piece in _write_keys(by_first_bearer, space).drain():
@@ -90,7 +91,7 @@ def _expanded(titles: pl.DataFrame, popularity: Ints) -> _LabelParts:
     )
 
 
-def _grouped(piece: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _grouped(piece: pl.DataFrame, superseded: Ints) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each key's entities under its first one, and for each qualifier the most popular entity so labelled."""
     piece = piece.with_columns(
         group=factorize(piece["hash"].to_numpy())[1], precedence=_PRECEDENCE[piece["form"].to_numpy()]
@@ -99,6 +100,10 @@ def _grouped(piece: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     is_qualifier = piece["form"] == _QUALIFIES
     borne, sought = piece.filter(~is_qualifier), piece.filter(is_qualifier)
     borne = borne.filter(firsts(borne["group"].to_numpy()) | firsts(borne["entity"].to_numpy()))
+    if len(superseded):  # a deprecated entity yields a name to a live one
+        is_old = pl.Series(np.isin(borne["entity"].to_numpy(), superseded))
+        taken = borne["group"].filter(~is_old & borne["form"].is_in([Form.LABEL, Form.ALIAS]))
+        borne = borne.filter(~(is_old & borne["group"].is_in(taken.implode())))
 
     def first_bearers(rows: pl.DataFrame) -> Ints:
         groups, entities = rows["group"].to_numpy(), rows["entity"].to_numpy()

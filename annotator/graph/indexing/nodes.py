@@ -41,6 +41,8 @@ class Flag:
     DEFINED = 1 << 16  # has a description
     SUPERSEDED = 1 << 17  # deprecated, or said to be replaced
     DISAMBIGUATION = 1 << 18
+    INSTANTIATED = 1 << 19  # a class with an instance, at any depth
+    ADMITTED = 1 << 20  # a class that is also an entity
 
     STATED = DESCRIBED | NAMED
 

@@ -14,7 +14,7 @@ from annotator.graph.indexing.workspace import Workspace
 from annotator.graph.vocabulary import Vocabulary
 
 _LARGE_ONTOLOGY = 200  # classes
-_INSTANCES_PER_CLASS = 5  # in a large ontology, such as its units and tags
+_INSTANCES_PER_CLASS = 5  # at most, in an ontology: such as its units and tags
 _SMALL_GLOSSARY = 5000  # terms
 _CLASSES_PER_INSTANCE = 10  # in a smaller ontology
 
@@ -48,7 +48,8 @@ def select(
         Flag.BARRED | Flag.SKIPPED: _with_descendants(unwanted, subclasses),
     }
     stated, types = _mark_instances(routed.types, meanings, nodes, space), space.spill_file()
-    _link_terms(_admit_or_bar_classes(nodes, words, space), subclasses, routed, nodes, words)
+    _admit_or_bar_classes(nodes, subclasses, words, space)
+    _link_terms(subclasses, routed, nodes, words)
     for piece in stated.drain():
         piece = piece.filter(~nodes.has(piece["subject"].to_numpy(), Flag.BARRED))
         nodes.mark(piece["object"].to_numpy(), Flag.CLASS)
@@ -81,14 +82,23 @@ def _mark_instances(types: SpillFile, meanings: dict[int, Ints], nodes: Nodes, s
         subjects, classes = (column.to_numpy() for column in piece)
         for flags, meaning in meanings.items():
             nodes.mark(subjects[np.isin(classes, meaning)], flags)
+        nodes.mark(classes, Flag.INSTANTIATED)
         kept.add(piece)
     return kept
 
 
-def _admit_or_bar_classes(nodes: Nodes, words: Vocabulary, space: Workspace) -> int:
+def _mark_instantiated(subclasses: tuple[Ints, Ints], nodes: Nodes) -> None:
+    above, below = subclasses
+    while (rising := nodes.has(below, Flag.INSTANTIATED) & ~nodes.has(above, Flag.INSTANTIATED)).any():
+        nodes.mark(above[rising], Flag.INSTANTIATED)
+
+
+def _admit_or_bar_classes(
+    nodes: Nodes, subclasses: tuple[Ints, Ints], words: Vocabulary, space: Workspace
+) -> None:
     """An ontology with few or no instances is itself what tables are linked to.
 
-    Returns the flag of the classes that are terms, and so entities.
+    In a small one with some, that holds for the classes that have none.
     """
     instances = declared = of_known_graph = 0
     for part in space.slices(len(nodes)):
@@ -96,17 +106,19 @@ def _admit_or_bar_classes(nodes: Nodes, words: Vocabulary, space: Workspace) -> 
         instances += (nodes.has(part, Flag.STATED) & ~nodes.has(part, Flag.BARRED | Flag.CLASS)).sum()
         declared += is_declared.sum()
         of_known_graph += (is_declared & nodes.has(part, Flag.HOME)).sum()
-    is_large = declared >= _LARGE_ONTOLOGY and declared * _INSTANCES_PER_CLASS >= instances
-    few_instances = is_large or declared >= _CLASSES_PER_INSTANCE * instances
-    admitted = few_instances and 2 * of_known_graph <= declared
-    terms = Flag.CLASS if admitted else Flag.TERM
+    some = declared * _INSTANCES_PER_CLASS >= instances and 2 * of_known_graph <= declared
+    every = some and declared >= min(_LARGE_ONTOLOGY, _CLASSES_PER_INSTANCE * instances)
+    if some and not every:
+        _mark_instantiated(subclasses, nodes)
     for part in space.slices(len(nodes)):
-        is_term = nodes.has(part, Flag.CLASS) & nodes.has(part, terms)
-        nodes.mark(np.flatnonzero(is_term) + part.start, Flag.NAMED)
-        nodes.mark(np.flatnonzero(nodes.has(part, Flag.DECLARED_CLASS) & ~is_term) + part.start, Flag.BARRED)
-    if admitted:
-        nodes.mark(nodes.find(words.general_classes), Flag.BARRED)
-    return terms
+        is_declared = nodes.has(part, Flag.DECLARED_CLASS)
+        is_bare = is_declared & ~nodes.has(part, Flag.INSTANTIATED | Flag.HOME)
+        is_term = nodes.has(part, Flag.CLASS) & (every | nodes.has(part, Flag.TERM) | (some & is_bare))
+        nodes.mark(np.flatnonzero(is_term) + part.start, Flag.NAMED | Flag.ADMITTED)
+        nodes.mark(np.flatnonzero(is_declared & ~is_term) + part.start, Flag.BARRED)
+    if some:
+        general = nodes.find(words.general_classes)
+        nodes.mark(general[nodes.has(general, Flag.ADMITTED) | every], Flag.BARRED)
 
 
 def _admit_concepts_as_classes(nodes: Nodes, space: Workspace) -> None:
@@ -125,14 +137,12 @@ def _admit_concepts_as_classes(nodes: Nodes, space: Workspace) -> None:
         nodes.mark(np.flatnonzero(is_term) + part.start, Flag.CLASS)
 
 
-def _link_terms(
-    terms: int, subclasses: tuple[Ints, Ints], routed: Routed, nodes: Nodes, words: Vocabulary
-) -> None:
+def _link_terms(subclasses: tuple[Ints, Ints], routed: Routed, nodes: Nodes, words: Vocabulary) -> None:
     """Between classes that are entities, being a subclass is also a fact."""
     above, below = subclasses
     kept = above != below
     for end in subclasses:
-        kept &= nodes.has(end, terms) & ~nodes.has(end, Flag.BARRED | Flag.HOME)
+        kept &= nodes.has(end, Flag.ADMITTED) & ~nodes.has(end, Flag.BARRED | Flag.HOME)
     if kept.any():
         number = routed.predicates.setdefault(words.subclass[0], len(routed.predicates))
         predicate = np.full(kept.sum(), number, np.int32)

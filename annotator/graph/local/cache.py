@@ -18,7 +18,7 @@ from annotator.graph.local.folder import FORMAT, build_overlay, fitted, is_index
 from annotator.graph.local.sources import find_dumps, is_table
 from annotator.graph.spec import BuildOptions
 
-_REVISION = 5  # rises when the same files would give other arrays
+_REVISION = 6  # rises when the same files would give other arrays
 _QUICKLY_INDEXED = 20 << 20  # bytes
 
 

@@ -42,6 +42,7 @@ SOME_NAME = (
     rf"{_with_any_others(_IN_ANY_LANGUAGE)}|\w+name",
     "(?:.+ )?(?:title|titel|titre)",
 )
+MODEL = "model|model (?:no|number)|designation"
 PERSON = (
     "(?:first|given|fore) ?names?|first|vorname|prenom",
     "middle ?(?:names?|initial)",
@@ -49,19 +50,45 @@ PERSON = (
 )
 TAXON = ("genus", "species|(?:specific )?epithet", "subspecies|infraspecific epithet")
 
-_OTHER = "alt alternate alternative other former previous common vernacular hidden"
-_KIND = _either(
-    f"{_OTHER} official formal legal short long full scientific latin local native english ascii old trade "
-    "trading brand nick display original"
+_FORMER = "former previous prev old prior historic historical earlier obsolete legacy birth"
+_OTHER = f"alt alternate alternative other common vernacular hidden local {_FORMER}"
+_SOUND = _either(
+    "kana hiragana katakana furigana yomi yomigana romaji pinyin hangul hanja phonetic romani[sz]ed "
+    "romani[sz]ation translit transliterated transliteration"
 )
+_LANGUAGE = _either(
+    "ar bg ca cs cy da de el en es et eu fa fi fr ga he hi hr hu it ja jp ko lt lv nb nl pl pt ro ru sk sl "
+    "sr sv th tr uk vi zh cn ara chi deu eng esp fra fre ger ita jpn kor nld por rus spa zho arabic chinese "
+    "danish dutch english finnish french german greek hebrew hindi irish italian japanese korean norwegian "
+    "polish portuguese russian spanish swedish turkish ukrainian welsh"
+)
+_KIND = _either(
+    f"{_OTHER} official formal legal short long full scientific latin native ascii trade trading brand nick "
+    f"display original locali[sz]ed translated cyrillic kanji {_SOUND} {_LANGUAGE}"
+)
+_VARIANT = rf"{_KIND}|{_LANGUAGE} (?:[a-z]{{2}}|hans|hant|latn|cyrl)|{_either(_FORMER)} \d"
+_CALLED = f"(?:{_NAMES}|symbol)"
 ALIAS_LIST = (
     r"(?:.+ )?(?:alias(?:es)?|synonyme?s?|aka|a k a|known as|variants?|spellings?)(?: (?!id|type|count)\w+)?"
-    f"|{_either(_OTHER)} ?{_NAMES}s"
+    f"|{_either(_OTHER)} ?{_CALLED}s|{_CALLED}s {_either(_OTHER)}|nicknames|acronyms|abbreviations"
+)
+# Never the name itself, while any other column could be.
+SECOND_NAME = (
+    rf"(?:{_either(_FORMER)}|{_SOUND}) ?{_CALLED}(?: \d)?|(?:{_CALLED} ?)?{_SOUND}"
+    f"|{_CALLED} {_either(_FORMER)}|formerly|fka|exonyms?|endonyms?|ancien nom|fruherer name|nombre anterior"
 )
 ALIAS = (
-    rf"{ALIAS_LIST}|(?:{_KIND} ?)+{_NAMES}(?: \w\w?)?|(?:name|label) (?:(?!id|no|nr)[a-z]{{2}}|\d+|{_KIND})"
-    "|abbreviations?|abbr|abbrev|acronyms?|dba"
+    rf"{ALIAS_LIST}|{SECOND_NAME}|(?:{_KIND} ?)+{_NAMES}(?: \w\w?)?|abbreviation|abbr|abbrev|acronym|dba"
+    rf"|(?:name|label) (?:(?!id|no|nr)[a-z]{{2}}|\d+|{_VARIANT})"
 )
+SYMBOL = "(?:gene |approved |ticker )?symbol|ticker"
+
+
+def variants_of(header: str) -> str:
+    """As `company_kana` and `old company` are of `company`."""
+    stem = f"(?:{words_of(header).removesuffix(' name')}(?: name)?)"
+    return f"{stem} (?:{_VARIANT})|(?:{_VARIANT}) {stem}s?|{stem} (?:{_KIND}) names?"
+
 
 TERM = "(?:business |data )?(?:term|field|variable|attribute|concept|column|data element)(?: name)?"
 DEFINITION = "definition|meaning"

@@ -39,17 +39,30 @@ def find_layout(rows: pl.DataFrame, given: ListColumns, is_overlay: bool = False
         id = id or next((header for header in others if _wordiness(rows[header]) < 0.5), None)
     if not name and not (is_overlay and id and aliases):
         single = [header for header in aliases if header in free and not lists_aliases(header)]
-        found = single or _matching(others, words.TERM) or _name_by_content(rows, others)
+        first = _without(single, *_matching(single, words.SECOND_NAME))
+        found = first or _matching(others, words.TERM) or _name_by_content(rows, others) or single
         name = (next(iter(found), id or rows.columns[0]),)
     if not id and rows.columns[0] in _without(free, *name, *aliases) and _looks_like_ids(rows.to_series()):
         id = rows.columns[0]
-    definitions = _matching(_without(others, *name), f"{words.DEFINITION}|{words.DESCRIPTION}")
+    others = _without(others, id, *name)
+    if not given.aliases and name:
+        aliases += _further_names(rows, others, name)
+    definitions = _matching(others, f"{words.DEFINITION}|{words.DESCRIPTION}")
     return ListLayout(id, name, tuple(_without(aliases, *name)), next(iter(definitions), None))
 
 
 def lists_aliases(header: str) -> bool:
     """Whether a cell under this header may hold several names."""
     return bool(_matching([header], words.ALIAS_LIST))
+
+
+def _further_names(rows: pl.DataFrame, headers: Sequence[str], name: Sequence[str]) -> tuple[str, ...]:
+    """The aliases that show only once the id and the name are known."""
+    variants = _matching(headers, words.variants_of(name[0])) if len(name) == 1 else []
+    found = [header for header in variants if _wordiness(rows[header]) > 0.5] + _matching(
+        headers, words.SYMBOL
+    )
+    return tuple(header for header in dict.fromkeys(found) if _mostly_differs(rows[header]))
 
 
 def _without(headers: Sequence[str], *taken: str | None) -> list[str]:
@@ -105,9 +118,17 @@ def _name_by_header(rows: pl.DataFrame, headers: Sequence[str], aliases: Sequenc
         return (*genus, *species, *below)
     # In a list of towns, "state name" says less than any header over the towns.
     rivals = _without(headers, *aliases, *person, *_matching(headers, words.OF_ANOTHER))
-    least = 0.5 * max((_naming_power(rows[header]) for header in rivals), default=0)
-    named = (header for header in _matching(rivals, *words.SOME_NAME) if _naming_power(rows[header]) > least)
-    return next(((header,) for header in named), person)
+    best = max((_naming_power(rows[header]) for header in rivals), default=0)
+    headed = _matching(rivals, *words.SOME_NAME)
+    named = [header for header in headed if _naming_power(rows[header]) > best / 2]
+    # Names may be numbers or codes, as those of models are. They yield to words that differ as much.
+    coded = [header for header in _matching(rivals, *words.NAME) if _mostly_differs(rows[header])]
+    coded += [
+        header for header in headed + _matching(rivals, words.MODEL) if _distinct_share(rows[header]) > best
+    ]
+    if named and coded and _distinct_share(rows[named[0]]) < _distinct_share(rows[coded[0]]):
+        named = named if _wordiness(rows[coded[0]]) else coded
+    return tuple(named[:1]) or person or tuple(header for header in coded[:1] if not _wordiness(rows[header]))
 
 
 def _wordiness(column: pl.Series) -> float:
@@ -126,7 +147,8 @@ def _naming_power(column: pl.Series) -> float:
 def _name_by_content(rows: pl.DataFrame, headers: Sequence[str]) -> list[str]:
     """The columns that are nearly the best at telling rows apart in words."""
     scores = {header: _naming_power(rows[header]) for header in headers}
-    return [header for header, score in scores.items() if score > 0.6 * max(scores.values())]
+    best = [header for header, score in scores.items() if score > 0.6 * max(scores.values())]
+    return _without(best, *_matching(best, *map(words.variants_of, best[:_LEADING])))
 
 
 def _looks_like_ids(column: pl.Series) -> bool:
