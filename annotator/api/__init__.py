@@ -32,7 +32,7 @@ from annotator.semtab.conventions import find_conventions
 from annotator.semtab.formats import Format
 from annotator.semtab.targets import read_targets
 from annotator.tables.read import from_frame, read_tables
-from annotator.tables.reading import Reading
+from annotator.tables.reading import READING_OPTIONS, Reading
 from annotator.tables.table import Table, Targets
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def annotate(
     types: Mapping[Column, str] | None = None,
     link: Sequence[Column] | Column = (),
     require: Sequence[Column] | Column = (),
-    cells: Mapping[tuple[int, Column], str | None] | None = None,
+    cells: Mapping[tuple[int, Column], str | int | None] | None = None,
     decisions: str | Path | None = None,
     targets: str | Path | None = None,
     format: str | None = None,
@@ -80,23 +80,27 @@ def annotate(
     """
     options = engine_options(min_confidence, model=model, encoder=encoder)
     options = dataclasses.replace(options, features=tuple(features), generators=tuple(generators))
+    reading = Reading(targets is not None, encoding, header, header_row, separator, hidden_sheets)
     if isinstance(table, str | Path):
         source: Any = Path(table).expanduser()
-        reading = Reading(targets is not None, encoding, header, header_row, separator, hidden_sheets)
         read = _one_table(table, sheet, reading)
     else:
         source = _as_frame(table)
         read = from_frame(source)
         if read.width == 1 and not hasattr(table, "columns"):  # names alone are given to be linked
             link = 0
-    opened: Graph = graph if hasattr(graph, "index_for") else open_graph(graph)  # type: ignore[assignment]
+    for_lists = _reading_options(vars(reading))
+    opened: Graph = graph if hasattr(graph, "index_for") else open_graph(graph, **for_lists)  # type: ignore[assignment]
     by_options = ColumnConstraints(
         {require_column(read, column): find_class(opened, name) for column, name in (types or {}).items()},
         _columns(read, link),
         _columns(read, require),
     )
     decided = by_options.within_linked(read, _fitted(decisions, read, opened) if decisions else Constraints())
-    settled = {(row, require_column(read, column)): iri for (row, column), iri in (cells or {}).items()}
+    settled = {
+        (row, require_column(read, column)): None if id is None else str(id)
+        for (row, column), id in (cells or {}).items()
+    }
     decided = dataclasses.replace(decided, cells={**decided.cells, **settled})
     asked = None
     if targets:
@@ -129,12 +133,16 @@ def annotate_files(
     lists = ("write", "add", "link", "require")
     options |= {name: [one] for name in lists if isinstance(one := options.get(name), str | int)}
     several = [sources] if isinstance(sources, str | Path) else sources
-    return RunResult(run_job(Job(several, as_spec(graph), out, **options)))
+    return RunResult(run_job(Job(several, as_spec(graph, **_reading_options(options)), out, **options)))
 
 
 def open_run(out: str | Path) -> "RunResult":
     """The finished run in an output folder. It needs neither the input files nor the graph."""
     return RunResult(finished.open_run(out))
+
+
+def _reading_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in READING_OPTIONS if name in options}
 
 
 def _as_frame(table: Any) -> "pd.DataFrame | pl.DataFrame":

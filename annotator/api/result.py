@@ -12,7 +12,7 @@ import polars as pl
 
 from annotator.errors import AnnotatorError
 from annotator.files import whole
-from annotator.graph.interface import Graph
+from annotator.graph.interface import Graph, has_integer_ids
 from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Options, Task
@@ -42,8 +42,8 @@ class Explanation(str):
 class TableResult:
     """What was found in one table."""
 
-    def __init__(self, annotation: Annotation) -> None:
-        self.annotation = annotation
+    def __init__(self, annotation: Annotation, integer_ids: bool = False) -> None:
+        self.annotation, self._integer_ids = annotation, integer_ids
 
     @property
     def table(self) -> Table:
@@ -57,17 +57,17 @@ class TableResult:
     @cached_property
     def cells(self) -> "pd.DataFrame":
         """Row, column, text, entity, label and confidence of each cell in a linked column."""
-        return cells_to_pandas(self.annotation.cells)
+        return cells_to_pandas(self.annotation.cells, self._integer_ids)
 
     @cached_property
     def listed(self) -> "pd.DataFrame":
         """The links of cells that list several entities, one for each item."""
-        return to_pandas(self.annotation.listed)
+        return to_pandas(self.annotation.listed, self._integer_ids)
 
     @cached_property
     def broader(self) -> "pd.DataFrame":
         """The unlinked cells for which the graph has only a broader term, with that term."""
-        return to_pandas(self.annotation.broader)
+        return to_pandas(self.annotation.broader, self._integer_ids)
 
     @cached_property
     def columns(self) -> "pd.DataFrame":
@@ -82,11 +82,11 @@ class TableResult:
     @cached_property
     def rivals(self) -> "pd.DataFrame":
         """The best candidates of each cell, with the evidence for each."""
-        return to_pandas(self._with_rivals().rivals)
+        return to_pandas(self._with_rivals().rivals, self._integer_ids)
 
     def to_frame(self) -> "pd.DataFrame":
         """The table, with IRI, label and confidence beside each linked column."""
-        return with_links(self.annotation, {})
+        return with_links(self.annotation, {}, None, self._integer_ids)
 
     def _with_rivals(self) -> Annotation:
         return self.annotation
@@ -120,7 +120,7 @@ class Result(TableResult):
     def __init__(
         self, task: Task, graph: Graph, options: Options, source: "Path | pd.DataFrame | pl.DataFrame"
     ) -> None:
-        super().__init__(annotate_tasks([task], graph, options)[0])
+        super().__init__(annotate_tasks([task], graph, options)[0], has_integer_ids(graph))
         self._task, self._graph, self._options = task, graph, options
         # The user may sort or change a frame in place before asking for it back.
         self._source = source if isinstance(source, Path) else copy.copy(source)
@@ -132,7 +132,9 @@ class Result(TableResult):
     def to_frame(self, add: Sequence[str] | str = ()) -> "pd.DataFrame":
         """Your own frame, with links and the properties in `add` beside each linked column."""
         own = to_pandas(self._source) if isinstance(self._source, pl.DataFrame) else self._source
-        return with_links(self.annotation, self._facts(add), None if isinstance(own, Path) else own)
+        return with_links(
+            self.annotation, self._facts(add), None if isinstance(own, Path) else own, self._integer_ids
+        )
 
     def write(self, path: str | Path, add: Sequence[str] | str = ()) -> None:
         """Write the table as .csv, .xlsx, .jsonl or .ttl. The first two show the properties in `add`."""
@@ -177,7 +179,7 @@ class RunResult:
         return to_pandas(table_summaries(self._run).drop("histogram", "risk"))
 
     def annotation(self, table: str) -> TableResult:
-        return TableResult(self._run.annotation(table))
+        return TableResult(self._run.annotation(table), self._run.record.integer_ids)
 
     def __iter__(self) -> Iterator[TableResult]:
         return map(self.annotation, self.tables)

@@ -5,7 +5,9 @@ import os
 from pathlib import Path
 from typing import Any
 
+from annotator.cli._table_options import add_reading_options
 from annotator.graph.spec import GraphSpec
+from annotator.tables.reading import READING_OPTIONS
 
 _NAMING = (
     ("--name", "name_columns", "COLUMN", "the column of its names; repeat it for a name in several parts"),
@@ -44,11 +46,13 @@ def add_naming_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--id", dest="id_column", metavar="COLUMN", help="the column of a master list's ids")
     for option, field, metavar, meaning in _NAMING:
         group.add_argument(option, dest=field, action="append", default=[], metavar=metavar, help=meaning)
+    add_reading_options(parser)
 
 
 def naming(arguments: argparse.Namespace) -> dict[str, Any]:
     """Fields of `GraphSpec`."""
-    return {field: getattr(arguments, field) for field in ("id_column", *(each[1] for each in _NAMING))}
+    fields = ("id_column", *(each[1] for each in _NAMING), *READING_OPTIONS)
+    return {field: getattr(arguments, field) for field in fields}
 
 
 def add_cache_option(parser: argparse.ArgumentParser) -> None:

@@ -24,7 +24,6 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_table_options(parser: argparse.ArgumentParser) -> None:
-    add_reading_options(parser)
     engine = parser.add_argument_group("models")
     engine.add_argument("--model", type=Path, metavar="FILE", help="a model made by `annotator train`")
     engine.add_argument(

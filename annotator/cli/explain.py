@@ -6,7 +6,7 @@ from annotator.cli import Commands
 from annotator.cli._graph_options import add_graph_options, graph_spec
 from annotator.cli._table_options import add_table_options
 from annotator.graph.opening import open_spec
-from annotator.runs.job import READING_OPTIONS
+from annotator.tables.reading import READING_OPTIONS
 
 
 def register(commands: Commands) -> None:

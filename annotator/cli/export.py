@@ -5,7 +5,7 @@ from pathlib import Path
 
 from annotator.cli import Commands
 from annotator.cli._table_options import add_reading_options
-from annotator.runs.job import READING_OPTIONS
+from annotator.tables.reading import READING_OPTIONS
 
 
 def register(commands: Commands) -> None:

@@ -174,13 +174,20 @@ class Index:
     vocabulary: str  # the name of the profile that the graph follows
     identity: str  # changes whenever the content does
     notes: Sequence[str]  # for the user: how the files were understood
+    integer_ids: bool  # the user's list has its ids as integers, and not as text
 
     @classmethod
     def from_arrays(
-        cls, arrays: Arrays, vocabulary: str, identity: str, notes: Sequence[str] = ()
+        cls,
+        arrays: Arrays,
+        vocabulary: str,
+        identity: str,
+        notes: Sequence[str] = (),
+        integer_ids: bool = False,
     ) -> "Index":
         """Arrays are named by their path in this class, such as `entities.label.offsets`."""
-        return _assemble(cls, "", {**arrays, "vocabulary": vocabulary, "identity": identity, "notes": notes})
+        about = {"vocabulary": vocabulary, "identity": identity, "notes": notes, "integer_ids": integer_ids}
+        return _assemble(cls, "", {**arrays, **about})
 
     def arrays(self) -> Arrays:
         return dict(_arrays(self, ""))

@@ -48,6 +48,10 @@ class Graph(Protocol):
         """Before a run, warn if looking up these names will take long."""
 
 
+def has_integer_ids(graph: Graph) -> bool:
+    return graph.whole is not None and graph.whole.integer_ids
+
+
 @dataclass(frozen=True)
 class LocalGraph:
     whole: Index

@@ -51,7 +51,7 @@ def open_graph(name: "GraphSources", **settings: Any) -> "Graph":
 
     A remote graph is "dbpedia", "wikidata" or the URL of a SPARQL endpoint. In a list of graphs, the
     later ones add to the first. The settings are the fields of `GraphSpec`, such as `cache`,
-    `language`, `id_column`, `name_columns` and `alias_columns`.
+    `language`, `id_column`, `name_columns`, `alias_columns` and `encoding`.
     """
     return open_spec(as_spec(name, **settings))
 
@@ -77,7 +77,7 @@ def _cache(folder: str | Path | None) -> Path:
 
 def _saved(frame: "pd.DataFrame | pl.DataFrame", cache: Path | None) -> Path:
     from annotator.files import whole
-    from annotator.graph.local.master_lists import as_rows
+    from annotator.graph.local.list_reading import as_rows
     from annotator.tables.frames import from_frame
 
     if not hasattr(frame, "columns"):
@@ -85,7 +85,11 @@ def _saved(frame: "pd.DataFrame | pl.DataFrame", cache: Path | None) -> Path:
     if any(getattr(getattr(frame, "index", None), "names", ())):  # after set_index, the ids are there
         frame = frame.reset_index(allow_duplicates=True)  # type: ignore[union-attr]
     content = io.BytesIO()
-    as_rows(from_frame(frame)).write_parquet(content)
+    rows = as_rows(table := from_frame(frame))
+    integers = (rows.to_series(at).cast(int, strict=False) for at in table.integer_columns)
+    rows.with_columns(each for each in integers if each.count() == rows[each.name].count()).write_parquet(
+        content
+    )
     path = _cache(cache) / "lists" / hashlib.sha256(content.getvalue()).hexdigest()[:16] / "list.parquet"
     if not path.exists():
         with whole(path) as scratch:

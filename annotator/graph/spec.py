@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
+from annotator.tables.reading import READING_OPTIONS, Reading
 
 LIVE_GRAPHS = ("dbpedia", "wikidata")
 
@@ -24,6 +25,7 @@ class BuildOptions:
 
     languages: tuple[str, ...] = ()
     columns: ListColumns = ListColumns()
+    reading: Reading = field(default_factory=Reading)
     several_lists: bool = False  # then each takes those of the `columns` that it has
     label_predicates: tuple[str, ...] = ()
     skipped_classes: tuple[str, ...] = ()  # IRIs, or names in DBpedia's or Wikidata's namespace
@@ -49,6 +51,11 @@ class GraphSpec:
     name_columns: str | Sequence[str] = ()  # several are the parts of one name
     alias_columns: str | Sequence[str] = ()
     label_predicates: str | Sequence[str] = ()  # of RDF: IRIs, or their last parts
+    encoding: str | None = None  # like the next four, for reading a master list; see `Reading`
+    header: bool = True
+    header_row: int | None = None
+    separator: str | None = None
+    hidden_sheets: bool = False
 
     def __post_init__(self) -> None:
         for setting in ("overlays", "name_columns", "alias_columns", "label_predicates"):
@@ -62,7 +69,8 @@ class GraphSpec:
     @property
     def build_options(self) -> BuildOptions:
         columns = ListColumns(self.id_column, tuple(self.name_columns), tuple(self.alias_columns))
-        return BuildOptions(self.languages, columns, label_predicates=tuple(self.label_predicates))
+        reading = Reading(**{name: getattr(self, name) for name in READING_OPTIONS})
+        return BuildOptions(self.languages, columns, reading, label_predicates=tuple(self.label_predicates))
 
     def absolute(self) -> "GraphSpec":
         """The same graph from any working folder."""

@@ -1,6 +1,7 @@
 """Annotations as pandas DataFrames."""
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -12,28 +13,41 @@ from annotator.results.facts import Facts
 if TYPE_CHECKING:
     import pandas as pd
 
+_INTEGER = re.compile(r"-?[0-9]+")
 _PLAIN_NUMBER = re.compile(r"(?=.{1,15}\Z)-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
 
-def to_pandas(frame: pl.DataFrame) -> "pd.DataFrame":
+def to_pandas(frame: pl.DataFrame, integer_ids: bool = False) -> "pd.DataFrame":
     """By way of NumPy, since Polars' own conversion needs PyArrow."""
     import pandas as pd
 
-    return pd.DataFrame({column.name: column.to_numpy() for column in frame})
+    converted = pd.DataFrame({column.name: column.to_numpy() for column in frame})
+    if integer_ids and "entity" in frame:
+        converted["entity"] = _ids(frame["entity"].to_list())
+    return converted
 
 
-def cells_to_pandas(cells: pl.DataFrame) -> "pd.DataFrame":
+def cells_to_pandas(cells: pl.DataFrame, integer_ids: bool = False) -> "pd.DataFrame":
     """Only a link has a confidence, so that `confidence > 0.9` selects nothing else."""
     is_linked = pl.col("entity").is_not_null()
-    return to_pandas(
-        cells.with_columns(
-            confidence=pl.when(is_linked).then("confidence"),
-            no_match_confidence=pl.when(~is_linked).then("confidence"),
-        )
+    cells = cells.with_columns(
+        confidence=pl.when(is_linked).then("confidence"),
+        no_match_confidence=pl.when(~is_linked).then("confidence"),
     )
+    return to_pandas(cells, integer_ids)
 
 
-def with_links(annotation: Annotation, facts: Facts, own: "pd.DataFrame | None" = None) -> "pd.DataFrame":
+def _ids(texts: Sequence[str | None]) -> "pd.Series":
+    """Integers. Where a cell lists several, only that one stays text."""
+    import pandas as pd
+
+    ids = [int(text) if text and _INTEGER.fullmatch(text) else text or None for text in texts]
+    return pd.Series(ids, dtype=object if any(isinstance(id, str) for id in ids) else "Int64")
+
+
+def with_links(
+    annotation: Annotation, facts: Facts, own: "pd.DataFrame | None" = None, integer_ids: bool = False
+) -> "pd.DataFrame":
     """The user's own frame, or else the table's text by row number, with the columns that a CSV file gets."""
     import pandas as pd
 
@@ -46,12 +60,13 @@ def with_links(annotation: Annotation, facts: Facts, own: "pd.DataFrame | None" 
     for column, added in sorted(added_columns(annotation, facts).items(), reverse=True):
         for place, name in enumerate(added.names):
             texts = [added.cells[row][place] if row in added.cells else "" for row in rows]
-            frame.insert(column + 1 + place, name, _values(texts, place).array, allow_duplicates=True)
+            values = _ids(texts) if integer_ids and not place else _values(texts, place)
+            frame.insert(column + 1 + place, name, values.array, allow_duplicates=True)
     return frame
 
 
 def _values(texts: list[str], place: int) -> "pd.Series":
-    """A list has the confidence of its least sure link. Ids stay text, whatever they look like."""
+    """A list has the confidence of its least sure link. Ids and names stay text."""
     import pandas as pd
 
     if place == CONFIDENCE:

@@ -8,7 +8,7 @@ from typing import Any
 
 from annotator.errors import AnnotatorError, ServiceError
 from annotator.files import CROSSWALKS
-from annotator.graph.interface import Graph
+from annotator.graph.interface import Graph, has_integer_ids
 from annotator.runs.batch import FAULTS, Item, Setup
 from annotator.runs.checkpoints import Entry
 from annotator.runs.closing import close_run
@@ -120,6 +120,7 @@ def _record(job: Job, setup: Setup, graph: Graph, problems: list[str], warnings:
         model,
         encoder,
         options,
+        has_integer_ids(graph),
     )
 
 

@@ -34,6 +34,7 @@ class Record:
     model: str | None = None
     encoder: str | None = None
     job: dict[str, Any] | None = None  # its inputs and options, to repeat it; format 1 has none
+    integer_ids: bool = False  # as `Index` has it
 
 
 class Run:

@@ -9,7 +9,6 @@ from annotator.results.formats import LIKE_INPUT
 from annotator.semtab.formats import Format
 
 METHODS = ("full", "lookup")
-READING_OPTIONS = ("encoding", "header", "header_row", "separator", "hidden_sheets")
 
 
 @dataclass(frozen=True)

@@ -18,13 +18,13 @@ from annotator.runs.batch import Item, Setup, shared_graph
 from annotator.runs.checkpoints import digest
 from annotator.runs.constraints import ColumnConstraints, engine_options, find_class
 from annotator.runs.folder import Folder, absolute, open_folder
-from annotator.runs.job import METHODS, READING_OPTIONS, Job
+from annotator.runs.job import METHODS, Job
 from annotator.runs.resuming import engine_digest, options_digest
 from annotator.semtab.conventions import find_conventions
 from annotator.semtab.formats import Format
 from annotator.semtab.targets import read_targets
 from annotator.tables.find import Source, is_url
-from annotator.tables.reading import Reading
+from annotator.tables.reading import READING_OPTIONS, Reading
 
 _Value = TypeVar("_Value")
 

@@ -28,7 +28,15 @@ def from_frame(frame: "pd.DataFrame | pl.DataFrame", name: str = "table") -> Tab
         columns = [_from_pandas(column) for _, column in frame.items()]
     cells = pl.concat([pl.Series(dtype=pl.String), *map(_as_text, columns)], rechunk=True).fill_null("")
     check_cell(int(cells.str.len_chars().to_numpy().max(initial=0)))
-    return Table(name, [label.strip() for label in header], cells, np.arange(1, len(frame) + 1))
+    integers = tuple(at for at, column in enumerate(columns) if _is_whole(column))
+    labels = [label.strip() for label in header]
+    return Table(name, labels, cells, np.arange(1, len(frame) + 1), integer_columns=integers)
+
+
+def _is_whole(column: pl.Series) -> bool:
+    if column.dtype.is_float():
+        return bool((column.fill_nan(None) % 1 == 0).all())
+    return column.dtype.is_integer()
 
 
 def _from_pandas(column: "pd.Series") -> pl.Series:
@@ -36,6 +44,8 @@ def _from_pandas(column: "pd.Series") -> pl.Series:
         return pl.Series(column.to_numpy(getattr(column.dtype, "numpy_dtype", None), na_value=np.nan))
     if column.dtype.kind in "iu" and isinstance(column.dtype, np.dtype):
         return pl.Series(column.to_numpy())
+    if column.dtype.kind in "iu":
+        return pl.Series(column.to_numpy(object, na_value=None).tolist(), dtype=pl.Int128)
     return pl.Series(column.astype("string").to_numpy(object, na_value="").tolist(), dtype=pl.String)
 
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from annotator.errors import AnnotatorError
 
+READING_OPTIONS = ("encoding", "header", "header_row", "separator", "hidden_sheets")
+
 
 @dataclass(frozen=True)
 class Reading:

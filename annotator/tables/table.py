@@ -39,6 +39,7 @@ class Table:
     origin: Origin | None = None  # None for DataFrames, Parquet and JSON
     notes: tuple[str, ...] = ()  # for the user: what was guessed or left out in reading it
     header_in_doubt: bool = False  # nothing but its place speaks for the header
+    integer_columns: tuple[int, ...] = ()  # of a DataFrame or Parquet file: those that hold whole numbers
 
     @property
     def height(self) -> int:

@@ -80,10 +80,10 @@ def test_aliases_lie_over_an_index_that_stays_as_it_is(opened, tmp_path, capsys)
 
 
 def test_a_second_list_adds_rows_and_columns_also_in_a_saved_index(opened, tmp_path):
-    files = {"trees.csv": "id,name\nT1,Oak\n", "more.csv": "id,name,height\nT1,Quercus,30\nT2,Elm,25\n"}
+    files = {"trees.csv": "id,name\nT1,Oak\n", "more.csv": "id,name,height\nT1,Common oak,30\nT2,Elm,25\n"}
     graph = opened(files)
     assert graph.labels == {"T1": "Oak", "T2": "Elm"}
-    assert graph.names("T1")["quercus"] == Form.ALIAS
+    assert graph.names("T1")["common oak"] == Form.ALIAS
     assert ("column:height", 30) in graph.values("T1")
     assert graph.types("T2") == graph.types("T1")
     build_index([tmp_path / name for name in files], tmp_path / "index")

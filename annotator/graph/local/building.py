@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -44,13 +44,13 @@ def write_arrays(
 
 
 def _write_list(path: Path, folder: Path, options: BuildOptions, base: Index | None) -> Built:
-    from annotator.graph.local.master_lists import read_list
+    from annotator.graph.local.list_reading import read_list
 
     listed = read_list(path, options, base)
     triples = listed.triples()
     pieces = triples.iter_slices(_PIECE_TRIPLES)
     index, _ = _write(pieces, len(triples) * _TRIPLE_BYTES, folder, options, ())
-    return Built(index.noting(listed.summary), len(triples))
+    return Built(replace(index, integer_ids=listed.integer_ids).noting(listed.summary), len(triples))
 
 
 def _write_dumps(sources: Sequence[Path], folder: Path, options: BuildOptions, base: Index | None) -> Built:

@@ -5,7 +5,7 @@ import json
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -17,9 +17,11 @@ from annotator.graph.index import Index
 from annotator.graph.local.folder import FORMAT, build_overlay, fitted, is_index, open_index, write_index
 from annotator.graph.local.sources import find_dumps, is_table
 from annotator.graph.spec import BuildOptions
+from annotator.tables.reading import Reading
 
 _REVISION = 6  # rises when the same files would give other arrays
 _QUICKLY_INDEXED = 20 << 20  # bytes
+_QUICKLY_READ = 64 << 20
 
 
 def open_local(paths: Sequence[Path], cache: Path, options: BuildOptions | None = None) -> Index:
@@ -48,13 +50,17 @@ def _read_together(paths: Sequence[Path]) -> Sequence[Path]:
 
 def _versions(cache: Path, paths: Sequence[Path], options: BuildOptions) -> Path:
     """The folder for the newest index of these files."""
-    return cache / "indexes" / _digest([str(path.resolve()) for path in paths], asdict(options))
+    heeded = options if any(map(is_table, paths)) else replace(options, reading=Reading())
+    return cache / "indexes" / _digest([str(path.resolve()) for path in paths], asdict(heeded))
 
 
 def _cached(versions: Path, paths: Sequence[Path], base: Index | None, build: Callable[[Path], int]) -> Index:
     files = [file for path in paths for file in _files(path)]
-    state = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    current = versions / _digest(__version__, FORMAT, _REVISION, state, base and (base.identity, base.notes))
+    is_small = sum(file.stat().st_size for file in files) <= _QUICKLY_READ
+    state = [(str(file.resolve()), _version(file, is_small)) for file in files]
+    current = versions / _digest(
+        __version__, FORMAT, _REVISION, state, base and (base.identity, base.notes, base.integer_ids)
+    )
     with suppress(AnnotatorError):
         return open_index(current, base)
 
@@ -67,6 +73,14 @@ def _cached(versions: Path, paths: Sequence[Path], base: Index | None, build: Ca
         shutil.rmtree(versions, ignore_errors=True)
         build(current)
         return open_index(current, base)
+
+
+def _version(file: Path, by_content: bool) -> object:
+    """Copies and archives keep a file's time of modification, but cannot keep that of its last change."""
+    if by_content:
+        return hashlib.sha256(file.read_bytes()).hexdigest()
+    status = file.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _files(path: Path) -> list[Path]:

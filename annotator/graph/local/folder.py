@@ -47,6 +47,7 @@ def open_index(folder: Path, base: Index | None = None) -> Index:
         manifest = json.loads(part.read_bytes())
         refuse_newer(folder, manifest["format"], FORMAT)
         about = manifest["vocabulary"], manifest["identity"], manifest.get("notes", ())
+        integer_ids = manifest.get("integer_ids", False)
         expected, arrays = manifest.get("checksums", {}), {}
         for part in [folder / f"{name}.npy" for name in expected] or folder.glob("[!.]*.npy"):
             arrays[part.stem] = np.asarray(np.load(part, mmap_mode="r"))  # refuses a file that is cut short
@@ -58,7 +59,7 @@ def open_index(folder: Path, base: Index | None = None) -> Index:
         raise _damaged(folder, f"{name}.npy is not as it was written")
     try:
         upgraded = from_format_1(arrays) if manifest["format"] == 1 else arrays
-        return Index.from_arrays({**(base.arrays() if base else {}), **upgraded}, *about)
+        return Index.from_arrays({**(base.arrays() if base else {}), **upgraded}, *about, integer_ids)
     except KeyError as error:
         raise _damaged(folder, f"{error.args[0]}.npy is missing") from error
 
@@ -119,7 +120,8 @@ def _write_changes(base: Index, source: Path, folder: Path, scratch: Path, optio
     )
     write_merged(base, added.index, changes := FolderStore(folder))
     identity = hashlib.sha256((base.identity + added.index.identity).encode()).hexdigest()[:32]
-    _write_manifest(folder, replace(base, identity=identity).noting(*added.index.notes), changes.read_all())
+    merged = replace(base, identity=identity, integer_ids=base.integer_ids and added.index.integer_ids)
+    _write_manifest(folder, merged.noting(*added.index.notes), changes.read_all())
     return added.triples
 
 
@@ -141,6 +143,7 @@ def _write_manifest(folder: Path, index: Index, stored: Arrays) -> None:
         "vocabulary": index.vocabulary,
         "identity": index.identity,
         "notes": index.notes,
+        "integer_ids": index.integer_ids,
         "checksums": {name: checksums(stored[name]) for name in sorted(stored)},
     }
     (folder / MANIFEST).write_text(json.dumps(manifest))

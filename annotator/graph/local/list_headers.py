@@ -27,6 +27,12 @@ CODE = rf"{_with_any_others(_CODES)}|\w+code|\w{{3,}}[^aeiou]id|geonameid"
 NUMBER = rf"{_with_any_others(_either('no nr num number ref'))}|\w*(?:nummer|num)"
 _OTHER_THING = _either("parent contact manager owner file zip post postal phone telephone tel fax house")
 OF_ANOTHER = rf"(?:.+ )?{_OTHER_THING} ?{_either('id code no nr number name')}"
+ANY_ID = _either("id identifier key code no nr num number ref")  # headers that do not say of what
+OF_THE_NAME = r"lang|locale|script|type|kind|source|status|pref|primary|valid|since|until|\b(?:from|to)\b"
+FACT = (
+    r"\b(?:city|town|country|state|region|county|address|street|location|contact|manager|owner|mail|email|phone"
+    r"|category|type|group|class|sector|industry|status|notes?|comments?|remarks?|rating|terms|colou?r|unit)\b"
+)
 ABOVE = r"\b(?:parent|broader|above|higher|part of|within|belongs|reports to|manager|is a\b|sub ?\w+ of)"
 
 _NAMES = _either("name label title term")

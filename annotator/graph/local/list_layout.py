@@ -20,6 +20,7 @@ class ListLayout:
     name: tuple[str, ...]  # the parts of one name; none in a file that only adds to another graph
     aliases: tuple[str, ...]
     definition: str | None
+    name_is_guessed: bool = False  # no header says which column holds the names
 
     @property
     def is_glossary(self) -> bool:
@@ -33,6 +34,7 @@ def find_layout(rows: pl.DataFrame, given: ListColumns, is_overlay: bool = False
     free = _without(free, given.id, *given.name, *given.aliases)
     aliases = given.aliases or tuple(h for h in _matching(free, words.ALIAS) if _mostly_differs(rows[h]))
     name = given.name or _name_by_header(rows, free, aliases)
+    is_guessed = not name
     id = given.id or _id_by_header(rows, _without(free, *name, *aliases))
     others = _without(free, id, *aliases)
     if is_overlay and aliases and not name:  # a file of aliases may head its ids in any way
@@ -48,7 +50,7 @@ def find_layout(rows: pl.DataFrame, given: ListColumns, is_overlay: bool = False
     if not given.aliases and name:
         aliases += _further_names(rows, others, name)
     definitions = _matching(others, f"{words.DEFINITION}|{words.DESCRIPTION}")
-    return ListLayout(id, name, tuple(_without(aliases, *name)), next(iter(definitions), None))
+    return ListLayout(id, name, tuple(_without(aliases, *name)), next(iter(definitions), None), is_guessed)
 
 
 def lists_aliases(header: str) -> bool:
