@@ -45,7 +45,7 @@ def _from_pandas(column: "pd.Series") -> pl.Series:
     if column.dtype.kind in "iu" and isinstance(column.dtype, np.dtype):
         return pl.Series(column.to_numpy())
     if column.dtype.kind in "iu":
-        return pl.Series(column.to_numpy(object, na_value=None).tolist(), dtype=pl.Int128)
+        return _from_pandas(column.astype("string")).cast(pl.Int128, strict=False)
     return pl.Series(column.astype("string").to_numpy(object, na_value="").tolist(), dtype=pl.String)
 
 
