@@ -1,10 +1,11 @@
 """Where the program keeps things, and how it writes them without ever leaving half a file."""
 
+import hashlib
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
@@ -16,7 +17,7 @@ REPORT = "report.html"
 CHANGES = "changes.csv"
 CROSSWALKS = {"crosswalk": "crosswalk.csv", "sssom": "crosswalk.sssom.tsv"}
 NEW = "new-results"  # results whose usual place holds the user's work
-EARLIER = "earlier-results"  # those of a run in format 1, of which no checksums are known
+EARLIER = "earlier-results"  # those of other tables, or of a run in format 1, whose places are needed
 OUTPUTS = frozenset(
     {ANNOTATED, REPORT, CHANGES, NEW, EARLIER, *CROSSWALKS.values(), "cea.csv", "cta.csv", "cpa.csv"}
 )
@@ -43,3 +44,32 @@ def whole(path: Path) -> Iterator[Path]:
         if scratch.is_dir():
             shutil.rmtree(scratch)
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def only_own_files(paths: Sequence[Path]) -> Iterator[None]:
+    """Refuse a block that would replace a file which no such block wrote, or which was edited since."""
+    for path in filter(Path.exists, paths):
+        if not path.is_file():
+            raise AnnotatorError(f"{path}: is a folder or a device, and a file is to be written there")
+        receipt = _receipt(path)
+        if path.stat().st_size and not (receipt.is_file() and receipt.read_text() == _checksum(path)):
+            raise AnnotatorError(
+                f"{path}: was edited, or annotator did not write it; move it away, or choose another name"
+            )
+    try:
+        yield
+    finally:
+        for path in paths:
+            with suppress(OSError, AnnotatorError), whole(_receipt(path)) as scratch:
+                scratch.write_text(_checksum(path))
+
+
+def _receipt(path: Path) -> Path:
+    """In the cache, so that nothing is left among the user's files."""
+    return default_cache() / "written" / hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:32]
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

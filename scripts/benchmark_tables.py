@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from annotator.pipeline.annotation import CELLS, Annotation
-from annotator.results.sheets import to_csv, to_xlsx
+from annotator.results.sheets import to_csv
+from annotator.results.workbook import to_xlsx
 from annotator.tables.profile import profile
 from annotator.tables.read import read_bytes
 from annotator.tables.table import Table

@@ -104,14 +104,6 @@ def count_errors(errors: pl.DataFrame) -> dict[str, Scores]:
     return {kind: {"cells": count, "share": count / errors.height} for kind, count in counts.iter_rows()}
 
 
-def check_listing_path(path: Path) -> None:
-    """Only an earlier listing may be replaced: any other file might be a table, gold or a submission."""
-    if path.exists():
-        with path.open("rb") as file:
-            if file.readline(200).strip() != ",".join(_LISTED).encode():
-                raise AnnotatorError(f"{path}: exists and is not a list of errors; choose another name")
-
-
 def _find(index: Index, iris: pl.Series) -> Ints:
     return np.maximum(index.find_iris(iris), index.find_iris(decoded(iris)))
 

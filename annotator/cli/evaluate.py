@@ -80,8 +80,8 @@ def run(arguments: argparse.Namespace) -> None:
 def _sort_errors(
     submission: "Submission", gold: "Gold", arguments: argparse.Namespace
 ) -> dict[str, "Scores"]:
-    from annotator.benchmark.error_kinds import check_listing_path, count_errors, find_errors
-    from annotator.files import whole
+    from annotator.benchmark.error_kinds import count_errors, find_errors
+    from annotator.files import only_own_files, whole
     from annotator.graph.opening import open_graph
     from annotator.text.formulas import quote_frame
 
@@ -89,11 +89,9 @@ def _sort_errors(
         raise AnnotatorError(
             f"{arguments.gold}: no tables folder lies beside the gold; name it with --tables"
         )
-    if arguments.errors:
-        check_listing_path(arguments.errors)
     graph = open_graph(arguments.graph, cache=arguments.cache, **naming(arguments))
     errors = find_errors(submission, gold, tables, graph, arguments.lenient)
     if arguments.errors:
-        with whole(arguments.errors) as scratch:
+        with only_own_files([arguments.errors]), whole(arguments.errors) as scratch:
             quote_frame(errors).write_csv(scratch)
     return count_errors(errors)

@@ -27,6 +27,7 @@ def register(commands: Commands) -> None:
 
 def _export(arguments: argparse.Namespace) -> None:
     from annotator.errors import AnnotatorError
+    from annotator.files import only_own_files
     from annotator.results.ontology import export_tables
     from annotator.tables.find import find_tables
     from annotator.tables.read import read_tables
@@ -36,4 +37,5 @@ def _export(arguments: argparse.Namespace) -> None:
         raise AnnotatorError(f"{arguments.out}: is one of the inputs; choose another --out")
     reading = {name: getattr(arguments, name) for name in READING_OPTIONS}
     tables = (table for source in sources for table in read_tables(source.location, source.name, **reading))
-    export_tables(tables, arguments.out, arguments.base, arguments.label_column)
+    with only_own_files([arguments.out]):
+        export_tables(tables, arguments.out, arguments.base, arguments.label_column)

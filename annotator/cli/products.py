@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from annotator.cli import Commands
 from annotator.errors import AnnotatorError
+from annotator.files import only_own_files
 
 if TYPE_CHECKING:
     import polars as pl
@@ -82,12 +83,13 @@ def _column(text: str) -> tuple[str, str]:
 def _run(arguments: argparse.Namespace) -> None:
     if not all(map(find_spec, _EXTRA)):
         raise AnnotatorError("product matching needs an extra: pip install 'annotator[products]'")
-    if "out" in arguments:
-        outputs = _cluster_files(arguments.out) if arguments.handler in (link, dedupe) else [arguments.out]
-        _check_outputs(
-            outputs, [*arguments.files, *(vars(arguments).get(name) for name in ("model", "hierarchy"))]
-        )
-    arguments.handler(arguments)
+    outputs = [arguments.out] if "out" in arguments else []
+    outputs = _cluster_files(arguments.out) if arguments.handler in (link, dedupe) else outputs
+    _check_outputs(
+        outputs, [*arguments.files, *(vars(arguments).get(name) for name in ("model", "hierarchy"))]
+    )
+    with only_own_files(outputs):
+        arguments.handler(arguments)
 
 
 def train_matching(arguments: argparse.Namespace) -> None:
@@ -165,7 +167,6 @@ def offers(arguments: argparse.Namespace) -> None:
     from annotator.products.pages import find_pages, read_pages
 
     pages = find_pages(arguments.files)
-    _check_outputs([arguments.out], pages)
     found = read_pages(pages)
     if found.is_empty():
         names = ", ".join(map(str, arguments.files[:3]))

@@ -31,6 +31,7 @@ def render(
         from annotator.results.json_lines import to_jsonl
 
         return to_jsonl(annotation)
-    from annotator.results.sheets import to_csv, to_xlsx
+    from annotator.results.sheets import to_csv
+    from annotator.results.workbook import to_xlsx
 
     return {"csv": to_csv, "xlsx": to_xlsx}[form](annotation, facts)

@@ -1,30 +1,26 @@
-"""The user's table again, as CSV or xlsx, with the added columns."""
+"""The user's table again, as CSV, with the added columns."""
 
 import io
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
 from annotator.pipeline.annotation import Annotation
-from annotator.results.added_columns import CONFIDENCE, LIST_SEPARATOR, Added, added_columns
+from annotator.results.added_columns import added_columns
 from annotator.results.facts import Facts
 from annotator.results.large_csv import plain_lines
-from annotator.tables import delimited, xlsx_editing
-from annotator.tables.new_workbook import check_text, new_workbook
-from annotator.tables.other_workbooks import SheetFormats
+from annotator.tables import delimited
 from annotator.tables.table import Origin, Table
-from annotator.tables.workbooks import Workbook, is_xlsx
-from annotator.tables.xlsx import Package
+from annotator.tables.workbooks import Workbook
 from annotator.text.formulas import is_formula_text
 
 _CHUNK_CELLS = 100_000  # held as Python objects at once
 _MANY_ROWS = 3000  # from here on, Polars is quicker than a loop
 _NAMES = -1  # the number of a header row that the source does not have as a row
-# What a spreadsheet shows as it was written. Three decimals may be a group of thousands.
-_PLAIN_NUMBER = re.compile(r"(?=.{1,15}\Z)(?:0|-?[1-9][0-9]*|-?(?:0|[1-9][0-9]*)\.(?![0-9]{3}\Z)[0-9]*[1-9])")
 
 
 def to_csv(annotation: Annotation, facts: Facts | None = None) -> bytes:
@@ -80,8 +76,8 @@ def _written_lines(
         if origin.separator != separator:
             lines = ((at, ([_only_field(fields[0], written)], end)) for at, (fields, end) in lines)
     else:
-        lines = ((at, (list(all_written(record)), "\r\n")) for at, record in _records(table))
-    insert = _inserter(table, added_columns(annotation, facts), all_written)
+        lines = ((at, (list(all_written(record)), "\r\n")) for at, record in source_records(table))
+    insert = inserter(table, added_columns(annotation, facts), all_written)
     for number, (fields, end) in lines:
         line, guarded = separator.join(insert(number, fields)), 0
         if may_run(separator + line):
@@ -112,7 +108,7 @@ def _needs_mark(origin: Origin, written: bytes) -> bool:
     return not written.isascii() and origin.content.isascii() and b"\r\n" in origin.content
 
 
-def _records(table: Table) -> Iterator[tuple[int, list[str]]]:
+def source_records(table: Table) -> Iterator[tuple[int, list[str]]]:
     """All rows of the table's source, with their numbers."""
     if origin := table.origin:
         if origin.sheet is None:
@@ -131,12 +127,14 @@ def _records(table: Table) -> Iterator[tuple[int, list[str]]]:
         )
 
 
-def _inserter(
-    table: Table, added: Mapping[int, Added], written: Callable[[Sequence[str]], Sequence[str]] = list
+def inserter(
+    table: Table,
+    added: Mapping[int, tuple[list[str], Mapping[int, Sequence[Any]]]],
+    written: Callable[[Sequence[str]], Sequence[str]] = list,
 ) -> Callable[[int, list[str]], list[str]]:
     """A function that puts the added cells into a row of the source, beside their columns."""
     header_row = table.header_row if table.origin else _NAMES
-    columns = [(at + 1, *each, ("",) * len(each.names)) for at, each in sorted(added.items(), reverse=True)]
+    columns = [(at + 1, *each, ("",) * len(each[0])) for at, each in sorted(added.items(), reverse=True)]
     data_rows = set(table.rows.tolist())
 
     def insert(number: int, fields: list[str]) -> list[str]:
@@ -151,58 +149,3 @@ def _inserter(
         return fields
 
     return insert
-
-
-def to_xlsx(annotation: Annotation, facts: Facts | None = None) -> bytes:
-    return to_workbook([annotation], facts)
-
-
-def to_workbook(annotations: Sequence[Annotation], facts: Facts | None = None) -> bytes:
-    """The workbook that these tables are sheets of, with columns added to the right of each.
-
-    Any other table gets a new workbook, in which plain numbers are numbers and all else is text.
-    """
-    table = annotations[0].table
-    if table.origin is None or table.origin.sheet is None:
-        insert = _inserter(table, added_columns(annotations[0], facts))
-        rows = (map(_typed, insert(*each)) for each in _records(table))
-        return new_workbook(
-            {"Sheet1": (rows, SheetFormats())}, table.name, table.header_row if table.origin else 0
-        )
-    package, titles = _as_package(table.origin)
-    for annotation in annotations:
-        table, added = annotation.table, added_columns(annotation, facts).values()
-        if added and table.origin and table.origin.sheet is not None:
-            rows_with_any = {row for each in added for row in each.cells}
-            values = {row: [value for each in added for value in _values(each, row)] for row in rows_with_any}
-            if table.header_row is not None:
-                values[table.header_row] = [name for each in added for name in each.names]
-            if values:
-                xlsx_editing.add_columns(
-                    package, titles[table.origin.sheet], table.width, table.header_row, values
-                )
-    return package.zipped()
-
-
-def _typed(text: str) -> str | float:
-    return float(text) if _PLAIN_NUMBER.fullmatch(text) else text
-
-
-def _values(added: Added, row: int) -> list[str | float]:
-    cells = added.cells.get(row, ("",) * len(added.names))
-    check_text(max(cells, key=len), added.names[0])
-    single = cells[CONFIDENCE] and LIST_SEPARATOR not in cells[CONFIDENCE]
-    return [float(cell) if at == CONFIDENCE and single else cell for at, cell in enumerate(cells)]
-
-
-def _as_package(origin: Origin) -> tuple[Package, dict[str, str]]:
-    """The workbook as xlsx, and what each sheet is called there."""
-    if is_xlsx(origin.content):
-        package = Package(origin.content)
-        xlsx_editing.remove_macros(package)
-        xlsx_editing.remove_sheets(package, [] if origin.hidden_sheets else package.hidden_sheets())
-        return package, {name: name for name in package.sheets()}
-    book = Workbook(origin.content)
-    names = [name for name in book.names if origin.hidden_sheets or name not in book.hidden]
-    titles = {name: name if len(name) <= 31 else f"{name[:27]}~{at}" for at, name in enumerate(names)}
-    return Package(new_workbook({titles[name]: book.values(name) for name in names}, origin.file)), titles

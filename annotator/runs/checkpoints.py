@@ -184,7 +184,9 @@ def _read_tables(archive: zipfile.ZipFile) -> Iterator[Table]:
     cells_before = rows_before = 0
     for name, header, header_row, height, *since_format_2 in json.loads(archive.read("tables")):
         notes, origin = since_format_2 or ((), None)
-        origin = origin and Origin(**origin | {"content": contents[origin["content"]]})
+        if origin:
+            origin.pop("hidden_sheets", None)  # of release 0.2.0
+            origin = Origin(**origin | {"content": contents[origin["content"]]})
         cells = text.slice(cells_before, height * len(header))
         yield Table(
             name, header, cells, rows[rows_before : rows_before + height], header_row, origin, (*notes,)

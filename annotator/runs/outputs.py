@@ -8,6 +8,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import count
 
 from annotator.files import EARLIER, NEW, STATE
 from annotator.runs.checkpoints import FORMAT, UNKNOWN, digest
@@ -84,6 +85,15 @@ class Ledger:
             changed += [place for place in (name, f"{NEW}/{name}") if not self._clear(place, name)]
             del self._written[name]
         return changed
+
+    def put_aside(self, names: Iterable[str], title: str) -> str:
+        """Move those that nobody has changed to a new subfolder of EARLIER, and return that."""
+        places = (f"{EARLIER}/{title}{f'-{number}' * (number > 1)}" for number in count(1))
+        place = next(each for each in places if not self._folder.exists(each))
+        for name in names:
+            if _checksum_of(self._folder, name) in self._written.get(name, ()):
+                self._folder.move(name, f"{place}/{name}")
+        return place
 
     def publish(self, files: Mapping[str, str]) -> dict[str, str]:
         """Move waiting files to their places. Returns where those went whose place holds the user's work."""

@@ -9,7 +9,7 @@ from annotator.graph.interface import Graph
 from annotator.pipeline.annotation import Annotation
 from annotator.results.facts import Facts
 from annotator.results.formats import CSVW, LIKE_INPUT, SUFFIXES, render
-from annotator.results.sheets import guarded_csv, to_workbook
+from annotator.results.sheets import guarded_csv
 from annotator.runs.checkpoints import Entry, digest
 
 _NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f/\\:*?"<>|]')
@@ -22,7 +22,7 @@ def renderers(
     """For each output, its table or workbook and what makes its files, so that it can fail alone."""
 
     def path(name: str, form: str) -> str:
-        return f"{ANNOTATED}/{_stem(entry.name, name)}{SUFFIXES[form]}"
+        return f"{ANNOTATED}/{file_stem(entry.name, name)}{SUFFIXES[form]}"
 
     def of_table(form: str, annotation: Annotation) -> dict[str, bytes]:
         name = path(annotation.table.name, form)
@@ -37,7 +37,11 @@ def renderers(
         return {name: content, f"{name}-metadata.json": to_csvw(annotation, content, name.partition("/")[2])}
 
     def of_workbook(name: str, sheets: Sequence[Annotation]) -> dict[str, bytes]:
-        return {path(name, "xlsx"): to_workbook(sheets, facts)}
+        from annotator.results.workbook import to_workbook
+
+        content, notes = to_workbook(sheets, facts)
+        entry.notes += map(list, notes)
+        return {path(name, "xlsx"): content}
 
     workbooks: dict[str, list[Annotation]] = {}
     for annotation in annotations:
@@ -53,7 +57,7 @@ def renderers(
         yield name, partial(of_workbook, name, sheets)
 
 
-def _stem(source: str, table: str) -> str:
+def file_stem(source: str, table: str) -> str:
     """The table's name, with a hash if no file can have that name, or another input's sheet might."""
     safe = _NOT_IN_FILE_NAMES.sub("_", table)
     if safe == table and "#" not in source and len(table.encode()) <= _LONGEST_STEM:

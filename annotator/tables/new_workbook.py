@@ -4,12 +4,14 @@ import datetime
 import io
 from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from annotator.errors import AnnotatorError
 from annotator.tables.limits import MAX_COLUMNS
 from annotator.tables.number_formats import as_text
 from annotator.tables.other_workbooks import SheetFormats
+from annotator.tables.sheet_numbers import Number
 
 _MOST_ROWS, _LONGEST_TEXT = 1_048_576, 32_767
 _DATE_FORMATS: dict[type, str] = {
@@ -37,7 +39,7 @@ def new_workbook(
     """Text is written as text, whatever it looks like. Errors speak of `name`."""
     import xlsxwriter
 
-    streamed = not any(formats.merged for _, formats in sheets.values())
+    streamed = not any(formats.merged or formats.hidden_rows for _, formats in sheets.values())
     with xlsxwriter.Workbook(out := io.BytesIO(), {"constant_memory": streamed}) as book:
         book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # the same bytes at any time
         bold = book.add_format({"bold": True})
@@ -46,6 +48,7 @@ def new_workbook(
             sheet = book.add_worksheet(title)
             if header_row is not None:
                 sheet.freeze_panes(header_row + 1, 0)
+            _hide(sheet, formats)
             for first, last in formats.merged:
                 sheet.merge_range(*first, *last, "")
             for number, row in enumerate(rows):
@@ -55,8 +58,21 @@ def new_workbook(
                     if isinstance(value, str):
                         check_text(value, name)
                     code = formats.codes.get((number, position)) or _DATE_FORMATS.get(type(value))
+                    if isinstance(value, Number):
+                        value, code = value
                     _write(sheet, number, position, value, bold if number == header_row else style_of(code))
+        for sheet in [sheet for sheet in book.worksheets() if not sheet.hidden][:1]:
+            sheet.activate()  # else the first is shown, hidden or not
     return out.getvalue()
+
+
+def _hide(sheet: Any, formats: SheetFormats) -> None:
+    if formats.is_hidden:
+        sheet.hide()
+    for row in chain(*formats.hidden_rows):
+        sheet.set_row(row, options={"hidden": True})
+    for column in chain(*formats.hidden_columns):
+        sheet.set_column(column, column, options={"hidden": True})
 
 
 def _write(sheet: Any, row: int, column: int, value: Any, style: Any) -> None:

@@ -1,4 +1,4 @@
-"""What calamine does not tell of ods, xls and xlsb files: number formats, merged cells and far cells."""
+"""What calamine does not tell of ods, xls and xlsb files: formats, and merged, hidden and far cells."""
 
 import io
 import re
@@ -26,6 +26,9 @@ _XLSB_EXTENT = re.compile(rb"\x94\x01\x10(.{16})", re.DOTALL)  # the record BrtW
 class SheetFormats:
     codes: dict[Place, str] = field(default_factory=dict)  # number formats, in Excel's notation
     merged: list[tuple[Place, Place]] = field(default_factory=list)  # where calamine gives none
+    is_hidden: bool = False
+    hidden_rows: list[range] = field(default_factory=list)
+    hidden_columns: list[range] = field(default_factory=list)
 
 
 def read_formats(data: bytes) -> dict[str, SheetFormats]:
@@ -61,7 +64,9 @@ def _of_xls(data: bytes) -> dict[str, SheetFormats]:
         )
         numbers = ((row, at) for row, at, kind in kinds if kind in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE))
         found[sheet.name] = SheetFormats(
-            {at: code for at in numbers if (code := codes[sheet.cell_xf_index(*at)])}
+            {at: code for at in numbers if (code := codes[sheet.cell_xf_index(*at)])},
+            hidden_rows=[range(at, at + 1) for at, row in sheet.rowinfo_map.items() if row.hidden],
+            hidden_columns=[range(at, at + 1) for at, column in sheet.colinfo_map.items() if column.hidden],
         )
     return found
 
@@ -121,6 +126,12 @@ def _runs(elements: Iterator[Element], of: str) -> Iterator[tuple[range, Element
         start = stop
 
 
+def _hidden(sheet: Element, kind: str, used: int) -> list[range]:
+    runs = _runs(sheet.iter(f"{_TABLE}table-{kind}"), f"{kind}s")
+    hidden = (run for run, each in runs if each.get(_TABLE + "visibility", "visible") != "visible")
+    return [range(run.start, min(run.stop, used)) for run in hidden]
+
+
 def _of_sheet(sheet: Element, codes: dict[str | None, str]) -> SheetFormats:
     filled = [
         (rows, columns, cell)
@@ -137,7 +148,9 @@ def _of_sheet(sheet: Element, codes: dict[str | None, str]) -> SheetFormats:
         for _ in range(columns.start, min(columns.stop, width))
     ]
     defaults += [None] * (width - len(defaults))
-    formats = SheetFormats()
+    formats = SheetFormats(
+        hidden_rows=_hidden(sheet, "row", height), hidden_columns=_hidden(sheet, "column", width)
+    )
     for rows, columns, cell in filled:
         spans = [int(cell.get(f"{_TABLE}number-{of}-spanned", 1)) - 1 for of in ("rows", "columns")]
         if any(spans):

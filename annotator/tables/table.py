@@ -21,7 +21,6 @@ class Origin:
     sheet: str | None = None  # None for text
     separator: str = ","  # NUL for text of one column
     encoding: str = "utf-8"  # as the user's file had it
-    hidden_sheets: bool = False  # they were asked for
 
 
 @dataclass(frozen=True, eq=False)

@@ -83,7 +83,7 @@ class Workbook:
         if sheet.end:
             check_shape(sheet.end[0] + 1, sheet.end[1] + 1, sheet.height * sheet.width)
         return sheet.to_python(skip_empty_area=False, preserve_errors=True), replace(
-            self._formats[name], merged=merged
+            self._formats[name], merged=merged, is_hidden=name in self.hidden
         )
 
     def records(self, name: str) -> Iterator[list[str]]:
@@ -119,7 +119,7 @@ def from_workbook(data: bytes, name: str, reading: Reading) -> list[Table]:
     shown = [table for table in sheets if table.name not in left_out]
     tables = [table for table in shown if table in found] or shown
     omitted = _listing(
-        "hidden sheets are left out: {}; else give --hidden-sheets",
+        "hidden sheets are kept in the workbook, hidden and not annotated: {}; else give --hidden-sheets",
         [table.name for table in sheets if table not in shown],
     ) + _listing(
         f"row {reading.header_row}, counted from 0, is blank, so these sheets are skipped: {{}}", headless
@@ -130,7 +130,7 @@ def from_workbook(data: bytes, name: str, reading: Reading) -> list[Table]:
         replace(
             table,
             name=f"{name}#{table.name}" if max(len(found), len(tables)) > 1 else name,
-            origin=Origin(data, name, table.name, hidden_sheets=reading.hidden_sheets),
+            origin=Origin(data, name, table.name),
             notes=table.notes
             + _listing("cells far from the table are not annotated: {}", book.strays.get(table.name, []))
             + (omitted if table is tables[0] else ()),

@@ -61,10 +61,6 @@ class Package:
             if attribute.endswith("}id")
         }
 
-    def hidden_sheets(self) -> list[str]:
-        sheets = ElementTree.fromstring(self.parts[WORKBOOK]).iterfind("{*}sheets/*")
-        return [sheet.get("name", "") for sheet in sheets if sheet.get("state", "visible") != "visible"]
-
     def formatters(self) -> dict[bytes, Callable[[Any], str]]:
         """By style, for the styles whose number format changes what a value says."""
         found = {}
@@ -77,7 +73,7 @@ class Package:
                     found[b"%d" % number] = show
         return found
 
-    def used_texts(self) -> list[int]:
+    def _used_texts(self) -> list[int]:
         """For each cell that holds a shared text, the number of that text."""
         sheets = (self.parts.get(path, b"") for path in self.sheets().values())
         return [int(number) for sheet in sheets for number in _SHARED_TEXT.findall(sheet)]
@@ -87,13 +83,21 @@ class Package:
         for path in self.of_kind(WORKBOOK, "sharedStrings"):
             lengths = list(map(len, re.split(rb"<%bsi\b" % PREFIX, self.parts[path])[1:]))
             if max(lengths, default=0) * sum(map(len, self.parts.values())) / 20 > MAX_BYTES:
-                check_bytes(sum(lengths[number] for number in self.used_texts() if number < len(lengths)))
+                check_bytes(sum(lengths[number] for number in self._used_texts() if number < len(lengths)))
 
     def zipped(self, compression: int = zipfile.ZIP_DEFLATED) -> bytes:
         with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
             for name, content in self.parts.items():
                 archive.writestr(zipfile.ZipInfo(name), content, compression, 3)  # without a date
         return out.getvalue()
+
+
+def element(name: bytes, holding: bytes = b"") -> re.Pattern[bytes]:
+    """Elements of this name, with their content. `holding` must occur among their attributes."""
+    return re.compile(
+        rb"<(%b)%b(?=[\s/>])(?=[^>]*%b)([^>]*?)(?:/>|>(.*?)</\1%b>)" % (PREFIX, name, holding, name),
+        re.DOTALL,
+    )
 
 
 def relations_of(part: str) -> str:

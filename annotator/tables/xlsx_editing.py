@@ -1,4 +1,4 @@
-"""Adding columns to the user's own xlsx file, and taking hidden sheets out of it.
+"""Adding columns to the user's own xlsx file.
 
 No cell moves, so formulas, charts and formats need no mending.
 """
@@ -7,26 +7,23 @@ import html
 import itertools
 import re
 from collections.abc import Mapping, Sequence
+from xml.etree import ElementTree
 
-from annotator.errors import AnnotatorError
 from annotator.tables import xlsx
 from annotator.tables.limits import MAX_COLUMNS
-from annotator.tables.xlsx import PREFIX, WORKBOOK, Package, column_letters, column_number
+from annotator.tables.sheet_numbers import Number
+from annotator.tables.xlsx import PREFIX, WORKBOOK, Package, column_letters, column_number, element
+from annotator.tables.xlsx_reach import Reach
 
-Value = str | float
+Value = str | Number
 
 _TYPES = "[Content_Types].xml"
 _RANGE = rb"""ref=["']([A-Z]+)(\d+):([A-Z]+)(\d+)["']"""
+_SORTED = rb"<%b(?:table|autoFilter|sortState)\s[^>]*?\b%b" % (PREFIX, _RANGE)
+_DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
+_SHEET_TYPE = b"application/vnd.openxmlformats-officedocument.spreadsheetml.worksheet+xml"
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _ADDED_WIDTH = 24  # characters
-
-
-def _element(name: bytes, holding: bytes = b"") -> re.Pattern[bytes]:
-    """Elements of this name, with their content. `holding` must occur among their attributes."""
-    return re.compile(
-        rb"<(%b)%b(?=[\s/>])(?=[^>]*%b)([^>]*?)(?:/>|>(.*?)</\1%b>)" % (PREFIX, name, holding, name),
-        re.DOTALL,
-    )
 
 
 def _escaped(text: str) -> bytes:
@@ -34,14 +31,31 @@ def _escaped(text: str) -> bytes:
 
 
 def add_columns(
-    package: Package, sheet: str, width: int, header_row: int | None, added: Mapping[int, Sequence[Value]]
-) -> None:
-    """Write each row's values into the first free columns after the table's `width`."""
+    package: Package,
+    sheet: str,
+    width: int,
+    header_row: int | None,
+    added: Mapping[int, Sequence[Value]],
+    reach: Reach,
+) -> bool:
+    """Write each row's values into the first free columns after the table's `width`.
+
+    Returns False, and writes nothing, if they would be hidden there or could change a formula's value.
+    """
     path = package.sheets()[sheet]
     content, count = package.parts[path], max(map(len, added.values()), default=0)
     start = _first_free(content, width, count, added)
-    if start + count > MAX_COLUMNS:
-        raise AnnotatorError(f"{sheet}: xlsx holds at most {MAX_COLUMNS:,} columns; write csv")
+    columns = range(start, start + count)
+    tables = [
+        table
+        for table in package.of_kind(path, "table")
+        if (area := re.search(_RANGE, package.parts[table]))
+        if column_number(area[3]) == start - 1 and int(area[2]) - 1 == header_row
+    ]
+    if columns.stop > MAX_COLUMNS or reach.touches(sheet, columns) or _hides(content, columns):
+        return False
+    if not all(_may_grow(package.parts[table], reach) for table in tables):
+        return False
     pieces, done = [], 0
     for number, row in xlsx.rows(content):
         if number in added:
@@ -60,17 +74,70 @@ def add_columns(
         return _widened(found[0], start + count - 1) if column_number(found[3]) == start - 1 else found[0]
 
     content = re.sub(rb"dimension " + _RANGE, covering, content, count=1)
-    content = re.sub(rb"autoFilter " + _RANGE, with_added, content)
-    package.parts[path] = _with_widths(content, start, count)
-    for table in package.of_kind(path, "table"):
-        area = re.search(_RANGE, package.parts[table])
-        if area and column_number(area[3]) == start - 1 and int(area[2]) - 1 == header_row:
-            names = [str(name) for name in added[int(area[2]) - 1]]
-            package.parts[table] = _with_names(re.sub(_RANGE, with_added, package.parts[table]), names)
+    package.parts[path] = _with_widths(re.sub(_SORTED, with_added, content), start, count)
+    for table in tables:
+        names = [str(name) for name in added[header_row or 0]]
+        package.parts[table] = _with_names(re.sub(_SORTED, with_added, package.parts[table]), names)
+    return True
+
+
+def add_sheet(package: Package, after: str, rows: Mapping[int, Sequence[Value]]) -> str:
+    """A last sheet, so that no range of sheets takes it in. Returns its title, made from that of `after`."""
+    sheets, listing = package.sheets(), xlsx.relations_of(WORKBOOK)
+    taken = {name.casefold() for name in (*sheets, *package.parts, *package.related(WORKBOOK))}
+
+    def unused(pattern: str) -> str:
+        names = (pattern.replace("\0", str(number or "")) for number in itertools.count())
+        return next(name for name in names if name.casefold() not in taken)
+
+    title, path, reference = map(unused, (f"{after[:22]} links\0", "xl/worksheets/links\0.xml", "links\0"))
+    book = package.parts[WORKBOOK]
+    main = ElementTree.fromstring(book).tag[1:].partition("}")[0].encode()
+    kind = next(
+        each.get("Type", "").encode()
+        for each in ElementTree.fromstring(package.parts[listing])
+        if each.get("Type", "").endswith("/worksheet")
+    )
+    cells = b"".join(b'<row r="%d">%b</row>' % (at + 1, _cells(at, 0, rows[at])) for at in sorted(rows))
+    sheet = b'<worksheet xmlns="%b"><sheetData>%b</sheetData></worksheet>' % (main, cells)
+    package.parts[path] = _DECLARATION + _with_widths(sheet, 0, max(map(len, rows.values())))
+    number = max(map(int, re.findall(rb"""sheetId=["'](\d+)""", book)), default=0) + 1
+    entries = {
+        WORKBOOK: (
+            b"sheets",
+            b'sheet name="%b" sheetId="%d" xmlns:r="%b" r:id="%b"'
+            % (_escaped(title), number, kind.removesuffix(b"/worksheet"), reference.encode()),
+        ),
+        listing: (
+            b"Relationships",
+            b'Relationship Id="%b" Type="%b" Target="%b"' % (reference.encode(), kind, path[3:].encode()),
+        ),
+        _TYPES: (b"Types", b'Override PartName="/%b" ContentType="%b"' % (path.encode(), _SHEET_TYPE)),
+    }
+    for part, (parent, entry) in entries.items():
+        before, prefix, rest = re.split(rb"</(%b)%b>" % (PREFIX, parent), package.parts[part], maxsplit=1)
+        package.parts[part] = b"%b<%b%b/></%b%b>%b" % (before, prefix, entry, prefix, parent, rest)
+    return title
+
+
+def _hides(content: bytes, columns: range) -> bool:
+    for found in element(b"col", rb"""hidden=["'][1t]""").finditer(content.partition(b"sheetData")[0]):
+        ends = dict(re.findall(rb"""\b(min|max)=["'](\d+)""", found[2]))
+        if int(ends[b"min"]) <= columns.stop and int(ends[b"max"]) > columns.start:
+            return True
+    return False
+
+
+def _may_grow(table: bytes, reach: Reach) -> bool:
+    """A query fills its table's columns, and a formula may read all that a table has."""
+    about = ElementTree.fromstring(table)
+    return about.get("tableType", "worksheet") == "worksheet" and not reach.reads_all_of(
+        about.get("displayName", "")
+    )
 
 
 def _widened(reference: bytes, last: int) -> bytes:
-    return re.sub(rb":[A-Z]+", b":" + column_letters(last), reference)
+    return re.sub(rb""":[A-Z]+(?=\d+["']$)""", b":" + column_letters(last), reference)
 
 
 def _first_free(content: bytes, width: int, count: int, added: Mapping[int, object]) -> int:
@@ -92,23 +159,23 @@ def _row(row: re.Match[bytes], number: int, start: int, values: Sequence[Value],
     before = [cell for column, cell in old if column < start]
     after = [cell[0] for column, cell in old if column >= start + len(values)]
     style = xlsx.STYLE.search(before[-1][2]) if is_header and before else None
-    new = []
-    for column, value in enumerate(values, start):
-        place = b'c r="%b%d"%b' % (
-            column_letters(column),
-            number + 1,
-            b' s="%b"' % style[1] if style else b"",
-        )
-        if not isinstance(value, str):
-            new.append(b"<%b><v>%r</v></c>" % (place, value))
-        elif value:
-            new.append(
-                b'<%b t="inlineStr"><is><t xml:space="preserve">%b</t></is></c>' % (place, _escaped(value))
-            )
-    written = re.sub(rb"</?", rb"\g<0>" + prefix, b"".join(new)) if prefix else b"".join(new)
+    written = _cells(number, start, values, b' s="%b"' % style[1] if style else b"")
+    written = re.sub(rb"</?", rb"\g<0>" + prefix, written) if prefix else written
     attributes = re.sub(rb"""\sspans=["'][^"']*["']""", b"", row[2])
     inside = b"".join([*(cell[0] for cell in before), written, *after])
     return b"<%brow%b>%b</%brow>" % (prefix, attributes, inside, prefix)
+
+
+def _cells(row: int, start: int, values: Sequence[Value], style: bytes = b"") -> bytes:
+    cells = []
+    for column, value in enumerate(values, start):
+        place = b'c r="%b%d"%b' % (column_letters(column), row + 1, style)
+        if isinstance(value, Number):
+            cells.append(b"<%b><v>%.15g</v></c>" % (place, value.value))
+        elif value:
+            text = _escaped(value)
+            cells.append(b'<%b t="inlineStr"><is><t xml:space="preserve">%b</t></is></c>' % (place, text))
+    return b"".join(cells)
 
 
 def _with_widths(content: bytes, start: int, count: int) -> bytes:
@@ -146,7 +213,7 @@ def _with_names(table: bytes, names: Sequence[str]) -> bytes:
             prefix,
         )
 
-    return _element(b"tableColumns").sub(extended, table)
+    return element(b"tableColumns").sub(extended, table)
 
 
 def remove_macros(package: Package) -> None:
@@ -158,54 +225,6 @@ def remove_macros(package: Package) -> None:
     )
 
 
-def remove_sheets(package: Package, names: Sequence[str]) -> None:
-    """Remove these sheets and their texts. One stays if a formula, list or chart elsewhere draws on it."""
-    sheets = package.sheets()
-    unused = set(names)
-    while used := {name for name in unused if _is_used(package, name, {sheets[each] for each in unused})}:
-        unused -= used
-    if not unused:
-        return
-    kept = [number for number, name in enumerate(sheets) if name not in unused]
-    places = iter(range(len(sheets)))
-
-    def renumbered(found: re.Match[bytes]) -> bytes:
-        return b"%b%d" % (found[1], kept.index(int(found[2])) if int(found[2]) in kept else 0)
-
-    def if_kept(defined: re.Match[bytes]) -> bytes:
-        owner = re.search(rb"""localSheetId=["'](\d+)""", defined[2])
-        return b"" if owner and int(owner[1]) not in kept else defined[0]
-
-    book = _element(b"sheet").sub(lambda found: found[0] * (next(places) in kept), package.parts[WORKBOOK])
-    book = re.sub(
-        rb"<%bdefinedNames>\s*</%bdefinedNames>" % (PREFIX, PREFIX),
-        b"",
-        _element(b"definedName").sub(if_kept, book),
-    )
-    package.parts[WORKBOOK] = re.sub(
-        rb"""((?:localSheetId|activeTab|firstSheet)=["'])(\d+)""", renumbered, book
-    )
-    for path in [*(sheets[name] for name in unused), *package.of_kind(WORKBOOK, "calcChain")]:
-        _remove_part(package, path)
-    if summary := package.parts.get("docProps/app.xml"):
-        package.parts["docProps/app.xml"] = _element(b"TitlesOfParts").sub(
-            b"", _element(b"HeadingPairs").sub(b"", summary)
-        )
-    _blank_unused_texts(package)
-
-
-def _is_used(package: Package, name: str, leaving: set[str]) -> bool:
-    needles = (f"{name}!", name.replace("'", "''") + "'!", f'sheet="{name}"')
-    for path, content in package.parts.items():
-        if path.endswith(".xml") and path not in leaving and "sharedStrings" not in path:
-            if path == WORKBOOK:  # a sheet's own print area or filter is no use of it
-                content = _element(b"definedName", b"localSheetId").sub(b"", content)
-            text = html.unescape(content.decode(errors="replace"))
-            if any(needle in text for needle in needles):
-                return True
-    return False
-
-
 def _remove_part(package: Package, path: str) -> None:
     """Remove a part, and all that only it refers to."""
     children = {child for _, child in package.related(path).values()}
@@ -215,20 +234,9 @@ def _remove_part(package: Package, path: str) -> None:
     for reference, (_, target) in package.related(WORKBOOK).items():
         if target == path:
             named = rb"""Id=["']%b["']""" % re.escape(reference.encode())
-            package.parts[listing] = _element(b"Relationship", named).sub(b"", package.parts[listing])
-    declared = _element(b"Override", rb"""["']/%b["']""" % re.escape(path.encode()))
+            package.parts[listing] = element(b"Relationship", named).sub(b"", package.parts[listing])
+    declared = element(b"Override", rb"""["']/%b["']""" % re.escape(path.encode()))
     package.parts[_TYPES] = declared.sub(b"", package.parts.get(_TYPES, b""))
     needed = {child for part in package.parts for _, child in package.related(part).values()}
     for child in (children - needed) & set(package.parts):
         _remove_part(package, child)
-
-
-def _blank_unused_texts(package: Package) -> None:
-    used = set(package.used_texts())
-    places = itertools.count()
-
-    def if_used(found: re.Match[bytes]) -> bytes:
-        return found[0] if next(places) in used else b"<%bsi><%bt/></%bsi>" % (found[1], found[1], found[1])
-
-    for path in package.of_kind(WORKBOOK, "sharedStrings"):
-        package.parts[path] = _element(b"si").sub(if_used, package.parts[path])

@@ -45,7 +45,7 @@ def files(tmp_path):
         ("train classification twice.csv --out out", "twice.csv: has no class columns"),
         ("train classification offers.csv --encoder . --out out", "cannot load the encoder"),
         ("offers page.html --out out", "page.html: no page marks up"),
-        ("offers . --out page.html", "page.html: is an input"),
+        ("offers . --out page.html", "page.html: was edited, or annotator did not write it"),
         ("evaluate short.csv --gold pairs.csv", "short.csv: has no answer for 1 ids, such as 'c'"),
     ],
 )

@@ -89,7 +89,7 @@ def test_a_workbook_comes_back_as_one_workbook(annotate, tmp_path, out):
     book.save(tmp_path / "a.xlsx")
     assert "hidden" in annotate(tmp_path / "a.xlsx").summary
     (written,) = (out / "annotated").iterdir()
-    assert [sheet["B2"].value for sheet in openpyxl.load_workbook(written)] == [ID + "France"] * 2
+    assert [sheet["B2"].value for sheet in openpyxl.load_workbook(written)] == [*[ID + "France"] * 2, None]
     assert annotate(tmp_path / "a.xlsx", "--hidden-sheets").summary.startswith("3 tables")
 
 
@@ -204,7 +204,7 @@ def test_tables_with_nothing_to_link(annotate, tmp_path, out):
     for name in ("header", "numbers"):
         run = annotate(tmp_path / f"{name}.csv", "--write", "csv,xlsx,jsonl,rdf", "--add", "capital")
         assert (run.status, rows(out / "cea.csv")) == (0, [])
-        assert len(run.lines) == 1 and "nothing is linked, as no column holds names" in run.lines[0]
+        assert "nothing is linked, as no column holds names" in run.lines[0]
     assert rows(out / "annotated" / "numbers.csv")[:2] == [["1", "2.5"], ["7", "3.5"]]
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 import annotator
+from annotator.cli import main
 from annotator.runs import batch
 from tests.runs.folders import ID, contents, rows
 
@@ -11,15 +12,45 @@ def shown(out):
     return {name: content for name, content in contents(out).items() if not name.startswith(".annotator")}
 
 
-def test_stale_results_go_but_not_the_users_work(annotate, tables, out):
+def test_a_tables_outdated_results_go_but_not_the_users_work(annotate, tables, out):
     annotate(tables)
     (out / "annotated/notes.csv").write_text("mine")
     (out / "annotated/films.csv").write_text("corrected")
-    run = annotate(tables / "cities.csv", "--write", "jsonl")
+    run = annotate(tables / "cities.csv", tables / "films.csv", "--write", "jsonl")
     assert run.status == 0 and len(run.lines) == 1 and "changes by hand: annotated/films.csv" in run.lines[0]
-    assert {path.name for path in (out / "annotated").iterdir()} == {"cities.jsonl", "films.csv", "notes.csv"}
-    assert {row[0] for row in rows(out / "cea.csv")} == {"cities"}
-    assert len(list(out.glob(".annotator/*.zip"))) == 1
+    names = {path.name for path in (out / "annotated").iterdir()}
+    assert {"cities.jsonl", "films.csv", "notes.csv"} <= names and "cities.csv" not in names
+    assert {row[0] for row in rows(out / "cea.csv")} == {"cities", "films"}
+
+
+def test_a_run_of_other_tables_keeps_the_earlier_results(annotate, tables, tmp_path, out):
+    annotate(tables / "cities.csv", "--write", "table,crosswalk")
+    january = shown(out)
+    assert annotate(tables / "films.csv").status == 0
+    february = shown(out)
+    (later := tmp_path / "march/films.csv").parent.mkdir()
+    later.write_text("Film\nSolaris\n")
+    assert annotate(later).status == 0 and len(rows(out / "annotated/films.csv")) == 2
+    now = shown(out)
+    assert now["annotated/cities.csv"] == january.pop("annotated/cities.csv")
+    assert {name: now[f"earlier-results/cities/{name}"] for name in january} == january
+    assert now["earlier-results/films/annotated/films.csv"] == february["annotated/films.csv"]
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [("export t.csv --out t.ttl", "t.ttl"), ("products dedupe t.csv --out d", "d/clusters.csv")],
+)
+def test_other_commands_replace_only_their_own_unedited_files(command, name, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "t.csv").write_text("id,title\n1,Tin mug\n2,Oak tray\n")
+    (path := tmp_path / name).parent.mkdir(exist_ok=True)
+    for _ in ("foreign", "edited"):
+        path.write_text("mine")
+        assert main(command.split()) == 1 and path.read_text() == "mine"
+        assert "was edited, or annotator did not write it" in capsys.readouterr().err
+        path.unlink()
+        assert [main(command.split()), main(command.split())] == [0, 0]
 
 
 @pytest.mark.parametrize("name", ["annotated/films.csv", "cea.csv", "report.html"])
@@ -66,8 +97,6 @@ def test_a_run_with_problems_removes_no_table(annotate, tables, out):
     (tables / "films.csv").write_bytes(b"")
     assert "keeps 1 file of an earlier one: annotated/films.csv" in annotate(tables).lines[0]
     assert (out / "annotated/films.csv").exists()
-    (tables / "films.csv").unlink()
-    assert annotate(tables).status == 0 and not (out / "annotated/films.csv").exists()
 
 
 def test_a_linked_subfolder_is_read(annotate, tables, tmp_path):

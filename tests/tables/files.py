@@ -2,8 +2,12 @@
 
 import csv
 import io
+import os
+import shutil
+import subprocess
 
 import openpyxl
+import pytest
 
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Options, Task
@@ -45,3 +49,14 @@ def workbook(**sheets):
 
 def annotated(data, graph, **options):
     return annotate_tasks([Task(table) for table in read_bytes(data, "t", **options)], graph, Options())
+
+
+needs_libreoffice = pytest.mark.skipif(
+    not shutil.which("soffice") and not os.environ.get("CI"), reason="needs LibreOffice"
+)
+
+
+def converted(paths, form, folder):
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", form, "--outdir", folder, *paths]
+    subprocess.run(command, check=True, capture_output=True, timeout=600)

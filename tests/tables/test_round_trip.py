@@ -15,7 +15,8 @@ from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Options, Task
 from annotator.results import sheets
 from annotator.results.large_csv import plain_lines
-from annotator.results.sheets import guarded_csv, to_csv, to_workbook, to_xlsx
+from annotator.results.sheets import guarded_csv, to_csv
+from annotator.results.workbook import to_xlsx
 from annotator.tables.read import read_bytes
 from annotator.text.formulas import quote_cells, quote_frame
 from tests.tables.files import annotated, as_csv, records, saved
@@ -110,9 +111,7 @@ def workbooks(sample_graph):
                 book.active.cell(number, left + column, value).number_format = code
         files.append(saved(book))
     found = annotate_all(files, sample_graph)
-    return [
-        (data, to_workbook([each]), each.table.header_row) for data, each in zip(files, found, strict=True)
-    ]
+    return [(data, to_xlsx(each), each.table.header_row) for data, each in zip(files, found, strict=True)]
 
 
 def test_untidy_workbooks(workbooks):

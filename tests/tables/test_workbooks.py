@@ -1,22 +1,33 @@
 import datetime
 import io
 import re
-import shutil
-import subprocess
-import zipfile
 
 import openpyxl
 import pytest
 import xlsxwriter
+from openpyxl.worksheet.filters import SortCondition, SortState
 from openpyxl.worksheet.table import Table as SheetTable
 
-from annotator.results.sheets import to_csv, to_workbook
+from annotator.results import workbook as writing
+from annotator.results.sheets import to_csv
 from annotator.tables.read import read_bytes
 from annotator.tables.xlsx import Package
-from tests.tables.files import annotated, records, rows_of, saved, workbook
+from tests.tables.files import (
+    annotated,
+    as_csv,
+    converted,
+    needs_libreoffice,
+    records,
+    rows_of,
+    saved,
+    workbook,
+)
 
 CITIES = [["City", "Country"], ["Berlin", "Germany"], ["Vienna", "Austria"], ["Warsaw", "Poland"]]
-needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+
+
+def to_workbook(annotations):
+    return writing.to_workbook(annotations).content
 
 
 def book_of(rows):
@@ -28,17 +39,6 @@ def book_of(rows):
 
 def opened(content, **options):
     return openpyxl.load_workbook(io.BytesIO(content), **options)
-
-
-def unpacked(content):
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        return b"".join(map(archive.read, archive.namelist()))
-
-
-def converted(paths, form, folder):
-    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", form, "--outdir", folder, *paths]
-    subprocess.run(command, check=True, capture_output=True, timeout=600)
 
 
 def test_cells_are_read_as_shown_but_never_rounded():
@@ -79,7 +79,7 @@ def test_a_stray_cell_is_kept_but_not_read(place, sample_graph):
     assert opened(to_workbook([annotation])).active[place].value == "stray"
 
 
-def test_hidden_sheets_are_left_out_unless_asked_for_or_needed(sample_graph):
+def test_hidden_sheets_stay_hidden_and_are_annotated_only_if_asked_for(sample_graph):
     with xlsxwriter.Workbook(data := io.BytesIO()) as book:
         pay, rates, shown = map(book.add_worksheet, ("Pay", "Tax rates", "Shown"))
         for at, row in enumerate(CITIES):
@@ -96,16 +96,17 @@ def test_hidden_sheets_are_left_out_unless_asked_for_or_needed(sample_graph):
     (annotation,) = annotated(data.getvalue(), sample_graph)
     assert "Pay, Tax rates" in annotation.table.notes[-1]
     written = to_workbook([annotation])
-    assert b"secret" not in unpacked(written)
+    assert "kept" in annotation.table.notes[-1]
     result = opened(written)
     assert [(sheet.title, sheet.sheet_state) for sheet in result] == [
+        ("Pay", "hidden"),
         ("Tax rates", "hidden"),
         ("Shown", "visible"),
     ]
     assert (result.active.title, result.active["A2"].value) == ("Shown", "Berlin")
     asked = annotated(data.getvalue(), sample_graph, hidden_sheets=True)
     assert [each.table.name for each in asked] == ["t#Pay", "t#Tax rates", annotation.table.name]
-    assert b"secret" in unpacked(to_workbook(asked))
+    assert (result["Pay"].max_column, opened(to_workbook(asked))["Pay"]["D3"].value) == (2, "Berlin")
 
 
 def test_formulas_keep_their_text_and_their_result(sample_graph):
@@ -121,10 +122,12 @@ def test_formulas_keep_their_text_and_their_result(sample_graph):
 
 def test_sorting_a_filtered_table_moves_the_links_too(sample_graph):
     book = book_of(CITIES)
-    book.active.add_table(SheetTable(displayName="Stops", ref="A1:B4"))
+    order = SortState(ref="A2:B4", sortCondition=[SortCondition(ref="B2:B4")])
+    book.active.add_table(SheetTable(displayName="Stops", ref="A1:B4", sortState=order))
     sheet = opened(to_workbook(annotated(saved(book), sample_graph))).active
     table = sheet.tables["Stops"]
     assert (table.ref, table.autoFilter.ref) == ("A1:H4", "A1:H4")
+    assert (table.sortState.ref, table.sortState.sortCondition[0].ref) == ("A2:H4", "B2:B4")
     assert table.column_names == [cell.value for cell in sheet[1]]
 
 
@@ -149,12 +152,18 @@ def test_other_workbooks_come_back_as_xlsx_with_their_types(form, sample_graph, 
     book.active.merge_cells("B2:B3")
     book.active["C2"].number_format, book.active["E2"].number_format = "dd/mm/yyyy", "00000"
     book.active["E3"].number_format = "0.0%"
+    book.active.row_dimensions[4].hidden = book.active.column_dimensions["D"].hidden = True
+    book.create_sheet("Pay", 0).sheet_state = "hidden"
+    book["Pay"]["A1"], book.active = 7, 1
     book.save(tmp_path / "t.xlsx")
     converted([tmp_path / "t.xlsx"], form, tmp_path)
     (found,) = annotated((tmp_path / f"t.{form}").read_bytes(), sample_graph)
     assert rows_of(found.table) == rows_of(*read_bytes(saved(book), "t.xlsx"))
     assert rows_of(found.table)[1] == ["Vienna", "Germany", "2020-01-02", "20", "200%"]
-    sheet = opened(to_workbook([found])).active
+    pay, sheet = opened(to_workbook([found]))
+    assert (pay.sheet_state, pay["A1"].value, sheet.sheet_state) == ("hidden", 7, "visible")
+    assert [at for at, row in sheet.row_dimensions.items() if row.hidden] == [4]
+    assert [at for at, column in sheet.column_dimensions.items() if column.hidden] == ["D"]
     assert [row[:5] for row in sheet.values] == list(book.active.values)
     formats = [sheet[place].number_format.replace("\\", "") for place in ("C2", "E2", "E3")]
     assert (formats, str(sheet.merged_cells), sheet["G2"].value) == (
@@ -171,3 +180,22 @@ def test_other_writers_prefix_their_tags_and_leave_places_out(sample_graph):
     package.parts[path] = re.sub(rb"<(/?)(?=\w)", rb"<\1x:", bare)
     sheet = opened(to_workbook(annotated(package.zipped(), sample_graph))).active
     assert [[row[0], row[1], row[3]] for row in sheet.values][1:] == [[*row, row[0]] for row in CITIES[1:]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "code"),
+    [
+        (["80.00", "2.75", "n/a"], [80, 2.75, "n/a"], "0.00"),
+        (["1,200.50", "-3", ""], [1200.5, -3, None], "#,##0.00"),
+        (["1.200,5", "7,25", "0"], [1200.5, 7.25, 0], "#,##0.0"),
+        (["1.125", "2.5", "3"], [1.125, 2.5, 3], "General"),
+        (["1.125", "2.500", "3"], ["1.125", "2.500", "3"], "General"),
+        (["12", "007", "3"], ["12", "007", "3"], "General"),
+        (["12", "1234567890123456", "3"], ["12", "1234567890123456", "3"], "General"),
+        (["12", "12b", "3"], ["12", "12b", "3"], "General"),
+    ],
+)
+def test_a_column_of_a_text_file_gets_one_type(sample_graph, cells, values, code):
+    text = as_csv([[*row, cell] for row, cell in zip(CITIES, ["Amount", *cells], strict=True)], ";")
+    _, *column = list(opened(to_workbook(annotated(text.encode(), sample_graph))).active.columns)[-1]
+    assert ([cell.value for cell in column], column[0].number_format) == (values, code)
