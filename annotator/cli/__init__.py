@@ -5,6 +5,7 @@ They import the library inside their handlers, so that `--help` stays instant.
 
 import argparse
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -19,6 +20,8 @@ Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 def main(argv: Sequence[str] | None = None) -> int:
     collect_garbage_rarely()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack a letter; stderr does this by itself
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="annotator", description="Link table cells, columns and column pairs to a knowledge graph."
     )

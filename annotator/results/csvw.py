@@ -106,13 +106,15 @@ def _state_links(annotation: Annotation, own: int, about: str, column: _Column) 
     ids = annotation.cells.filter(column=own)["entity"].drop_nulls().unique()
     column.pop("suppressOutput")
     column["aboutUrl"] = about
-    if all(map(_iri, ids)) and annotation.listed.filter(column=own).is_empty():
+    is_single = annotation.listed.filter(column=own).is_empty()
+    if is_single and all(map(_iri, ids)):
         column |= {
             "propertyUrl": "http://www.w3.org/2002/07/owl#sameAs",
             "valueUrl": f"{{+{column['name']}}}",
         }
     else:
         column["propertyUrl"] = "http://purl.org/dc/terms/identifier"
+        column |= {"datatype": "anyURI"} if is_single and all(map(iri_term, ids)) else {}
 
 
 def _thing(column: int) -> str:
@@ -120,8 +122,9 @@ def _thing(column: int) -> str:
 
 
 def _iri(id: str | None) -> str | None:
+    """None also beyond ASCII: CSVW's templates percent-encode such letters, which makes another IRI."""
     term = iri_term(id) if id else None
-    return term and term[1:-1]
+    return term[1:-1] if term and term.isascii() else None
 
 
 def _datatype(cells: set[str]) -> str:

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Mapping
 from itertools import takewhile
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -19,6 +19,7 @@ from annotator.review.content import column_names, tidy
 from annotator.review.kinds import Layout, TextRule
 
 _LITERAL, _NO_MATCH = "rdfs literal", "sssom:NoTermFound"
+_ENCODED = "percent_encoded=true"
 _BUILT_IN = {
     "owl": "http://www.w3.org/2002/07/owl#",
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
@@ -34,7 +35,9 @@ _SAME = [
     "rdfs:label",
     "skos:prefLabel",
     "skos:altLabel",
+    "oboInOwl:hasExactSynonym",
 ]
+_NO_REFERENCE = re.compile(r""".*(?:[^!-~]|["<>\[\\\]^`{|}]|%(?![0-9A-Fa-f]{2}))""")
 _IRI = re.compile(r"(\w+://.*[/#]|urn:.*:)([A-Za-z]+_(?=\d+$))?(.+)")  # OBO's namespaces end as in HP_
 
 
@@ -47,7 +50,7 @@ def to_sssom(pairs: pl.DataFrame) -> bytes:
     import yaml
 
     pairs = pairs.filter(pl.col("entity").is_not_null() | pl.col("decided"))
-    curies, prefixes = _compressed(pairs["entity"].drop_nulls().unique().sort().to_list())
+    curies, prefixes, encoded = _compressed(pairs["entity"].drop_nulls().unique().sort().to_list())
     manual, automatic = pl.lit("semapv:ManualMappingCuration"), pl.lit("semapv:CompositeMatching")
     broad, exact = pl.lit("skos:broadMatch"), pl.lit("skos:exactMatch")
     columns = {
@@ -63,32 +66,43 @@ def to_sssom(pairs: pl.DataFrame) -> bytes:
         mapping_justification=pl.when("decided").then(manual).otherwise(automatic),
         subject_type=pl.repeat(_LITERAL, pl.len()),
         confidence="confidence",
-        other=tidy(pairs["column"].replace_strict(columns, default=None, return_dtype=pl.String)),
+        other=pl.concat_str(
+            tidy(pairs["column"].replace_strict(columns, default=None, return_dtype=pl.String)),
+            pl.when(pl.col("entity").is_in(encoded)).then(pl.lit(_ENCODED)),
+            separator="|",
+            ignore_nulls=True,
+        ).replace("", None),
     ).write_csv(separator="\t")
     metadata = {
         "curie_map": dict(sorted({**_BUILT_IN, **prefixes}.items())),
-        "mapping_set_id": f"urn:annotator:mappings:{hashlib.sha256(table.encode()).hexdigest()[:32]}",
+        "mapping_set_id": f"https://w3id.org/sssom/mappings/{hashlib.sha256(table.encode()).hexdigest()[:32]}",
         "license": "https://w3id.org/sssom/license/unspecified",
         "mapping_tool": "annotator",
     }
-    lines = yaml.safe_dump(metadata, sort_keys=False).splitlines(keepends=True)
+    lines = yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True).splitlines(keepends=True)
     return ("".join(f"#{line}" for line in lines) + table).encode()
 
 
-def _compressed(ids: list[str]) -> tuple[dict[str, str], dict[str, str]]:
-    """The CURIE of each id, and the namespace of each prefix."""
+def _compressed(ids: list[str]) -> tuple[dict[str, str], dict[str, str], list[str]]:
+    """The CURIE of each id, the namespace of each prefix, and the IRIs that had to be percent-encoded."""
     curies: dict[str, str] = {}
     prefixes = {namespace: prefix for prefix, namespace in _BUILT_IN.items()}
-    for id in ids:
+    taken, encoded = set(_BUILT_IN), []
+    for id in sorted(ids, key=lambda id: bool(_NO_REFERENCE.match(id))):
         parts = _IRI.fullmatch(id)
-        namespace, local = (
-            (parts[1] + (parts[2] or ""), parts[3]) if parts else (PLAIN_IDS, quote(id, safe=""))
-        )
+        home, local = (parts[1] + (parts[2] or ""), parts[3]) if parts else (PLAIN_IDS, quote(id, safe=""))
+        # A reference is plain ASCII, and percent-encoding makes another IRI, so the prefix takes the rest.
+        cut = foreign.end() if (foreign := _NO_REFERENCE.match(local)) else 0
+        if cut == len(local):  # but it may not be empty
+            local, cut = quote(local, safe=""), 0
+            encoded.append(id)
+        namespace, local = home + local[:cut], local[cut:]
         if namespace not in prefixes:
-            word = ["ns", *re.findall("[A-Za-z][A-Za-z0-9]*", namespace)][-1]
-            prefixes[namespace] = f"{word}{len(prefixes)}" if word in prefixes.values() else word
+            word = ["ns", *re.findall("[A-Za-z][A-Za-z0-9]*", home)][-1]
+            prefixes[namespace] = f"{word}{len(prefixes)}" if word in taken else word
+            taken.add(prefixes[namespace])
         curies[id] = f"{prefixes[namespace]}:{local}"
-    return curies, {prefix: namespace for namespace, prefix in prefixes.items()}
+    return curies, {prefix: namespace for namespace, prefix in prefixes.items()}, encoded
 
 
 def read_sssom(content: bytes, location: PurePath) -> Decisions:
@@ -98,17 +112,39 @@ def read_sssom(content: bytes, location: PurePath) -> Decisions:
     try:
         lines = content.decode("utf-8-sig").splitlines(keepends=True)
         header = list(takewhile(lambda line: line.startswith("#"), lines))
-        metadata = yaml.load("".join(line[1:].rstrip() + "\n" for line in header), yaml.BaseLoader)
+        embedded = "".join(line[1:].rstrip() + "\n" for line in header)
+        metadata = yaml.load(embedded or _external_metadata(Path(location)), yaml.BaseLoader)
         metadata = metadata if isinstance(metadata, dict) else {}
         body = io.StringIO("".join(lines[len(header) :]))
-        mappings = pl.read_csv(body, separator="\t", infer_schema=False)
+        mappings = _with_literal_subjects(pl.read_csv(body, separator="\t", infer_schema=False), metadata)
         rules = _rules(mappings, metadata, location.name)
     except (ValueError, TypeError, RecursionError, yaml.YAMLError, pl.exceptions.PolarsError) as error:
         cause = str(error).partition("\n")[0]
         raise AnnotatorError(f"{location}: not an SSSOM mapping set ({cause})") from None
     if mappings.height and not rules:
-        raise AnnotatorError(f"{location}: has no exact match whose subject_type is {_LITERAL!r}")
+        raise AnnotatorError(
+            f"{location}: has no exact match whose subject_type or object_type is {_LITERAL!r}"
+        )
     return Decisions(tuple(dict.fromkeys(rules)))
+
+
+def _external_metadata(table: Path) -> str:
+    files = filter(Path.is_file, map(table.with_suffix, (".yml", ".yaml")))
+    return next((file.read_text("utf-8-sig") for file in files), "")
+
+
+def _with_literal_subjects(mappings: pl.DataFrame, metadata: Mapping[str, Any]) -> pl.DataFrame:
+    """Those whose object is the text are turned round."""
+    slots = [f"{end}_{slot}" for slot in ("id", "label", "type") for end in ("subject", "object")]
+    if not {"subject_id", "object_label"} <= set(mappings.columns):
+        return mappings
+    shared = {slot: pl.lit(metadata.get(slot), pl.String) for slot in slots}
+    values = [pl.col(slot).fill_null(shared[slot]) if slot in mappings else shared[slot] for slot in slots]
+    is_turned = (values[5] == _LITERAL).fill_null(values[1].is_null())
+    return mappings.with_columns(
+        pl.when(is_turned).then(values[at ^ 1]).otherwise(values[at]).alias(slot)
+        for at, slot in enumerate(slots)
+    )
 
 
 def _rules(mappings: pl.DataFrame, metadata: Mapping[str, Any], name: str) -> list[TextRule]:
@@ -127,13 +163,14 @@ def _rules(mappings: pl.DataFrame, metadata: Mapping[str, Any], name: str) -> li
         slot("subject_label") != "",
         slot("object_id") != "",
     ).with_columns(column=slot("other").str.extract(r"(?:^|\|)column=([^|]+)").str.replace_all("%7C", "|"))
+    wanted = wanted.with_columns(encoded=slot("other").str.contains(_ENCODED, literal=True))
     layouts = {title: Layout(name, (title,) if title else ()) for title in wanted["column"].unique()}
     rules = []
-    for text, curie, title in zip(
-        tidy(wanted["subject_label"]), wanted["object_id"], wanted["column"], strict=True
+    for text, curie, title, is_encoded in zip(
+        tidy(wanted["subject_label"]), wanted["object_id"], wanted["column"], wanted["encoded"], strict=True
     ):
         prefix, _, local = curie.partition(":")
-        entity = prefixes[prefix] + local if prefix in prefixes else curie
+        entity = prefixes[prefix] + (unquote(local) if is_encoded else local) if prefix in prefixes else curie
         if entity.startswith(PLAIN_IDS):
             entity, curie = unquote(local), ""
         answer = (None, "") if curie == _NO_MATCH else (entity, curie)

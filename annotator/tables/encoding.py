@@ -4,13 +4,12 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from annotator.errors import AnnotatorError
 
 BINARY = "holds binary data, not a table"
-_SAMPLE_LINES = 500
+_WEIGHED = 16_384  # chardet weighs no more bytes, so a longer file's first accents could escape it
 
 
 class Text(NamedTuple):
@@ -21,17 +20,16 @@ class Text(NamedTuple):
 
 def as_utf8(data: bytes, encoding: str | None) -> Text:
     """`encoding` is for data that is not UTF-8, so that a folder may mix the two."""
-    sample = data
+    telling = data
     if b"\0" not in data[:100]:  # else it may be UTF-16, whose Latin letters are also valid UTF-8
         if data.isascii() or _is_utf8(data):
             marked = data.startswith(codecs.BOM_UTF8)
             return Text(data.removeprefix(codecs.BOM_UTF8), "utf-8-sig" if marked else "utf-8")
-        telling = list(islice((line for line in io.BytesIO(data) if not line.isascii()), _SAMPLE_LINES))
-        valid = sum(map(_is_utf8, telling))
-        if 2 * valid >= len(telling) + bool(encoding):
+        lines = [line for line in io.BytesIO(data) if not line.isascii()]
+        if 2 * sum(map(_is_utf8, lines)) >= len(lines) + bool(encoding):
             return Text(b"".join(_mended_lines(data, encoding)).removeprefix(codecs.BOM_UTF8), "utf-8-sig")
-        sample = b"".join(telling)  # only lines beyond ASCII tell code pages apart
-    if not (name := encoding or _detect(sample)):
+        telling = data if len(data) <= _WEIGHED else b"".join(lines)
+    if not (name := encoding or _detect(telling)):
         raise AnnotatorError(BINARY)
     if not encoding and name.lower().startswith("koi8"):  # its small letters are other code pages' capitals
         raise AnnotatorError(
@@ -69,7 +67,8 @@ def _is_utf8(data: bytes) -> bool:
     return True
 
 
-def _detect(sample: bytes) -> str | None:
+def _detect(data: bytes) -> str | None:
     import chardet
 
-    return chardet.detect(sample, prefer_superset=True)["encoding"]
+    era = chardet.EncodingEra.MODERN_WEB
+    return chardet.detect(data, encoding_era=era, max_bytes=len(data), prefer_superset=True)["encoding"]

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
-from itertools import chain, pairwise, repeat, zip_longest
+from itertools import chain, groupby, pairwise, repeat, zip_longest
 from typing import NamedTuple
 
 from annotator.text.units import UNITS
@@ -105,6 +105,10 @@ def _after_titles(head: Head) -> tuple[int, Look]:
 
     full = next((at for at in range(len(head)) if not is_sparse(at)), 0)
     look = _look(head[full][1], _below(head, full))
+    for _, run in groupby(range(full), filled.__getitem__):
+        block = list(run)
+        if _is_narrow_table([head[at][1] for at in block]):
+            return block[0], Look.HEADER
     start = full
     while start and not is_comment(head[start - 1][1]) and not _is_set_apart(head, start - 1, look):
         start -= 1
@@ -115,6 +119,8 @@ def _after_titles(head: Head) -> tuple[int, Look]:
         if look is Look.EITHER and any(map(str.isdigit, "".join(head[wide][1]))) and full - wide < 3:
             return full, look  # a title with its date
         return wide, _look(head[wide][1], _below(head, wide))
+    if full - start > 1 and _reads_like_names([record for _, record in head[start:full]], head[full][1]):
+        return start, _look(head[start][1], _below(head, start))
     if look is Look.EITHER:
         return full, look
     only = "".join(head[full - 1][1])
@@ -134,6 +140,28 @@ def _is_list(sparse: Head, full: Record) -> bool:
     """Whether short rows are a table of their own, whose later rows are merely longer."""
     words = sum(1 for cell in sparse[0][1] if _HEADING.fullmatch(cell))
     return words > 1 and not any(map(_HEADING.fullmatch, full))
+
+
+def _is_narrow_table(rows: Sequence[Record]) -> bool:
+    """Whether short rows are a header and its data, and not labels with their values."""
+    top, *body = rows
+    if len(body) < 2 or any(
+        cell.rstrip().endswith(":") or cell.startswith("#") for row in rows for cell in row
+    ):
+        return False
+    return _filled(top) > 1 and _look(top[1:], [row[1:] for row in body]) is Look.HEADER
+
+
+def _reads_like_names(lone: Sequence[Record], full: Record) -> bool:
+    """Whether lone cells are the top of a column of names. Titles are longer, or have a date."""
+    places = {at for record in lone for at, cell in enumerate(record) if cell}
+    top = "".join(lone[0])
+    is_plain = top.count(" ") < 3 and not any(map(str.isdigit, top))
+    return (
+        is_plain
+        and len(places) == 1
+        and all(cell and _shape(cell) == "text" for cell in full[min(places) :][:1])
+    )
 
 
 def _after_list_title(head: Head) -> int:
@@ -210,23 +238,30 @@ def _with_unit(name: str, unit: str) -> str:
 
 def _is_subheader(upper: Record, lower: Record, body: Sequence[Record]) -> bool:
     pairs = list(zip_longest(upper, lower, fillvalue=""))
-    spans = any(
-        below and (above == before != "" or (not above and any(upper[:at])))
+    grouped = {
+        place
         for at, ((before, _), (above, below)) in enumerate(pairwise(pairs), 1)
-    )
-    if list(upper) == list(lower) or (not spans and any(_shape(cell) == "number" for cell in lower)):
+        if below and (above == before != "" or (not above and any(upper[:at])))
+        for place in (at - 1, at)
+    }
+    if list(upper) == list(lower) or (not grouped and any(_shape(cell) == "number" for cell in lower)):
         return False
     words, periods, alike = _signs(lower, body)
+    has_heading = any(map(_HEADING.fullmatch, lower))
+    if not grouped:
+        return words > 1 and not alike and has_heading
+    if _counts_up(lower, body):
+        return True
+    # A row of data with gaps looks much the same, so the sign must be under the heading of a group.
+    words, periods, _ = _signs([cell * (at in grouped) for at, cell in enumerate(lower)], body)
     # A cell that is merged with the one below it, or written only once, in a column that has no gaps.
     tall = any(
         above and below in ("", above) and all(at < len(row) and row[at] for row in body)
         for at, (above, below) in enumerate(pairs[:2])
     )
-    if spans and tall:
-        return words + periods > alike or not alike or _counts_up(lower, body)
-    if spans:
-        return (words > 0 and not alike) or (periods > 1 and not alike) or _counts_up(lower, body)
-    return words > 1 and not alike and any(map(_HEADING.fullmatch, lower))
+    if tall:
+        return words + periods > alike or (has_heading and not alike)
+    return not alike and (words > 0 or periods > 1)
 
 
 def _heads_groups(above: tuple[int, Record], header: tuple[int, Record]) -> bool:

@@ -10,9 +10,12 @@ from itertools import product
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from annotator.errors import AnnotatorError
 from annotator.tables.limits import check_shape
 
 Place = tuple[int, int]  # row, column
+
+PROTECTED = "is protected by a password; save a copy without one"
 
 _TABLE, _STYLE, _NUMBER, _OFFICE = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
@@ -54,7 +57,10 @@ def _of_xls(data: bytes) -> dict[str, SheetFormats]:
         book = xlrd.open_workbook(
             file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
         )
-    except Exception:  # xlrd lets all kinds through; calamine reads the values, or names the cause
+    except Exception as error:  # xlrd lets all kinds through; calamine reads the values, or names the cause
+        # A protected xlsx file lies in a container like that of xls.
+        if "encrypted" in str(error) or "EncryptedPackage".encode("utf-16-le") in data:
+            raise AnnotatorError(PROTECTED) from None
         return {}
     codes = [getattr(book.format_map.get(style.format_key), "format_str", None) for style in book.xf_list]
     found = {}

@@ -23,6 +23,7 @@ from annotator.tables.encoding import as_utf8
 from annotator.tables.find import is_table_file, is_url, table_name, unique_names
 from annotator.tables.frames import from_frame, from_json, from_parquet
 from annotator.tables.layout import from_records, with_all_rows
+from annotator.tables.other_workbooks import PROTECTED
 from annotator.tables.reading import Reading
 from annotator.tables.table import Origin, Table
 
@@ -34,6 +35,7 @@ _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_ODF_MANIFEST = "META-INF/manifest.xml"
 _DOCUMENTS = (b"%pdf-", b"<!doctype", b"<html", b"<?xml")
 _JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*"|\[\s*(?:\{\s*"|\[|"|\]\s*$))')
 _JSON_LINES = re.compile(r"\.(?:jsonl|ndjson)(?:\.\w+)?$", re.IGNORECASE)
@@ -171,8 +173,9 @@ def _archive(data: bytes, name: str, reading: Reading) -> list[Table]:
 
 def _check_unpacked(archive: zipfile.ZipFile) -> None:
     limits.check_bytes(sum(member.file_size for member in archive.infolist()))
-    if any(member.flag_bits & 1 for member in archive.infolist()):
-        raise AnnotatorError("is protected by a password")
+    manifest = archive.read(_ODF_MANIFEST) if _ODF_MANIFEST in archive.namelist() else b""
+    if any(member.flag_bits & 1 for member in archive.infolist()) or b":encryption-data" in manifest:
+        raise AnnotatorError(PROTECTED)
 
 
 def _workbook(data: bytes, name: str, reading: Reading) -> list[Table]:

@@ -1,5 +1,7 @@
 """CSVW metadata, read by the `csvw` package, a validator."""
 
+import json
+
 import pytest
 
 from annotator.pipeline.run import annotate_tasks
@@ -9,7 +11,7 @@ from annotator.results.sheets import to_csv
 from annotator.tables.read import read_tables
 from tests.columns.test_graph_evidence import PEOPLE, with_column
 from tests.columns.vocabularies import BOOKS, GLOSSARY, ONTOLOGY
-from tests.engine.world import EX
+from tests.engine.world import EX, graph_of
 
 csvw = pytest.importorskip("csvw")
 
@@ -54,3 +56,12 @@ def test_an_ontology_describes_things_without_links(tmp_path):
 def test_a_glossary_term_relates_the_row_to_the_cell(tmp_path):
     row = converted(tmp_path, GLOSSARY, "customer number,order quantity\n007,3\n010,5\n")
     assert row == {"client": "007", "quantity": 3}
+
+
+def test_an_iri_beyond_ascii_is_stated_as_it_is_and_not_percent_encoded(tmp_path):
+    graph = graph_of(':Köln rdfs:label "Köln" . :Ulm rdfs:label "Ulm" . :Kiel rdfs:label "Kiel" .')
+    assert converted(tmp_path, graph, "name\nUlm\nKiel\n")["owl#sameAs"] == EX + "Ulm"
+    converted(tmp_path, graph, "name\nKöln\nUlm\n")
+    column = json.loads((tmp_path / "out.csv-metadata.json").read_bytes())["tableSchema"]["columns"][1]
+    assert "valueUrl" not in column and column["datatype"] == "anyURI"
+    assert EX + "Köln" in (tmp_path / "out.csv").read_text(encoding="utf-8")

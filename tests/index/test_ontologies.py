@@ -1,10 +1,12 @@
+import json
+
 import pytest
 
 from annotator.errors import AnnotatorError
 from annotator.graph.index import ValueKind
 from annotator.graph.local import obo
 from annotator.text.names import Form
-from tests.index.graphs import ntriples, view
+from tests.index.graphs import PREFIXES, ntriples, view
 
 OBO = r"""format-version: 1.2
 idspace: LOC http://example.org/local/
@@ -211,3 +213,89 @@ def test_a_deprecated_term_yields_its_names_to_live_ones_and_keeps_the_others():
         ex:other skos:altLabel "scale"
     """)
     assert [graph.bearers(name) for name in ("bract", "scale", "glume")] == [["new"], ["other"], ["old"]]
+
+
+def test_obo_comments_end_any_line_and_relations_take_their_xref(opened):
+    graph = opened(
+        {
+            "tr.obo": r"""ontology: tr !own
+[Term] ! first
+id: TR:1!leaf
+name: leaf !green
+synonym: "look! a leaf" EXACT [] ! "not this"
+relationship: part_of TR:2 {note="a ! b"}!shoot
+relationship: near TR:2
+!name: stalk
+[Term]
+id: TR:2
+name: 5" shoot\! ! tall
+[Typedef]
+id: part_of
+xref: XX:7
+xref: BFO:0000050 ! part of
+"""
+        }
+    )
+    assert graph.labels == {"TR_1": "leaf", "TR_2": '5" shoot!'}
+    assert set(graph.names("TR_1")) == {"leaf", "look a leaf"}
+    assert graph.links("TR_1") == [("BFO_0000050", "TR_2"), ("tr#near", "TR_2")]
+
+
+def test_obo_graphs_json_is_read_like_obo(opened):
+    home = "http://purl.obolibrary.org/obo/"
+    about = {
+        "definition": {"val": "A flat organ."},
+        "synonyms": [
+            {"pred": "hasExactSynonym", "val": "blade"},
+            {"pred": "hasNarrowSynonym", "val": "frond"},
+        ],
+        "xrefs": [{"val": "Wiki:Leaf"}],
+    }
+    old = {"deprecated": True, "basicPropertyValues": [{"pred": home + "IAO_0100001", "val": "TR:2"}]}
+    terms = [("plant part", {}), ("leaf", about), ("obsolete phyllome", old)]
+    nodes = [
+        {"id": f"{home}TR_{number}", "lbl": label, "type": "CLASS", "meta": meta}
+        for number, (label, meta) in enumerate(terms, 1)
+    ]
+    edges = [{"sub": "TR:2", "pred": pred, "obj": home + "TR_1"} for pred in ("is_a", home + "BFO_0000050")]
+    text = json.dumps({"graphs": [{"id": "tr", "nodes": nodes, "edges": edges}]}, indent=2)
+    graph = opened({"tr.json": text})
+    assert graph.labels == {"TR_1": "plant part", "TR_2": "leaf"}
+    forms = {"leaf": Form.LABEL, "blade": Form.ALIAS, "frond": Form.RELATED, "phyllome": Form.FORMER}
+    assert (graph.names("TR_2"), graph.descriptions["TR_2"]) == (forms, "A flat organ.")
+    assert graph.links("TR_2") == [("BFO_0000050", "TR_1"), ("subClassOf", "TR_1")]
+    assert ("hasDbXref", "Wiki:Leaf") in graph.values("TR_2")
+    with pytest.raises(AnnotatorError, match="not valid OBO Graphs JSON"):
+        opened({"tr.json": text[:-20]})
+
+
+@pytest.mark.parametrize(
+    ("encoding", "label", "name"),
+    [
+        ("ISO-8859-1", "Chêne", "g.rdf"),
+        ("US-ASCII", "Oak", "g.owl"),
+        ("UTF-16", "Dąb", "g.xml"),
+        ("Shift_JIS", "樫", "g.rdf"),
+    ],
+)
+def test_rdf_xml_is_read_in_its_declared_encoding(opened, encoding, label, name):
+    text = (
+        f'<?xml version="1.0" encoding="{encoding}"?>\n<r:RDF xmlns:r="{PREFIXES["rdf"]}" '
+        f'xmlns:s="{PREFIXES["rdfs"]}"><r:Description r:about="{PREFIXES["ex"]}a" s:label="{label}"/></r:RDF>'
+    )
+    assert opened({name: text.encode(encoding)}).labels == {"a": label}
+    with pytest.raises(AnnotatorError, match="cannot be read as runes, which it declares"):
+        opened({name: text.replace(encoding, "runes")})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("g.owl", "# trees\nPrefix(:=<http://example.org/>)\nOntology()", "functional syntax"),
+        ("g.owl", "Prefix: : <http://example.org/>\nOntology: :o", "Manchester syntax"),
+        ("g.ofn", "Ontology()", "OWL in a syntax that is not RDF"),
+    ],
+)
+def test_other_syntaxes_of_owl_are_refused_by_name(opened, name, text, cause):
+    with pytest.raises(AnnotatorError, match=f"{cause}.*save it as"):
+        opened({name: text})

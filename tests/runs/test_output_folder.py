@@ -1,5 +1,7 @@
 """A run removes or replaces only what a run wrote and nobody has changed, and only once it has succeeded."""
 
+import io
+
 import pytest
 
 import annotator
@@ -104,3 +106,11 @@ def test_a_linked_subfolder_is_read(annotate, tables, tmp_path):
     (tables / "films.csv").rename(elsewhere / "films.csv")
     (tables / "linked").symlink_to(elsewhere)
     assert annotate(tables).summary.startswith("5 tables")
+
+
+def test_a_console_that_lacks_a_letter_still_gets_its_output(sample, sample_index, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stdout", console := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    arguments = [sample / "tables/cities.csv", "--graph", sample_index, "--out", tmp_path / "Łeba"]
+    assert main(["annotate", *map(str, arguments)]) == 0
+    console.flush()
+    assert rb"\u0141eba" in console.buffer.getvalue()

@@ -36,3 +36,20 @@ def test_a_decision_on_the_first_row_makes_it_data(settled):
 def test_an_evident_header_costs_nothing(sample_graph):
     tasks = [Task(read("City,Country\n" + BELOW)), Task(read("Paris,France\n" + BELOW, semtab=True))]
     assert with_first_rows(tasks, pytest.fail, sample_graph) == tasks
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "No,Stop,,Fare\n,Berlin,by night,open\n2,Vienna,,12\n3,Warsaw,,3\n4,Paris,,4",
+        "No,Stop,,Fare\n,Berlin,by night,\n2,Vienna,by day,12\n3,Warsaw,late,3\n4,Paris,early,4",
+        "Stop,,,\nBerlin,,,\nVienna,rail,dry,late\nWarsaw,road,wet,early\nParis,air,cold,slow",
+        "Stop\nBerlin\nRome\nVienna,4,2,3\nWarsaw,2,5,1\nParis,7,1,8\nTokyo,3,3,9",
+        "Stop,Fare\nBerlin,1\nVienna,2\n\nRefunds\nDate,Why,Stop,How,Fare\n"
+        + "2024-01-01,late,Rome,rail,3\n" * 5,
+    ],
+)
+def test_a_first_row_with_gaps_is_neither_header_nor_title(text):
+    for options in ({}, {"header_row": 0}):
+        table = read(text, **options)
+        assert (table.header_row, "Berlin" in rows_of(table)[0]) == (0, True)

@@ -47,6 +47,7 @@ def test_separators_and_encodings(separator, encoding):
         (["Wrocław", "Białystok", "Częstochowa", "Łódź", "Poznań"], "cp1250"),
         (["Šiauliai", "Marijampolė", "Mažeikiai"], "cp1257"),
         (["Москва", "Самара"], "cp1251"),
+        (["Šibenik", "Čakovec", "Križevci", "Đurđevac"], "cp1250"),
     ],
 )
 @pytest.mark.parametrize("above", [0, 30_000])

@@ -1,6 +1,7 @@
 import datetime
 import io
 import re
+import zipfile
 
 import openpyxl
 import pytest
@@ -8,6 +9,7 @@ import xlsxwriter
 from openpyxl.worksheet.filters import SortCondition, SortState
 from openpyxl.worksheet.table import Table as SheetTable
 
+from annotator.errors import AnnotatorError
 from annotator.results import workbook as writing
 from annotator.results.sheets import to_csv
 from annotator.tables.read import read_bytes
@@ -199,3 +201,21 @@ def test_a_column_of_a_text_file_gets_one_type(sample_graph, cells, values, code
     text = as_csv([[*row, cell] for row, cell in zip(CITIES, ["Amount", *cells], strict=True)], ";")
     _, *column = list(opened(to_workbook(annotated(text.encode(), sample_graph))).active.columns)[-1]
     assert ([cell.value for cell in column], column[0].number_format) == (values, code)
+
+
+@needs_libreoffice
+def test_a_workbook_with_a_password_is_called_that(tmp_path):
+    book_of(CITIES).save(tmp_path / "t.xlsx")
+    converted([tmp_path / "t.xlsx"], "xls", tmp_path)
+    xls = (tmp_path / "t.xls").read_bytes()
+    second = xls.index(b"\x09\x08\x10\x00\x00\x06\x05\x00") + 20  # the record after the workbook's first
+    with zipfile.ZipFile(ods := io.BytesIO(), "w") as archive:
+        archive.writestr("META-INF/manifest.xml", "<manifest:encryption-data/>")
+        archive.writestr("content.xml", b"\x9c\x01")
+    for data in (
+        xls[:second] + b"\x2f\x00" + xls[second + 2 :],  # FILEPASS
+        xls.replace("Workbook".encode("utf-16-le") + bytes(16), "EncryptedPackage".encode("utf-16-le")),
+        ods.getvalue(),
+    ):
+        with pytest.raises(AnnotatorError, match="t: is protected by a password"):
+            read_bytes(data, "t")

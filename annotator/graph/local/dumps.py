@@ -4,11 +4,14 @@ import codecs
 import io
 import json
 import re
+import shutil
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
 from xml.parsers import expat
 
@@ -19,7 +22,8 @@ from pyoxigraph import RdfFormat
 from annotator.errors import AnnotatorError
 from annotator.graph.local.ntriples import Parsed, parse_lines, row_of
 from annotator.graph.local.obo import obo_triples
-from annotator.graph.local.sources import WIKIBASE, DumpFile
+from annotator.graph.local.obo_graphs import obo_graphs_triples
+from annotator.graph.local.sources import OBO_GRAPHS, SAVE_AS_RDF, WIKIBASE, DumpFile
 from annotator.graph.threads import map_ahead
 from annotator.graph.triples import SCHEMA
 from annotator.graph.wikibase import Row, entity_triples
@@ -29,7 +33,13 @@ _CHUNK_TRIPLES = 50_000
 _LONGEST_LINE = 64 << 20
 _STATEMENT_LINES = 1000  # how far to look for the end of a Turtle statement
 _DIRECTIVE = re.compile(rb"(?:\xef\xbb\xbf)?\s*@?(?:prefix\s+\S*:|base)\s*<", re.IGNORECASE)
-_XML = re.compile(rb"\s*<(?:\?xml|!|[\w:]+\s+xml)")
+_NOT_RDF = {
+    "OWL/XML": rb"<Ontology\s[^>]*ontologyIRI|<Declaration>",
+    "OWL in functional syntax": rb"\A(?:\s|#.*\n)*(?:Prefix|Ontology)\s*\(",
+    "OWL in Manchester syntax": rb"\A(?:\s|#.*\n)*(?:Prefix|Ontology):\s",
+}
+_ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)""")
+_XML = re.compile(rb"(?:\xff\xfe|\xfe\xff)?\s*<(?:\?xml|!|[\w:]+\s+xml)")
 _DOCUMENTS = {".nq": RdfFormat.N_QUADS, ".trig": RdfFormat.TRIG}
 # Nothing is fetched, so the one remote context that most documents name is put in its place.
 _SCHEMA_ORG_CONTEXT = re.compile(rb'("@context"\s*:\s*\[?\s*)"https?://schema\.org/?"')
@@ -90,9 +100,16 @@ class Dump:
             yield from self._document(io.BytesIO(content), RdfFormat.JSON_LD)
         elif syntax in _DOCUMENTS:
             yield from self._document(_rewind(stream), _DOCUMENTS[syntax])
-        elif syntax in (".rdf", ".owl") and _XML.match(_rewind(stream).read(4096)):
-            self._check_xml(stream)
-            yield from self._document(_rewind(stream), RdfFormat.RDF_XML)
+        elif syntax == OBO_GRAPHS:
+            try:
+                yield from obo_graphs_triples(_rewind(stream))
+            except (ValueError, KeyError, TypeError, AttributeError, pl.exceptions.PolarsError) as error:
+                cause = str(error).partition("\n")[0]
+                raise AnnotatorError(f"{self.file}: not valid OBO Graphs JSON ({cause})") from error
+        elif syntax in (".rdf", ".owl") and self._is_xml(stream):
+            with self._in_utf8(stream) as xml:
+                self._check_xml(xml)
+                yield from self._document(_rewind(xml), RdfFormat.RDF_XML)
         elif (yield from self._by_line(_rewind(stream), threads)):
             yield from self._document(_rewind(stream), RdfFormat.TURTLE)
 
@@ -100,12 +117,35 @@ class Dump:
     def _syntax(self) -> str | None:
         return self.file.syntax()
 
+    def _is_xml(self, stream: IO[bytes]) -> bool:
+        start = _rewind(stream).read(1 << 14).replace(b"\0", b"")
+        for name, sign in _NOT_RDF.items():
+            if re.search(sign, start):
+                raise AnnotatorError(f"{self.file}: is {name}, which is not RDF; {SAVE_AS_RDF}")
+        return bool(_XML.match(start))
+
+    @contextmanager
+    def _in_utf8(self, stream: IO[bytes]) -> Iterator[IO[bytes]]:
+        """The RDF parser reads no other encoding, and no declaration of another."""
+        start = _rewind(stream).read(200)
+        declared = found[1].decode() if (found := _ENCODING.match(start)) else "utf-8"
+        encoding = "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else declared
+        if encoding.lower() == "utf-8":
+            yield stream
+            return
+        with TemporaryFile() as converted:
+            try:
+                text = codecs.getreader(encoding)(_rewind(stream))
+                converted.write(re.sub(r"\A<\?xml\s[^>]*>", "", text.read(1000)).encode())
+                shutil.copyfileobj(text, codecs.getwriter("utf-8")(converted))
+            except (LookupError, UnicodeError) as error:
+                raise AnnotatorError(
+                    f"{self.file}: cannot be read as {encoding}, which it declares"
+                ) from error
+            yield converted
+
     def _check_xml(self, stream: IO[bytes]) -> None:
         """The RDF parser takes a file that is cut short for a whole one."""
-        if re.search(rb"<Ontology\s[^>]*ontologyIRI|<Declaration>", _rewind(stream).read(1 << 14)):
-            raise AnnotatorError(
-                f"{self.file}: is OWL/XML, which is not RDF; save it as RDF/XML, Turtle or OBO"
-            )
         try:
             expat.ParserCreate().ParseFile(_rewind(stream))
         except expat.ExpatError as error:

@@ -12,7 +12,8 @@ from annotator.graph.triples import OWL, RDF, RDFS, triples_of
 
 _CHUNK_BYTES = 8 << 20
 _QUOTED = r'"((?:[^"\\]|\\.)*)"'
-_TRAILER = r"\s+(?:\{.*=.*\}\s*)?(?:!(?:\s.*)?)?$|\s+\{.*=.*\}$"  # qualifiers and a comment
+_BEFORE_COMMENT = rf'^(?:[^!"\\]|\\.|{_QUOTED}|["\\])*'
+_QUALIFIERS = r"\s+\{.*=.*\}$"
 _STANZAS = {
     "[Term]": OWL + "Class",
     "[Typedef]": OWL + "ObjectProperty",
@@ -27,16 +28,30 @@ _TEXTS = {
     "is_obsolete": OWL + "deprecated",
 }
 _LINKS = {"is_a": RDFS + "subClassOf", "replaced_by": OBO + "IAO_0100001", "instance_of": RDF + "type"}
-_PROVENANCE = r"^(?:dc|dce|dcterms|terms|oboInOwl):|^http://purl\.org/dc/"
+PROVENANCE = r"^(?:dc|dce|dcterms|terms|oboInOwl):|^http://purl\.org/dc/"
 
 
 def obo_triples(stream: IO[bytes]) -> Iterator[pl.DataFrame]:
+    start = stream.tell()
+    relations: dict[str, str] = {}
+    for chunk in _whole_stanzas(stream):  # relations are declared after the terms that use them
+        if (first := chunk.find("[Typedef]")) >= 0:
+            relations |= _relation_ids(_clauses(chunk[first:]))
+    stream.seek(start)
     chunks = _whole_stanzas(stream)
     header = next(chunks)
-    spaces = dict(re.findall(r"(?m)^idspace:\s*(\S+)\s+(\S+)", header))
-    ontology = re.search(r"(?m)^ontology:\s*(\S+?)(?:\.obo)?\s*$", header)
+    spaces = dict(re.findall(r"(?m)^idspace:\s*(\S+)\s+([^\s!]+)", header))
+    ontology = re.search(r"(?m)^ontology:\s*(\S+?)(?:\.obo)?\s*(?:!.*)?$", header)
     for chunk in chunks:
-        yield _triples(_clauses(chunk), spaces, f"{OBO}{ontology[1] if ontology else 'TEMP'}#")
+        yield _triples(_clauses(chunk), spaces, relations, f"{OBO}{ontology[1] if ontology else 'TEMP'}#")
+
+
+def _relation_ids(clauses: pl.DataFrame) -> dict[str, str]:
+    """A name such as part_of is short for its `xref`, above all for one in BFO or RO."""
+    xrefs = clauses.filter(~col("id").str.contains(":"), kind="[Typedef]", tag="xref")
+    ids = xrefs.select("id", xref=col("bare").str.extract(r"^(\S+:\S+)")).drop_nulls()
+    ids = ids.sort(~col("xref").str.contains("^(?:BFO|RO):"), maintain_order=True)
+    return dict(ids.unique("id", keep="first").iter_rows())
 
 
 def _whole_stanzas(stream: IO[bytes]) -> Iterator[str]:
@@ -53,7 +68,9 @@ def _whole_stanzas(stream: IO[bytes]) -> Iterator[str]:
 def _clauses(chunk: str) -> pl.DataFrame:
     """A row for each line: the stanza's `kind` and `id`, the line's `tag`, and its `value`, also `bare`."""
     line = col("line")
-    lines = pl.Series("line", chunk.split("\n")).str.strip_chars().to_frame()
+    lines = pl.Series("line", chunk.split("\n")).to_frame()
+    uncommented = pl.when(line.str.contains("!", literal=True)).then(line).str.extract(_BEFORE_COMMENT, 0)
+    lines = lines.select(uncommented.fill_null(line).str.strip_chars())
     opens = line.str.starts_with("[")
     clauses = lines.select(
         line.str.splitn(":", 2).struct.rename_fields(["tag", "value"]).struct.unnest(),
@@ -61,12 +78,15 @@ def _clauses(chunk: str) -> pl.DataFrame:
         kind=pl.when(opens).then(line).forward_fill(),
     ).filter(col("value").is_not_null(), col("kind").is_in(list(_STANZAS)))
     clauses = clauses.with_columns(col("value").str.strip_chars())
-    clauses = clauses.with_columns(bare=col("value").str.replace(_TRAILER, ""))
+    clauses = clauses.with_columns(bare=col("value").str.replace(_QUALIFIERS, ""))
     return clauses.join(clauses.filter(tag="id").select("stanza", id="bare"), on="stanza")
 
 
-def _triples(clauses: pl.DataFrame, spaces: dict[str, str], home: str) -> pl.DataFrame:
+def _triples(
+    clauses: pl.DataFrame, spaces: dict[str, str], relations: dict[str, str], home: str
+) -> pl.DataFrame:
     def iri(ids: pl.Expr) -> pl.Expr:
+        ids = ids.replace(relations) if relations else ids
         prefix, local = (ids.str.splitn(":", 2).struct[part] for part in range(2))
         declared = prefix.replace_strict(spaces, default=None, return_dtype=pl.String) + local
         return pl.when(local.is_null()).then(home + ids).otherwise(declared.fill_null(expanded(ids)))
@@ -86,7 +106,7 @@ def _triples(clauses: pl.DataFrame, spaces: dict[str, str], home: str) -> pl.Dat
         pl.lit("related"),
     )
     synonyms = tagged("synonym", "exact_synonym", "broad_synonym", "narrow_synonym", "related_synonym")
-    values = tagged("property_value").filter(~value.str.contains(_PROVENANCE))
+    values = tagged("property_value").filter(~value.str.contains(PROVENANCE))
     links = tagged(*_LINKS).filter(col("kind") != "[Typedef]")
     return pl.concat(
         [

@@ -15,7 +15,8 @@ from typing import IO, Any
 from annotator.errors import AnnotatorError
 from annotator.tables.find import is_table_file
 
-WIKIBASE = "wikibase"
+WIKIBASE, OBO_GRAPHS = "wikibase", "obo graphs"
+SAVE_AS_RDF = "save it as RDF/XML, Turtle or OBO"
 
 _SYNTAXES = (".nt", ".ttl", ".nq", ".trig", ".rdf", ".owl", ".jsonld", ".obo")
 _COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
@@ -28,9 +29,14 @@ _SAME_SYNTAX = {
     ".rdfs": ".rdf",
     ".skos": ".rdf",
 }
+_OTHER_OWL = (".ofn", ".omn", ".owx")  # refused by name, if named themselves
 # Under these suffixes, only the first bytes tell a graph from any other document.
 _SIGNS = {
-    ".json": {rb'\A\[?\s*\{.*"id": ?"[QP]\d+"': WIKIBASE, rb'"@(?:context|graph|id)"\s*:': ".jsonld"},
+    ".json": {
+        rb'\A\W*\{(?s:.*)"graphs"\s*:\s*\[\s*\{(?s:.*)"(?:nodes|meta|edges)"\s*:': OBO_GRAPHS,
+        rb'\A\[?\s*\{.*"id": ?"[QP]\d+"': WIKIBASE,
+        rb'"@(?:context|graph|id)"\s*:': ".jsonld",
+    },
     ".xml": {rb"1999/02/22-rdf-syntax-ns#": ".rdf"},
 }
 _DAMAGE = (
@@ -60,13 +66,13 @@ class DumpFile:
         return self.path.stat().st_size
 
     def syntax(self) -> str | None:
-        """The usual suffix of its syntax, or `WIKIBASE`; None if it is no graph."""
+        """The usual suffix of its syntax, `WIKIBASE` or `OBO_GRAPHS`; None if it is no graph."""
         name = PurePath(str(self).lower())
         suffix = (PurePath(name.stem) if name.suffix in _COMPRESSIONS else name).suffix
         if suffix not in _SIGNS:
             return suffix if suffix in _SYNTAXES else _SAME_SYNTAX.get(suffix)
         with self.open() as (stream, _):
-            start = stream.read(1 << 14)
+            start = stream.read(1 << 14).replace(b"\0", b"")  # XML may be in UTF-16
         return next((syntax for sign, syntax in _SIGNS[suffix].items() if re.search(sign, start)), None)
 
     @contextmanager
@@ -117,6 +123,8 @@ def find_dumps(sources: Iterable[Path]) -> list[DumpFile]:
     for source in sources:
         if not source.exists():
             raise AnnotatorError(f"{source}: no such file or folder")
+        if source.suffix.lower() in _OTHER_OWL:
+            raise AnnotatorError(f"{source}: is OWL in a syntax that is not RDF; {SAVE_AS_RDF}")
         if not (dumps := [dump for path in _visible_files(source) for dump in _dumps_in(path)]):
             cause = (
                 "holds no RDF, OBO or Wikidata dump"
