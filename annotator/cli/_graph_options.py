@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.cli._table_options import add_reading_options
-from annotator.graph.spec import GraphSpec
+from annotator.graph.spec import WIKIDATA_SPARQL_URL, GraphSpec
 from annotator.tables.reading import READING_OPTIONS
 
 _NAMING = (
@@ -20,7 +20,7 @@ _REMOTE: dict[str, tuple[Any, str, str]] = {
     "lookup_url": (str, "URL", f"a mirror of {GraphSpec.lookup_url}"),
     "dbpedia_sparql_url": (str, "URL", f"a mirror of {GraphSpec.dbpedia_sparql_url}"),
     "wikidata_api_url": (str, "URL", f"a mirror of {GraphSpec.wikidata_api_url}"),
-    "wikidata_sparql_url": (str, "URL", f"a mirror of {GraphSpec.wikidata_sparql_url}"),
+    "wikidata_sparql_url": (str, "URL", f"a mirror of {WIKIDATA_SPARQL_URL}"),
 }
 
 

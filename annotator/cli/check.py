@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
     from annotator.graph.remote.check import check_services
 
     passed = True
-    for works, finding in check_services(spec):
-        print(f"{'ok' if works else 'FAILED':8}{finding}", flush=True)
-        passed &= works
+    for verdict, finding in check_services(spec):
+        print(f"{verdict:8}{finding}", flush=True)
+        passed &= verdict != "FAILED"
     return 0 if passed else 1

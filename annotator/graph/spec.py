@@ -8,6 +8,8 @@ from annotator.errors import AnnotatorError
 from annotator.tables.reading import READING_OPTIONS, Reading
 
 LIVE_GRAPHS = ("dbpedia", "wikidata")
+WIKIDATA_SPARQL_URL = "https://query-next.wikidata.org/sparql"
+FORMER_WIKIDATA_SPARQL_URL = "https://query.wikidata.org/sparql"  # ends in June 2027
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class GraphSpec:
     lookup_url: str = "https://lookup.dbpedia.org/api/search"
     dbpedia_sparql_url: str = "https://dbpedia.org/sparql"
     wikidata_api_url: str = "https://www.wikidata.org/w/api.php"
-    wikidata_sparql_url: str = "https://query.wikidata.org/sparql"
+    wikidata_sparql_url: str | None = None  # by default the new address, or the former while that refuses
     rate: float | None = None  # requests a minute to each service, instead of its usual limit
     recheck: bool = field(default=True, compare=False)  # ask an endpoint whether its graph has changed
     overlays: tuple[str | Path, ...] = ()  # further graphs, each of which adds to those before it

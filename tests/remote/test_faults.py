@@ -45,6 +45,17 @@ FAULTS = {
 }
 
 
+def row_limit(most):
+    """Of an endpoint that does not say when it cuts an answer short."""
+
+    def cut(reply):
+        body = json.loads(reply[2])
+        del body["results"]["bindings"][most:]
+        return 200, {}, json.dumps(body).encode()
+
+    return cut
+
+
 def inject(servers, faults):
     for server in servers:
         server.fault = lambda reply: (fault := next(faults)) and fault(reply)
@@ -88,6 +99,27 @@ def test_silence_is_retried_then_reported(services, monkeypatch, name):
     with pytest.raises(ServiceError, match="does not answer in time"):
         open_spec(services.spec(name)).index_for(TABLE)
     assert services.sent() == 2
+
+
+def test_a_silent_row_limit_is_not_taken_for_the_end(services, tmp_path):
+    clean = open_spec(services.spec("endpoint", cache=tmp_path / "clean")).index_for(TABLE)
+    services.dbpedia_sparql.fault = row_limit(100)
+    assert open_spec(services.spec("endpoint")).index_for(TABLE).identity == clean.identity
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_split"),
+    [
+        ((429, {}, b'{"status": "ERROR", "exception": "Operation timed out."}'), True),
+        ((504, {}, b"upstream request timeout"), True),
+        ((429, {}, b"slow down"), False),
+    ],
+)
+def test_a_query_that_ran_out_of_time_is_split(services, reply, is_split):
+    store, server = open_spec(services.spec("wikidata")).backend.store, services.wikidata_sparql
+    inject([server], itertools.chain([lambda _: reply], itertools.repeat(None)))
+    assert all(store.outlines(map(World("wikidata").iri, ["Varnland", "Ostmoor"])).values())
+    assert len(server.requests) == 2 + is_split
 
 
 def test_a_refusal_is_not_repeated(services):

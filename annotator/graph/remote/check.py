@@ -4,14 +4,14 @@ import dataclasses
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from annotator.errors import ServiceError
 from annotator.graph.remote.lookup import DBpediaLookup
-from annotator.graph.remote.service import WebService
+from annotator.graph.remote.service import MovingService, WebService
 from annotator.graph.remote.sources import open_backend
 from annotator.graph.remote.store import TripleStore
-from annotator.graph.remote.wikidata import WikibaseApi
+from annotator.graph.remote.wikidata import SCHOLARLY_ELSEWHERE, WikibaseApi
 from annotator.graph.spec import LIVE_GRAPHS, GraphSpec
 
 Probe: TypeAlias = tuple[WebService, str, Callable[[], Mapping[Any, Any]]]
@@ -19,16 +19,23 @@ Probe: TypeAlias = tuple[WebService, str, Callable[[], Mapping[Any, Any]]]
 _WELL_KNOWN = "Berlin"
 
 
-def check_services(spec: GraphSpec) -> Iterator[tuple[bool, str]]:
+def check_services(spec: GraphSpec) -> Iterator[tuple[Literal["ok", "FAILED", "note"], str]]:
     """Whether each question got a useful answer, and a line that says so. No stored reply is used."""
+    refusal = None
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
         for probes in (_endpoint_probes, _lookup_probes, _api_probes):
             try:
                 for service, question, ask in probes(dataclasses.replace(spec, cache=Path(cache))):
                     answered = any(ask().values())
-                    yield answered, f"{service.name}: {question}{'' if answered else ': nothing found'}"
+                    if isinstance(service, MovingService) and service.refusal not in (None, refusal):
+                        refusal = service.refusal
+                        yield "note", f"{refusal}. Until June 2027, {service.name} answers instead"
+                    finding = f"{service.name}: {question}"
+                    yield ("ok", finding) if answered else ("FAILED", f"{finding}: nothing found")
             except ServiceError as error:
-                yield False, str(error)
+                yield "FAILED", str(error)
+    if spec.name == "wikidata" and spec.wikidata_sparql_url is None:
+        yield "note", SCHOLARLY_ELSEWHERE
 
 
 def _endpoint_probes(spec: GraphSpec) -> Iterator[Probe]:

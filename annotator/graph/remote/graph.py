@@ -11,7 +11,6 @@ from annotator.graph.index import Index
 from annotator.graph.interface import Sought
 from annotator.graph.remote.candidates import fetch_subgraph
 from annotator.graph.remote.freshness import check_freshness
-from annotator.graph.remote.service import WebService
 from annotator.graph.remote.sources import open_backend
 from annotator.graph.remote.sparql import commonest, is_iri, nodes
 from annotator.graph.remote.subgraph import Subgraph
@@ -45,10 +44,8 @@ class RemoteGraph:
             return self.backend.vocabulary
         if self._copy is not None:
             return self._copy.vocabulary
-        subgraph = Subgraph(self.backend)
-        subgraph.outline(
-            self.backend.store.column(f"SELECT ?x {{ {self._typed('?x', '?class')} }} LIMIT 300")
-        )
+        store, subgraph = self.backend.store, Subgraph(self.backend)
+        subgraph.outline(store.column(f"SELECT ?x {{ {store.typed('?x', '?class')} }} LIMIT 300"))
         return subgraph.index().vocabulary
 
     def index_for(self, sought: Sought) -> Index:
@@ -76,10 +73,10 @@ class RemoteGraph:
         if least + more < _LONG:
             return
         self._warned = True
-        lines = [f"{new:,} new names take at least {_duration(least)}{_pace(service)}."]
+        lines = [f"{new:,} new names take at least {_duration(least)}{service.pace}."]
         if fallback and more:
             lines.append(
-                f"Each that is not found there takes {fallback.interval:g} s more{_pace(fallback)}, "
+                f"Each that is not found there takes {fallback.interval:g} s more{fallback.pace}, "
                 f"up to {_duration(more)} in all."
             )
         if self._spec.name in LIVE_GRAPHS and not (self._spec.contact or self._spec.rate):
@@ -102,10 +99,10 @@ class RemoteGraph:
         if self._copy is not None:
             return self._copy
         store, draw, subgraph = self.backend.store, random.Random(seed), Subgraph(self.backend)
-        typed = f"SELECT ?x {{ {self._typed('?instance', '?x')} }} LIMIT 1000000"
+        typed = f"SELECT ?x {{ {store.typed('?instance', '?x')} }} LIMIT 1000000"
         limit = rows_per_class * _POOL
         for iri in filter(is_iri, store.column(commonest(f"{{ {typed} }}", _SAMPLED_CLASSES))):
-            pool = store.column(f"SELECT ?x {{ {self._typed('?x', nodes([iri]))} }} LIMIT {limit}")
+            pool = store.column(f"SELECT ?x {{ {store.typed('?x', nodes([iri]))} }} LIMIT {limit}")
             subgraph.describe(draw.sample(pool, min(rows_per_class, len(pool))))
         return subgraph.index()
 
@@ -118,13 +115,6 @@ class RemoteGraph:
         subgraph.describe(store.column("?x ?p ?o FILTER(isIRI(?x))"))
         return subgraph.index()
 
-    def _typed(self, instance: str, kind: str) -> str:
-        return f"VALUES ?typing {{ {nodes(self.backend.store.words.type)} }} {instance} ?typing {kind}"
-
 
 def _duration(seconds: float) -> timedelta:
     return timedelta(seconds=round(seconds))
-
-
-def _pace(service: WebService) -> str:
-    return f" at {60 / service.interval:g} requests a minute to {service.name}" if service.interval else ""

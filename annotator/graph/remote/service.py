@@ -24,6 +24,7 @@ from annotator.graph.spec import GraphSpec
 TIMEOUT = 130  # seconds of silence; public endpoints give up on a query after 60 or 120
 PAUSES = (0.5, 1, 2, 4, 8)  # seconds before each retry
 _LONGEST_WAIT = 600
+_TURNED_AWAY = (401, 403, 404, 410)
 
 Ask: TypeAlias = Callable[[list[str]], Mapping[str, Any]]
 _Reply = TypeVar("_Reply")
@@ -37,6 +38,7 @@ class FailedRequest(Exception):
 
     cause: str
     wait: float = 0
+    status: int | None = None
 
 
 class RefusedRequest(FailedRequest):
@@ -49,8 +51,8 @@ class PartialReply(FailedRequest):
 
 class WebService:
     def __init__(self, url: str, spec: GraphSpec) -> None:
-        self.url, self.name = url, _without_secrets(url)
-        contact = quote(spec.contact or "", safe="@:/+=?&~#%, ")
+        self._use(url)
+        self._contact = contact = quote(spec.contact or "", safe="@:/+=?&~#%, ")
         self.agent = f"annotator/{__version__}" + (f" ({contact})" if contact else "")
         self.interval = _interval(url, spec)
         folder = folder_for(spec.cache, url)
@@ -60,6 +62,14 @@ class WebService:
         self._turn, self._next_request = FileLock(folder.with_suffix(".lock")), folder.with_suffix(".next")
         self._session = requests.Session()
         self._is_down = False
+
+    def _use(self, url: str) -> None:
+        self.url, self.name = url, without_secrets(url)
+
+    @property
+    def pace(self) -> str:
+        """The rate limit, as the end of a sentence."""
+        return f" at {60 / self.interval:g} requests a minute to {self.name}" if self.interval else ""
 
     def remembered(
         self,
@@ -129,7 +139,14 @@ class WebService:
         except FailedRequest as failure:
             if divisible and isinstance(failure, PartialReply):
                 raise
-            raise ServiceError(f"{self.name}: {failure.cause}") from failure
+            raise ServiceError(self._explained(failure)) from failure
+
+    def _explained(self, failure: FailedRequest) -> str:
+        return f"{self.name}: {failure.cause}{self._remedy(failure)}"
+
+    def _remedy(self, failure: FailedRequest) -> str:
+        is_anonymous = failure.status == 403 and not self._contact
+        return "; if it wants to know who asks, give --contact YOUR_EMAIL" * is_anonymous
 
     def _heeding_retry_after(self, ask: Callable[[], _Reply]) -> _Reply:
         try:
@@ -172,6 +189,40 @@ class WebService:
         return parsed(reply.content, read, reply.headers.get("Retry-After"))
 
 
+class MovingService(WebService):
+    """A service at a new address. The former one is asked only while the new one turns us away."""
+
+    def __init__(self, url: str, former: str, spec: GraphSpec) -> None:
+        super().__init__(former, spec)  # the graph is the same, so the replies stored for that address serve
+        self._use(url)
+        self._new, self._former = url, former
+        self._refusal: FailedRequest | None = None
+        self._next_try = 0.0
+
+    @property
+    def refusal(self) -> str | None:
+        """Why the former address is in use, if it is."""
+        return self._refusal and f"{self._new} {self._refusal.cause}{self._remedy(self._refusal)}"
+
+    def send(self, request: Callable[[], _Reply]) -> _Reply:
+        if time.time() >= self._next_try:
+            self._use(self._new)
+            self._refusal = None
+            try:
+                return super().send(request)
+            except RefusedRequest as refusal:
+                if refusal.status not in _TURNED_AWAY:
+                    raise
+                self._use(self._former)
+                self._refusal, self._next_try = refusal, time.time() + _LONGEST_WAIT
+        return super().send(request)
+
+    def _explained(self, failure: FailedRequest) -> str:
+        if self.refusal:
+            return f"{self.name}: {failure.cause}, and {self.refusal}"
+        return super()._explained(failure)
+
+
 def parsed(body: bytes, read: Callable[[Any], _Reply], retry_after: str | None = None) -> _Reply:
     """Services report errors under status 200 too, so whatever `read` cannot read is a fault."""
     try:
@@ -192,7 +243,8 @@ def parsed(body: bytes, read: Callable[[Any], _Reply], retry_after: str | None =
 
 def failure_of(status: int, retry_after: str | None) -> FailedRequest:
     kind = FailedRequest if status >= 500 or status in (408, 429) else RefusedRequest
-    return kind(f"answers {status} {http.client.responses.get(status, '')}".strip(), _seconds(retry_after))
+    cause = f"answers {status} {http.client.responses.get(status, '')}".strip()
+    return kind(cause, _seconds(retry_after), status)
 
 
 def _seconds(retry_after: str | None) -> float:
@@ -207,7 +259,7 @@ def _network_cause(error: BaseException) -> str:
     return "does not answer in time" if isinstance(error, TimeoutError) else f"cannot be reached ({error})"
 
 
-def _without_secrets(url: str) -> str:
+def without_secrets(url: str) -> str:
     try:
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:

@@ -15,10 +15,10 @@ from annotator.errors import ServiceError
 from annotator.graph.remote import search_texts
 from annotator.graph.remote.lookup import DBpediaLookup
 from annotator.graph.remote.resemblance import FOUND, MISSPELT
-from annotator.graph.remote.service import WebService
+from annotator.graph.remote.service import MovingService, WebService
 from annotator.graph.remote.store import Fact, Hit, TripleStore
 from annotator.graph.remote.wikidata import WikibaseApi
-from annotator.graph.spec import GraphSpec
+from annotator.graph.spec import FORMER_WIKIDATA_SPARQL_URL, WIKIDATA_SPARQL_URL, GraphSpec
 from annotator.graph.vocabulary import PLAIN, Vocabulary, combined, profiles
 from annotator.graph.wikibase import ENTITY, with_parents
 
@@ -55,9 +55,22 @@ def open_backend(spec: GraphSpec) -> Backend:
     return {"dbpedia": _dbpedia, "wikidata": _wikidata}.get(str(spec.name), _endpoint)(spec)
 
 
-def _endpoint(spec: GraphSpec) -> Backend:
+def open_store(spec: GraphSpec) -> tuple[TripleStore, Vocabulary | None]:
+    """The graph's endpoint without its search services, and the backend's `index_words`."""
+    if spec.name != "wikidata":
+        return (_dbpedia_store if spec.name == "dbpedia" else _endpoint_store)(spec), None
+    if spec.wikidata_api_url == GraphSpec.wikidata_api_url:
+        return _wikibase_store(spec, ENTITY)
+    return _wikibase_store(spec, WikibaseApi(WebService(spec.wikidata_api_url, spec), ()).namespace)
+
+
+def _endpoint_store(spec: GraphSpec) -> TripleStore:
     languages = (*with_parents(spec.languages), "mul") if spec.languages else ()
-    store = TripleStore(WebService(str(spec.name), spec), combined(), languages)
+    return TripleStore(WebService(str(spec.name), spec), combined(), languages)
+
+
+def _endpoint(spec: GraphSpec) -> Backend:
+    store = _endpoint_store(spec)
     searches = [
         SearchStep(search_texts.titles, store.named, unless=math.inf),
         SearchStep(search_texts.slips, store.named, unless=MISSPELT),
@@ -66,19 +79,30 @@ def _endpoint(spec: GraphSpec) -> Backend:
     return Backend(store, searches, store.facts, [store.endpoint], names_per_request=20)
 
 
-def _wikidata(spec: GraphSpec) -> Backend:
-    languages = (*with_parents(spec.languages or ["en"]), "mul")
-    api = WikibaseApi(WebService(spec.wikidata_api_url, spec), languages)
-    endpoint = WebService(spec.wikidata_sparql_url, spec)
-    direct = api.namespace.removesuffix("entity/") + "prop/direct/"
+def _wikibase_languages(spec: GraphSpec) -> tuple[str, ...]:
+    return *with_parents(spec.languages or ["en"]), "mul"
+
+
+def _wikibase_store(spec: GraphSpec, namespace: str) -> tuple[TripleStore, Vocabulary | None]:
+    endpoint = (
+        MovingService(WIKIDATA_SPARQL_URL, FORMER_WIKIDATA_SPARQL_URL, spec)
+        if spec.wikidata_sparql_url is None
+        else WebService(spec.wikidata_sparql_url, spec)
+    )
+    direct = namespace.removesuffix("entity/") + "prop/direct/"
     words = dataclasses.replace(profiles()["wikidata"], label=(_RDFS + "label",))
     words = dataclasses.replace(words, alias=(_ALIAS, *words.alias))
-    store = TripleStore(endpoint, words, languages, direct)
-    facts, index_words = api.facts, None
-    if api.namespace != ENTITY:
-        index_words = _wikibase_words(store, api.namespace)
-        store = dataclasses.replace(store, words=index_words)
-        facts = store.facts
+    store = TripleStore(endpoint, words, _wikibase_languages(spec), direct)
+    if namespace == ENTITY:
+        return store, None
+    words = _wikibase_words(store, namespace)
+    return dataclasses.replace(store, words=words), words
+
+
+def _wikidata(spec: GraphSpec) -> Backend:
+    api = WikibaseApi(WebService(spec.wikidata_api_url, spec), _wikibase_languages(spec))
+    store, index_words = _wikibase_store(spec, api.namespace)
+    facts = store.facts if index_words else api.facts
     searches = [
         SearchStep(search_texts.as_written, api.by_prefix, str.lower, math.inf),
         SearchStep(search_texts.given, api.by_prefix, str.lower),
@@ -89,7 +113,7 @@ def _wikidata(spec: GraphSpec) -> Backend:
         SearchStep(search_texts.long_words, api.by_words, search_texts.plain, MISSPELT),
     ]
     return Backend(
-        store, searches, facts, [api.service, endpoint], vocabulary="wikidata", index_words=index_words
+        store, searches, facts, [api.service, store.endpoint], vocabulary="wikidata", index_words=index_words
     )
 
 
@@ -110,7 +134,7 @@ def _wikibase_words(store: TripleStore, namespace: str) -> Vocabulary:
     )
 
 
-def _dbpedia(spec: GraphSpec) -> Backend:
+def _dbpedia_store(spec: GraphSpec) -> TripleStore:
     profile, plain = profiles()["dbpedia"], profiles()[PLAIN]
     words = dataclasses.replace(
         plain,
@@ -123,10 +147,14 @@ def _dbpedia(spec: GraphSpec) -> Backend:
     )
     languages = with_parents([*spec.languages, "en"])
     endpoint = WebService(spec.dbpedia_sparql_url, spec)
-    store = TripleStore(endpoint, words, languages, profile.class_namespace, profile.class_namespace)
+    return TripleStore(endpoint, words, languages, profile.class_namespace, profile.class_namespace)
+
+
+def _dbpedia(spec: GraphSpec) -> Backend:
+    store = _dbpedia_store(spec)
     either = _EitherSearch(
         DBpediaLookup(WebService(spec.lookup_url, spec)),
-        WikibaseApi(WebService(spec.wikidata_api_url, spec), languages),
+        WikibaseApi(WebService(spec.wikidata_api_url, spec), store.languages),
     )
     searches = [
         SearchStep(search_texts.as_written, either.in_lookup, search_texts.plain, math.inf),
@@ -138,7 +166,7 @@ def _dbpedia(spec: GraphSpec) -> Backend:
         store,
         searches,
         store.facts,
-        [either.lookup.service, endpoint, either.api.service],
+        [either.lookup.service, store.endpoint, either.api.service],
         vocabulary="dbpedia",
         fallback=either.api.service,
     )

@@ -1,14 +1,14 @@
 """SELECT queries whose results are known to be complete."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 from urllib.error import HTTPError
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from requests.utils import requote_uri
 from SPARQLWrapper import JSON, POST, SPARQLWrapper
-from SPARQLWrapper.SPARQLExceptions import EndPointInternalError, SPARQLWrapperException
+from SPARQLWrapper.SPARQLExceptions import SPARQLWrapperException
 
 from annotator.graph.remote import service
 from annotator.graph.remote.service import (
@@ -22,13 +22,19 @@ from annotator.graph.remote.service import (
 
 Term: TypeAlias = tuple[str, str | None]  # a value and its tag, as in `triples.SCHEMA`
 Row: TypeAlias = dict[str, Term]
+Select: TypeAlias = Callable[[WebService, Sequence[str], str, str], list[Row]]
 
 _IRI = re.compile(r'[A-Za-z][\w+.-]*:[^\x00-\x20<>"{}|^`\\]*')
-_HASHES = 1 << 12
+HASHES = 1 << 12
+_OUT_OF_TIME = re.compile(r"TimeoutException|timed out|S1T00|estimated execution time")
 
 
-class _Capped(PartialReply):
-    pass
+class Capped(PartialReply):
+    """The answer has more rows than the endpoint gives."""
+
+    def __init__(self, rows: int) -> None:
+        super().__init__("cuts its answers short")
+        self.rows = rows
 
 
 def is_iri(text: str) -> bool:
@@ -55,28 +61,49 @@ def commonest(pattern: str, limit: int) -> str:
 
 def select_all(endpoint: WebService, variables: Sequence[str], pattern: str, extra: str = "") -> list[Row]:
     """Every solution. Past the endpoint's row limit, they are fetched by ranges of their hash."""
-    digest = f"SUBSTR(MD5(CONCAT({', '.join(f'ENCODE_FOR_URI(STR({name}))' for name in variables)})), 1, 3)"
 
     def between(low: int, high: int) -> list[Row]:
-        part = f'FILTER({digest} >= "{low:03x}" && {digest} <= "{high - 1:03x}")' * (high - low < _HASHES)
         try:
-            return select(endpoint, f"SELECT DISTINCT {' '.join(variables)} {extra} {{ {pattern} {part} }}")
-        except _Capped:
+            return select_at_once(
+                endpoint, variables, f"{pattern} {hashed_within(variables, low, high)}", extra
+            )
+        except Capped:
             if high - low == 1:
                 raise
             middle = (low + high) // 2
             return between(low, middle) + between(middle, high)
 
-    return between(0, _HASHES)
+    return between(0, HASHES)
+
+
+def hashed_within(variables: Sequence[str], low: int, high: int) -> str:
+    """A filter for the solutions in this part of the range of `HASHES`."""
+    digest = f"SUBSTR(MD5(CONCAT({', '.join(f'ENCODE_FOR_URI(STR({name}))' for name in variables)})), 1, 3)"
+    return f'FILTER({digest} >= "{low:03x}" && {digest} <= "{high - 1:03x}")' * (high - low < HASHES)
+
+
+def select_at_once(
+    endpoint: WebService, variables: Sequence[str], pattern: str, extra: str = ""
+) -> list[Row]:
+    """Every solution, or `Capped`. Some endpoints cut an answer silently, so a last row marks its end."""
+    marked = f"{{ {pattern} }} UNION {{ BIND(1 AS ?end) }}"
+    rows = select(
+        endpoint, f"SELECT DISTINCT {' '.join(variables)} {extra} ?end {{ {marked} }} ORDER BY ?end"
+    )
+    solutions = [row for row in rows if "end" not in row]
+    if len(solutions) == len(rows):
+        raise Capped(len(rows))
+    return solutions
 
 
 def select(endpoint: WebService, query: str) -> list[Row]:
     body, headers = endpoint.send(lambda: _post(endpoint, query))
     if headers.get("X-SQL-State"):  # Virtuoso returns what it has found so far, under status 200
         raise PartialReply("ran out of time and gave part of an answer")
+    rows = parsed(body, lambda reply: [_row(solution) for solution in reply["results"]["bindings"]])
     if headers.get("X-SPARQL-MaxRows"):
-        raise _Capped("cuts its answers short")
-    return parsed(body, lambda reply: [_row(solution) for solution in reply["results"]["bindings"]])
+        raise Capped(len(rows))
+    return rows
 
 
 def _post(endpoint: WebService, query: str) -> tuple[bytes, Any]:
@@ -100,13 +127,15 @@ def _post(endpoint: WebService, query: str) -> tuple[bytes, Any]:
 
 
 def _fault(error: Exception) -> FailedRequest:
-    if isinstance(error, EndPointInternalError):
-        if re.search(r"TimeoutException|timed out|S1T00|estimated execution time", str(error)):
-            return PartialReply("ran out of time")
-        if "SR353" in str(error):
-            return RefusedRequest("refuses to sort so many rows")
     refused: Any = error if isinstance(error, HTTPError) else error.__context__
-    return failure_of(refused.code, refused.headers.get("Retry-After"))
+    failure = failure_of(refused.code, refused.headers.get("Retry-After"))
+    said = str(refused.read() if refused is error else error)
+    # Blazegraph and Virtuoso give up under 500, QLever under 429, and a gateway before them under 504.
+    if refused.code == 504 or (refused.code in (429, 500) and _OUT_OF_TIME.search(said)):
+        return PartialReply("ran out of time", failure.wait)
+    if "SR353" in said:
+        return RefusedRequest("refuses to sort so many rows")
+    return failure
 
 
 def _row(solution: dict[str, Any]) -> Row:

@@ -8,13 +8,24 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from annotator.graph.remote.service import Ask, PartialReply, WebService
-from annotator.graph.remote.sparql import Row, commonest, is_iri, nodes, select, select_all, string
+from annotator.graph.remote.sparql import (
+    Row,
+    Select,
+    commonest,
+    is_iri,
+    nodes,
+    select_all,
+    select_at_once,
+    string,
+)
 from annotator.graph.vocabulary import Vocabulary
 
 Fact: TypeAlias = Sequence[Any]  # predicate, object and tag, as in `triples.SCHEMA`
+Triple: TypeAlias = Sequence[Any]  # with its subject before those
 Hit: TypeAlias = Sequence[str]  # an IRI, and one of its names or ""
 
 _MOST_LINKS = 5000  # counting stops here: an endpoint may take minutes to count the links to a country
+_COUNTED_SINGLY = 50
 _MOST_SCANNED = 2_000_000  # names
 _MOST_CONTAINING = 9000
 _DIGEST = "[0-9a-f]{12}"
@@ -30,34 +41,54 @@ class TripleStore:
 
     def facts(self, iris: Iterable[str]) -> dict[str, list[Fact]]:
         """All that each subject has."""
-        special = nodes(dict.fromkeys(self._outlining + self._no_facts + self.words.description), ", ")
-        wanted = f"{self._is_fact} || ?p IN ({special})"
-        return self._triples(iris, f"?key ?p ?o FILTER({wanted})", 100)
+        return self._triples(iris, self.fact_pattern, 100)
 
     def outlines(self, iris: Iterable[str]) -> dict[str, list[Fact]]:
         """The names of each entity, class or property, and its place in the hierarchy."""
-        return self._triples(iris, f"VALUES ?p {{ {nodes(self._outlining)} }} ?key ?p ?o", 300)
+        return self._triples(iris, self.outline_pattern(), 300)
+
+    @property
+    def fact_pattern(self) -> str:
+        special = nodes(dict.fromkeys(self._outlining + self._no_facts + self.words.description), ", ")
+        return f"?key ?p ?o FILTER({self.is_fact} || ?p IN ({special}))"
+
+    def outline_pattern(self, *more: str) -> str:
+        further = [predicate for predicate in dict.fromkeys(more) if predicate not in self._outlining]
+        return f"VALUES ?p {{ {nodes([*self._outlining, *further])} }} ?key ?p ?o"
+
+    def triples(self, iris: Iterable[str], pattern: str, select_whole: Select) -> list[Triple]:
+        """What matches a pattern of `?key ?p ?o` for these subjects. The answer is not stored."""
+        where = f"VALUES ?key {{ {nodes(iris)} }} {pattern} FILTER(!isBlank(?o)) {self.in_language}"
+        # Virtuoso rounds numbers to six digits, except as text.
+        rows = select_whole(
+            self.endpoint, ["?key", "?p", "?o"], where + self._own_classes, "(STR(?o) AS ?text)"
+        )
+        return [[row["key"][0], row["p"][0], row.get("text", row["o"])[0], row["o"][1]] for row in rows]
 
     def popularity(self, iris: Iterable[str]) -> dict[str, int]:
         """How many links lead to each."""
+        return self._remembered("popularity", filter(is_iri, iris), self.count_links, _COUNTED_SINGLY)
 
-        def ask(keys: list[str]) -> dict[str, int]:
-            is_fact = self._is_fact
-            branches = " UNION ".join(
-                f"{{ SELECT ({place} AS ?place) {{ ?s ?p <{iri}> FILTER({is_fact}) }} LIMIT {_MOST_LINKS} }}"
-                for place, iri in enumerate(keys)
+    def count_links(self, iris: list[str]) -> dict[str, int]:
+        """As `popularity`, in one request whose answer is not stored."""
+        is_fact = self.is_fact
+        if len(iris) <= _COUNTED_SINGLY:  # which can stop counting, but makes a long query
+            links = " UNION ".join(
+                f"{{ SELECT (<{iri}> AS ?key) {{ ?s ?p <{iri}> FILTER({is_fact}) }} LIMIT {_MOST_LINKS} }}"
+                for iri in iris
             )
-            rows = select(self.endpoint, f"SELECT ?place (COUNT(*) AS ?n) {{ {branches} }} GROUP BY ?place")
-            counts = {keys[int(row["place"][0])]: int(row["n"][0]) for row in rows if "place" in row}
-            return dict.fromkeys(keys, 0) | counts
-
-        return self._remembered("popularity", filter(is_iri, iris), ask, 50)
+        else:
+            links = f"VALUES ?key {{ {nodes(iris)} }} ?s ?p ?key FILTER({is_fact})"
+        counted = f"SELECT ?key (COUNT(*) AS ?n) {{ {links} }} GROUP BY ?key"
+        rows = select_at_once(self.endpoint, ["?key", "?n"], counted)
+        counts = {row["key"][0]: min(int(row["n"][0]), _MOST_LINKS) for row in rows if "key" in row}
+        return {iri: counts.get(iri, 0) for iri in iris}
 
     def linking_to(self, iris: Iterable[str]) -> dict[str, list[Hit]]:
         """What links to each, with its names."""
 
         def ask(keys: list[str]) -> dict[str, list[Hit]]:
-            where = f"VALUES ?key {{ {nodes(keys)} }} ?s ?p ?key FILTER({self._is_fact}) {self.any_name}"
+            where = f"VALUES ?key {{ {nodes(keys)} }} ?s ?p ?key FILTER({self.is_fact}) {self.any_name}"
             found: dict[str, list[Hit]] = {key: [] for key in keys}
             for row in sorted(select_all(self.endpoint, ["?key", "?s", "?o"], where), key=_hit):
                 found.get(row["key"][0], []).append(_hit(row))
@@ -115,13 +146,9 @@ class TripleStore:
 
     def _triples(self, iris: Iterable[str], pattern: str, batch: int) -> dict[str, list[Fact]]:
         def ask(keys: list[str]) -> dict[str, list[Fact]]:
-            where = f"VALUES ?key {{ {nodes(keys)} }} {pattern} FILTER(!isBlank(?o)) {self._in_language}"
             found: dict[str, list[Fact]] = {key: [] for key in keys}
-            # Virtuoso rounds numbers to six digits, except as text.
-            for row in select_all(
-                self.endpoint, ["?key", "?p", "?o"], where + self._own_classes, "(STR(?o) AS ?text)"
-            ):
-                found.get(row["key"][0], []).append([row["p"][0], row.get("text", row["o"])[0], row["o"][1]])
+            for subject, *fact in self.triples(keys, pattern, select_all):
+                found.get(subject, []).append(fact)
             return {key: sorted(facts, key=str) for key, facts in found.items()}
 
         return self._remembered(_digest(pattern), filter(is_iri, iris), ask, batch)
@@ -170,7 +197,7 @@ class TripleStore:
         return words.type + words.redirect + words.redirect_within_namespace + words.disambiguates
 
     @property
-    def _is_fact(self) -> str:
+    def is_fact(self) -> str:
         own = f"STRSTARTS(STR(?p), {string(self.property_namespace)}) && " * bool(self.property_namespace)
         return f"({own}?p NOT IN ({nodes(self.words.ignored + self._no_facts, ', ')}))"
 
@@ -179,13 +206,16 @@ class TripleStore:
         naming = self.words.label + self.words.alias + self.words.related
         return f"VALUES ?naming {{ {nodes(naming)} }} ?s ?naming ?o ."
 
+    def typed(self, instance: str, kind: str) -> str:
+        return f"VALUES ?typing {{ {nodes(self.words.type)} }} {instance} ?typing {kind}"
+
     @property
     def any_name(self) -> str:
         """A pattern for a thing `?s` with a name `?o`."""
-        return f"{self._naming_pattern} FILTER(isIRI(?s) && isLiteral(?o)) {self._in_language}"
+        return f"{self._naming_pattern} FILTER(isIRI(?s) && isLiteral(?o)) {self.in_language}"
 
     @property
-    def _in_language(self) -> str:
+    def in_language(self) -> str:
         wanted = "".join(f" || LANGMATCHES(LANG(?o), {string(language)})" for language in self.languages)
         return f'FILTER(!isLiteral(?o) || LANG(?o) = ""{wanted})' if wanted else ""
 

@@ -10,6 +10,12 @@ from annotator.graph.remote.service import PartialReply, WebService
 from annotator.graph.remote.store import Fact, Hit
 from annotator.graph.wikibase import ENTITY, entity_triples
 
+SCHOLARLY_ARTICLE = ENTITY + "Q13442814"
+SCHOLARLY_ELSEWHERE = (
+    "Wikidata's query service lacks scholarly articles; "
+    "for those, give --wikidata-sparql-url https://query-scholarly-next.wikidata.org/sparql"
+)
+
 _ITEM = re.compile(r"Q[1-9]\d{0,8}")  # one malformed id would fail a whole batch
 
 
