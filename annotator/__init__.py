@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from annotator.api import annotate, annotate_files, annotate_frame, open_run
     from annotator.api.result import Result
     from annotator.errors import AnnotatorError
-    from annotator.graph.opening import open_graph
+    from annotator.graph.opening import open_graph, pull_index
     from annotator.pipeline.features.feature import CandidatePairs, Direction, Feature, Proposals
     from annotator.training.train import train
 
@@ -24,12 +24,14 @@ __all__ = [
     "annotate_frame",
     "open_graph",
     "open_run",
+    "pull_index",
     "train",
 ]
 
 _ELSEWHERE = {
     "AnnotatorError": "errors",
     "open_graph": "graph.opening",
+    "pull_index": "graph.opening",
     "train": "training.train",
     **dict.fromkeys(("CandidatePairs", "Direction", "Feature", "Proposals"), "pipeline.features.feature"),
 }

@@ -36,6 +36,10 @@ def add_graph_options(parser: argparse.ArgumentParser) -> None:
     add_naming_options(parser)
     add_cache_option(parser)
     _add(parser, "language", str, "CODE", "the language of the graph's names, such as de or de,en")
+    add_remote_options(parser)
+
+
+def add_remote_options(parser: argparse.ArgumentParser) -> None:
     remote = parser.add_argument_group("remote graphs")
     for field, details in _REMOTE.items():
         _add(remote, field, *details)
@@ -60,9 +64,13 @@ def add_cache_option(parser: argparse.ArgumentParser) -> None:
 
 
 def graph_spec(arguments: argparse.Namespace) -> GraphSpec:
-    given = {field: getattr(arguments, field) for field in ("cache", "language", *_REMOTE)}
+    return spec_of(arguments.graph, arguments.language, arguments)
+
+
+def spec_of(names: list[str], language: str | None, arguments: argparse.Namespace) -> GraphSpec:
+    given = {field: getattr(arguments, field) for field in ("cache", *_REMOTE)}
     settings = {field: value for field, value in given.items() if value is not None} | naming(arguments)
-    return GraphSpec(arguments.graph[0], overlays=arguments.graph[1:], **settings)
+    return GraphSpec(names[0], overlays=names[1:], language=language, **settings)
 
 
 def _add(parser: argparse._ActionsContainer, field: str, kind: Any, metavar: str, meaning: str) -> None:

@@ -1,4 +1,4 @@
-"""`annotator index`: build an index from RDF, OBO, a Wikidata dump or a master list."""
+"""`annotator index`: build an index from RDF, OBO, a dump, a master list or a remote graph's classes."""
 
 import argparse
 import re
@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annotator.cli import Commands
-from annotator.cli._graph_options import add_cache_option, add_naming_options, naming
-from annotator.graph.spec import GraphSpec
+from annotator.cli._graph_options import add_cache_option, add_naming_options, add_remote_options, spec_of
+from annotator.graph.spec import BuildOptions, GraphSpec
 
 if TYPE_CHECKING:
     from annotator.encoder import Encoder
@@ -22,14 +22,23 @@ _LEAST_MEMORY, _MOST_MEMORY = 500 << 20, 1000 << 30
 
 def register(commands: Commands) -> None:
     parser = commands.add_parser(
-        "index", help="build an index from RDF, OBO, a Wikidata dump or a master list"
+        "index", help="build an index from RDF, OBO, a master list, or some classes of a remote graph"
     )
     parser.add_argument(
         "sources",
-        type=Path,
         nargs="+",
-        metavar="DUMP_OR_FOLDER",
-        help="RDF in any syntax, OBO, Wikidata JSON or a table; plain, .gz, .bz2, .xz, .zst or .zip",
+        metavar="GRAPH",
+        help="files or folders with RDF in any syntax, OBO, Wikidata JSON or a table (plain, .gz, .bz2, .xz, "
+        ".zst or .zip); or, with --class, dbpedia, wikidata or the URL of a SPARQL endpoint",
+    )
+    parser.add_argument(
+        "--class",
+        dest="classes",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="CLASS",
+        help="pull the instances of a remote graph's class and its subclasses: a label, an id or an IRI",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="INDEX", help="a new folder, or an index")
     parser.add_argument(
@@ -38,7 +47,8 @@ def register(commands: Commands) -> None:
         nargs="+",
         default=[],
         metavar="CODE",
-        help="keep only text in these, the first preferred for labels (default: all, with English labels)",
+        help="keep only text in these, the first preferred for labels (default: all, with English labels; "
+        "English for dbpedia and wikidata)",
     )
     parser.add_argument(
         "--skip-class",
@@ -56,6 +66,7 @@ def register(commands: Commands) -> None:
         "--encoder", metavar="NAME_OR_FOLDER", help="embed names and descriptions now, not at their first use"
     )
     add_cache_option(parser)
+    add_remote_options(parser)
     parser.set_defaults(run=run)
 
 
@@ -75,16 +86,18 @@ def _size(text: str) -> int:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from annotator.graph.local.folder import build_index, open_index
+    from annotator.graph.local.folder import open_index
 
     encoder = _encoder(arguments.encoder) if arguments.encoder else None  # a wrong name fails at once
     languages = ",".join(code for codes in arguments.languages for code in codes)
-    options = GraphSpec(arguments.out, language=languages, **naming(arguments)).build_options
-    options = replace(options, skipped_classes=tuple(arguments.skip_class), memory=arguments.memory)
+    spec = spec_of(arguments.sources, languages, arguments)
+    options = replace(
+        spec.build_options, skipped_classes=tuple(arguments.skip_class), memory=arguments.memory
+    )
     started, out = time.perf_counter(), arguments.out.absolute()
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
     try:
-        triples = build_index(arguments.sources, arguments.out, options)
+        triples = _build(spec, arguments.classes, arguments.out, options)
     finally:
         signal.signal(signal.SIGTERM, usual)
     index, seconds = open_index(out), time.perf_counter() - started
@@ -100,6 +113,17 @@ def run(arguments: argparse.Namespace) -> None:
     )
     if encoder:
         print(_embed(index, encoder, arguments.cache))
+
+
+def _build(spec: GraphSpec, classes: list[str], out: Path, options: BuildOptions) -> int:
+    # Without --class, a folder that is called dbpedia or wikidata is meant.
+    if classes or (not all(Path(name).exists() for name in spec.names) and spec.is_remote):
+        from annotator.graph.remote.pulling.pull import pull
+
+        return pull(spec, classes, out, options)
+    from annotator.graph.local.folder import build_index
+
+    return build_index([Path(name) for name in spec.names], out, options)
 
 
 def _encoder(name: str) -> "Encoder":

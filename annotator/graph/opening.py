@@ -56,6 +56,18 @@ def open_graph(name: "GraphSources", **settings: Any) -> "Graph":
     return open_spec(as_spec(name, **settings))
 
 
+def pull_index(graph: str, classes: "str | Sequence[str]", out: str | Path, **settings: Any) -> "Graph":
+    """Index the instances of classes, and of their subclasses, from a remote graph, and open the index.
+
+    A class is given by label, id or IRI. The settings are those of `open_graph`.
+    """
+    from annotator.graph.remote.pulling.pull import pull
+
+    spec, out = GraphSpec(graph, **settings), Path(out).expanduser()
+    pull(spec, [classes] if isinstance(classes, str) else classes, out, spec.build_options)
+    return open_spec(GraphSpec(out, cache=spec.cache), quiet=True)
+
+
 def as_spec(graphs: "GraphSources | GraphSpec", **settings: Any) -> GraphSpec:
     """What a worker needs to open the same graph. A DataFrame is saved in the cache for that."""
     if isinstance(graphs, GraphSpec):

@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -43,6 +44,12 @@ def write_arrays(
     return _write_dumps(sources, folder, options, base)
 
 
+def write_triples(
+    triples: Iterable[pl.DataFrame], count: int, folder: Path, options: BuildOptions, **recipe: Any
+) -> Index:
+    return _write(triples, count * _TRIPLE_BYTES, folder, options, (), **recipe)[0]
+
+
 def _write_list(path: Path, folder: Path, options: BuildOptions, base: Index | None) -> Built:
     from annotator.graph.local.list_reading import read_list
 
@@ -67,7 +74,7 @@ def _write_dumps(sources: Sequence[Path], folder: Path, options: BuildOptions, b
             f"{location}: the graph is empty: it has no {'entities' if count else 'triples'}"
         )
     for name in options.skipped_classes:
-        if not index.classes.iri.all().is_in(_class_iris(name)).any():
+        if not index.classes.iri.all().is_in(class_iris(name)).any():
             progress.warn(f"the graph has no class {name}, so nothing was skipped for it")
     if options.label_predicates and not found.has_chosen_labels and not base:
         raise AnnotatorError(
@@ -78,11 +85,16 @@ def _write_dumps(sources: Sequence[Path], folder: Path, options: BuildOptions, b
 
 
 def _write(
-    triples: Iterable[pl.DataFrame], need: int, folder: Path, options: BuildOptions, labels: Sequence[str]
+    triples: Iterable[pl.DataFrame],
+    need: int,
+    folder: Path,
+    options: BuildOptions,
+    labels: Sequence[str],
+    **more: Any,
 ) -> tuple[Index, Findings]:
     """A build that may `need` more bytes than it is allowed works on disk."""
-    skipped = [iri for name in options.skipped_classes for iri in _class_iris(name)]
-    recipe = IndexRecipe(options.languages, skipped, label_predicates=labels)
+    skipped = [iri for name in options.skipped_classes for iri in class_iris(name)]
+    recipe = IndexRecipe(options.languages, skipped, label_predicates=labels, **more)
     fits, room = need <= options.memory, options.memory // _SPILL_FILES_IN_MEMORY
     with TemporaryDirectory(dir=folder) as spill, closing(progress.stages()) as stages:
         out, scratch = (
@@ -109,7 +121,7 @@ def _lack_of_names(location: str, named: int, index: Index) -> str:
     return f"{location}: found {found}, so the ends of IRIs stand in; name their predicate with --label{hint}"
 
 
-def _class_iris(name: str) -> list[str]:
+def class_iris(name: str) -> list[str]:
     if not (short := re.fullmatch(r"(?:wd:|dbo:)?(\w+)", name)):
         return [name.strip("<>")]
     return [profile.class_namespace + short[1] for profile in profiles().values()]

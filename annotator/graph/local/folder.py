@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -86,7 +86,7 @@ def build_index(sources: Sequence[Path], out: Path, options: BuildOptions | None
 
 
 def write_index(sources: Sequence[Path], out: Path, options: BuildOptions) -> int:
-    _refuse_to_overwrite(out)
+    refuse_to_overwrite(out)
     lists = list(filter(is_table, sources))
     first = [source for source in sources if source not in lists] or [lists.pop(0)]
     # Each step is a function, whose mapped files are closed before they move, as Windows requires.
@@ -94,6 +94,13 @@ def write_index(sources: Sequence[Path], out: Path, options: BuildOptions) -> in
         return _write_whole(first, scratch, options) + sum(
             _add_list(path, scratch, options) for path in lists
         )
+
+
+def write_built(build: Callable[[Path], Index], out: Path) -> None:
+    """`build` writes an index's arrays into the folder that it is given."""
+    with _replacing(out) as scratch:
+        _write_manifest(scratch, index := build(scratch), index.arrays())
+        del index
 
 
 def build_overlay(base: Index, source: Path, out: Path, options: BuildOptions) -> int:
@@ -149,7 +156,7 @@ def _write_manifest(folder: Path, index: Index, stored: Arrays) -> None:
     (folder / MANIFEST).write_text(json.dumps(manifest))
 
 
-def _refuse_to_overwrite(out: Path) -> None:
+def refuse_to_overwrite(out: Path) -> None:
     if not out.exists() or (out.is_dir() and not any(out.iterdir())):
         return
     if not is_index(out):
@@ -168,7 +175,7 @@ def _replacing(out: Path) -> Iterator[Path]:
         with whole(out) as scratch:
             scratch.mkdir()
             yield scratch
-            _refuse_to_overwrite(out)  # again, since hours may have passed
+            refuse_to_overwrite(out)  # again, since hours may have passed
             if out.exists():
                 out.rename(old)
     finally:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import shutil
 import sqlite3
 import time
 import uuid
@@ -92,6 +93,10 @@ class ReplyCache:
             service = self.about["service"]
             self._disk.clear(retry=True)
         self.begin(service)
+
+    def remove(self) -> None:
+        self._disk.close()
+        shutil.rmtree(self._folder)
 
     def read_first_version(self, kinds: re.Pattern[str], keys: list[str]) -> dict[str, Any] | None:
         """Each key's fullest answer of any of these kinds, if the cache is that old and has all the keys."""

@@ -27,8 +27,11 @@ def check_freshness(backend: Backend) -> None:
         oldest = min(service.answers.about["since"] for service in backend.services)
         if time.time() - oldest > _DAY:
             _warn("Later changes to the graph are not seen", oldest)
-        return
-    endpoint = backend.store.endpoint
+    else:
+        drop_if_changed(backend.store.endpoint)
+
+
+def drop_if_changed(endpoint: WebService) -> None:
     about, has_replies = endpoint.answers.about, not endpoint.answers.is_empty()
     try:
         fingerprint = _fingerprint(endpoint, patient=not has_replies)

@@ -3,12 +3,13 @@
 import hashlib
 import logging
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from functools import cached_property
 
 from annotator.graph.index import Index
 from annotator.graph.interface import Sought
+from annotator.graph.remote.advice import pull_advice
 from annotator.graph.remote.candidates import fetch_subgraph
 from annotator.graph.remote.freshness import check_freshness
 from annotator.graph.remote.sources import open_backend
@@ -52,7 +53,7 @@ class RemoteGraph:
         if self._copy is not None:
             return self._copy
         names = [spellings[0] for spellings in sought.spellings if spellings]
-        self.forecast(names)
+        self.forecast(name for row in sought.rows for name in _first_spellings(sought, row))
         subgraph = fetch_subgraph(self.backend, sought)
         subgraph.describe(sought.iris)
         subgraph.count_links(sought.iris)
@@ -62,11 +63,11 @@ class RemoteGraph:
         return index
 
     def forecast(self, names: Iterable[str]) -> None:
-        """Say, once, if the rate limits make a long wait of these names. Sends none of them."""
+        """Say, once, if the rate limits make a long wait of these names, and how to avoid it."""
         service, fallback = self.backend.services[0], self.backend.fallback
         if self._warned or not any(each.interval for each in self.backend.services) or self._copy is not None:
             return
-        distinct = set(names)
+        distinct = set(names := list(names))
         new = len(distinct) - len(service.answers.read(_SEEN, distinct))
         least = new / self.backend.names_per_request * service.interval
         more = new * fallback.interval if fallback else 0
@@ -81,10 +82,8 @@ class RemoteGraph:
             )
         if self._spec.name in LIVE_GRAPHS and not (self._spec.contact or self._spec.rate):
             lines.append("Wikidata allows 20 times as many with --contact YOUR_EMAIL.")
-        lines.append(
-            "A local index has no such limit: `annotator index DUMP --out INDEX`, then `--graph INDEX`."
-        )
-        _log.warning(" ".join(lines))
+        _log.warning(" ".join(lines))  # at once, since the advice takes a few searches
+        _log.warning(pull_advice(self.backend, self._spec, names))
 
     def index_around(self, iris: Iterable[str]) -> Index:
         if self._copy is not None:
@@ -114,6 +113,12 @@ class RemoteGraph:
         subgraph = Subgraph(self.backend)
         subgraph.describe(store.column("?x ?p ?o FILTER(isIRI(?x))"))
         return subgraph.index()
+
+
+def _first_spellings(sought: Sought, row: Sequence[int]) -> list[str]:
+    return [
+        name for mention in row if mention < len(sought.spellings) for name in sought.spellings[mention][:1]
+    ]
 
 
 def _duration(seconds: float) -> timedelta:

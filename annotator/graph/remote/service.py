@@ -55,6 +55,7 @@ class WebService:
         self._contact = contact = quote(spec.contact or "", safe="@:/+=?&~#%, ")
         self.agent = f"annotator/{__version__}" + (f" ({contact})" if contact else "")
         self.interval = _interval(url, spec)
+        self.cache_key = url
         folder = folder_for(spec.cache, url)
         self.answers = ReplyCache(folder)
         self.answers.begin(self.name)
@@ -106,10 +107,10 @@ class WebService:
                 known |= self._learn(kind, [key for key in part if key not in known], ask)
         return {key: known[key] for key in keys}
 
-    def fresh(self, ask: Callable[[], _Reply], patient: bool) -> _Reply:
-        """An answer that is not stored. A `PartialReply` is for the caller to handle."""
+    def fresh(self, ask: Callable[[], _Reply], patient: bool = True, divisible: bool = True) -> _Reply:
+        """An answer that is not stored. If it is `divisible`, the caller handles a `PartialReply`."""
         with self._turn:
-            return self._retried(ask, divisible=True, pauses=PAUSES if patient else PAUSES[:2])
+            return self._retried(ask, divisible, PAUSES if patient else PAUSES[:2])
 
     def _learn(self, kind: str, keys: list[str], ask: Ask) -> dict[str, Any]:
         if not keys:

@@ -43,9 +43,9 @@ class TripleStore:
         """All that each subject has."""
         return self._triples(iris, self.fact_pattern, 100)
 
-    def outlines(self, iris: Iterable[str]) -> dict[str, list[Fact]]:
-        """The names of each entity, class or property, and its place in the hierarchy."""
-        return self._triples(iris, self.outline_pattern(), 300)
+    def outlines(self, iris: Iterable[str], *more: str) -> dict[str, list[Fact]]:
+        """The names of each entity, class or property, its place in the hierarchy, and `more` predicates."""
+        return self._triples(iris, self.outline_pattern(*more), 300)
 
     @property
     def fact_pattern(self) -> str:
@@ -56,7 +56,7 @@ class TripleStore:
         further = [predicate for predicate in dict.fromkeys(more) if predicate not in self._outlining]
         return f"VALUES ?p {{ {nodes([*self._outlining, *further])} }} ?key ?p ?o"
 
-    def triples(self, iris: Iterable[str], pattern: str, select_whole: Select) -> list[Triple]:
+    def triples(self, pattern: str, iris: Iterable[str], select_whole: Select) -> list[Triple]:
         """What matches a pattern of `?key ?p ?o` for these subjects. The answer is not stored."""
         where = f"VALUES ?key {{ {nodes(iris)} }} {pattern} FILTER(!isBlank(?o)) {self.in_language}"
         # Virtuoso rounds numbers to six digits, except as text.
@@ -147,7 +147,7 @@ class TripleStore:
     def _triples(self, iris: Iterable[str], pattern: str, batch: int) -> dict[str, list[Fact]]:
         def ask(keys: list[str]) -> dict[str, list[Fact]]:
             found: dict[str, list[Fact]] = {key: [] for key in keys}
-            for subject, *fact in self.triples(keys, pattern, select_all):
+            for subject, *fact in self.triples(pattern, keys, select_all):
                 found.get(subject, []).append(fact)
             return {key: sorted(facts, key=str) for key, facts in found.items()}
 
@@ -175,6 +175,7 @@ class TripleStore:
         """The forms in which a name is sought: a literal equals another only if their tags do."""
         sample = f"SELECT ?o {{ {self._naming_pattern} }} LIMIT 10000"
         languages = self.languages or self.column(commonest(f"{{ {sample} }} BIND(LANG(?o) AS ?x)", 6))
+        languages = list(dict.fromkeys(languages))  # Virtuoso finds nothing if `VALUES` repeats a literal
         tags = [f"@{language}" for language in languages if re.fullmatch(r"[a-zA-Z0-9-]+", language)]
         return tags if self.property_namespace else ["", *tags]  # DBpedia and Wikibase tag every name
 

@@ -1,6 +1,6 @@
 """Triples gathered from a backend, and the index that they make."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 
@@ -10,7 +10,7 @@ from annotator.graph.remote.sources import Backend
 from annotator.graph.remote.sparql import is_iri
 from annotator.graph.remote.store import Fact, Hit
 from annotator.graph.triples import SCHEMA
-from annotator.graph.vocabulary import PLAIN, combined, profiles
+from annotator.graph.vocabulary import PLAIN, Vocabulary, combined, profiles
 
 _MOST_LISTED = 30  # of the entities on a disambiguation page
 _HIERARCHY_DEPTH = 8
@@ -104,8 +104,7 @@ class Subgraph:
         """The classes and properties in use, with all above them."""
         words = self._words
         used = {fact[0] for facts in self._facts.values() for fact in facts} | self._properties
-        prefixes = dict(zip(words.property_prefixes[1::2], words.property_prefixes[::2], strict=True))
-        level = {_described_as(predicate, prefixes) for predicate in used}
+        level = {described_as(predicate, words) for predicate in used}
         level |= set(self._values([*self._facts, *self._outlines], words.type))
         level |= set(self._values(self._facts, words.subclass))
         seen: set[str] = set()
@@ -118,7 +117,7 @@ class Subgraph:
             )
 
 
-def _described_as(predicate: str, prefixes: Mapping[str, str]) -> str:
-    for used, described in prefixes.items():
+def described_as(predicate: str, words: Vocabulary) -> str:
+    for described, used in zip(words.property_prefixes[::2], words.property_prefixes[1::2], strict=True):
         predicate = predicate.replace(used, described)
     return predicate

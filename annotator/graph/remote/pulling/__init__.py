@@ -1,0 +1,1 @@
+"""Pulling the instances of some classes out of an endpoint, into a local index."""
