@@ -44,6 +44,12 @@ def rows_of(path: Path) -> list[list[str]]:
         return list(csv.reader(file))
 
 
+def write_rows(path: Path, rows: list[list[str]]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+
+
 def user_cases(scratch: Path) -> None:
     cases = SHARED / "user-cases"
 
@@ -74,21 +80,15 @@ def user_cases(scratch: Path) -> None:
 
 def subset(source: Path, folder: Path, last_row: int) -> int:
     """Copy a seeded choice of tables with their CEA files. Returns how many distinct cells hold a letter."""
-
-    def write(path: Path, rows: list[list[str]]) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows(rows)
-
     tables = sorted((source / "tables").glob("*.csv"))
     chosen = random.Random(0).sample(tables, min(TABLES, len(tables)))
     grids = {path.stem: rows_of(path)[: last_row + 1] for path in chosen}
     for name, grid in grids.items():
-        write(folder / "tables" / f"{name}.csv", grid)
+        write_rows(folder / "tables" / f"{name}.csv", grid)
     row = 2 if source.name == "t2dv2" else 1  # its place in a key
     for part in ("targets", "gt"):
         keys = rows_of(next((source / part).glob("cea.*")))
-        write(
+        write_rows(
             folder / part / "cea.csv", [key for key in keys if key[0] in grids and int(key[row]) <= last_row]
         )
     cells = {cell for grid in grids.values() for line in grid[1:] for cell in line}

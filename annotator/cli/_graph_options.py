@@ -70,7 +70,7 @@ def graph_spec(arguments: argparse.Namespace) -> GraphSpec:
 def spec_of(names: list[str], language: str | None, arguments: argparse.Namespace) -> GraphSpec:
     given = {field: getattr(arguments, field) for field in ("cache", *_REMOTE)}
     settings = {field: value for field, value in given.items() if value is not None} | naming(arguments)
-    return GraphSpec(names[0], overlays=names[1:], language=language, **settings)
+    return GraphSpec(names[0], overlays=tuple(names[1:]), language=language, **settings)
 
 
 def _add(parser: argparse._ActionsContainer, field: str, kind: Any, metavar: str, meaning: str) -> None:

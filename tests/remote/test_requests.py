@@ -165,21 +165,27 @@ def test_recorded_replies_are_understood(services):
 
 def test_a_long_run_is_announced_once_and_only_for_new_names(services, caplog):
     open_spec(services.spec("wikidata")).index_for(sought(["Varnland"]))
-    graph, sent = open_spec(services.spec("wikidata", rate=10)), services.sent()
+    graph = open_spec(services.spec("wikidata", rate=6000))
     graph.forecast(["Varnland", "Ostmoor"])
     assert not caplog.records
     for _ in range(2):
-        graph.forecast(["Varnland", *map(str, range(1200))])
-    [message] = caplog.messages
-    assert "1,200 new names take at least 2:00:00 at 10 requests a minute" in message
-    assert "annotator index" in message and services.sent() == sent
+        graph.forecast(["Varnland", *map(str, range(12000))])
+    message, _ = caplog.messages
+    assert "12,000 new names take at least 0:02:00 at 6000 requests a minute" in message
+
+
+def test_the_advice_keeps_secrets_and_needs_no_known_name(services, searched, caplog, monkeypatch):
+    monkeypatch.setattr("annotator.graph.remote.graph._LONG", 0)
+    url = services.dbpedia_sparql.url + "?key=sesame"
+    open_spec(services.spec(url, rate=60000, language="de")).index_for(sought(["Nowhere at all"]))
+    assert "`annotator index URL --languages de --class CLASS --out INDEX`" in caplog.messages[1]
 
 
 def test_the_forecast_counts_the_wait_for_names_that_dbpedia_lacks(services, caplog):
     graph = open_spec(services.spec("dbpedia"))
     graph.backend.services[0].interval, graph.backend.fallback.interval = 0.1, 6
     graph.forecast(map(str, range(100)))
-    [message] = caplog.messages
+    message = caplog.messages[0]
     assert "at least 0:00:10" in message and "6 s more" in message and "up to 0:10:00" in message
     assert "--contact" in message
 

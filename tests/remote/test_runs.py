@@ -1,6 +1,7 @@
 """`annotator annotate` through remote graphs."""
 
 import itertools
+import shlex
 
 import pytest
 
@@ -55,3 +56,20 @@ def test_the_whole_run_is_forecast(annotate, monkeypatch, caplog):
     monkeypatch.setattr("annotator.graph.remote.graph._LONG", 0)
     annotate("wikidata", "out", "--rate=60000")
     assert caplog.messages[0].startswith("7 new names take at least")
+
+
+@pytest.mark.parametrize("name", ["dbpedia", "wikidata", "endpoint"])
+def test_a_long_run_names_a_pull_that_works(
+    annotate, services, searched, tmp_path, monkeypatch, caplog, name
+):
+    monkeypatch.setattr("annotator.graph.remote.graph._LONG", 0)
+    monkeypatch.setattr("annotator.graph.remote.advice._NAMES", 2)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tables" / "people.csv").unlink()
+    towns = "region,town\nVarnland,Quillhaven\nOstmoor,Tarn & Fell\nVarnland,Millford\nOstmoor,Millford\n"
+    (tmp_path / "tables" / "towns.csv").write_text(towns, "utf-8")
+    annotate(services.dbpedia_sparql.url if name == "endpoint" else name, "out", "--rate=60000")
+    assert "suggest the class 'town'" in caplog.messages[1]
+    assert main(shlex.split(caplog.messages[1].split("`")[1])[1:]) == 0
+    sent, (status, files) = services.sent(), annotate("town-index", "local")
+    assert status == 0 and "towns" in files["cea.csv"] and services.sent() == sent

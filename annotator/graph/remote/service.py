@@ -203,7 +203,7 @@ class MovingService(WebService):
     @property
     def refusal(self) -> str | None:
         """Why the former address is in use, if it is."""
-        return self._refusal and f"{self._new} {self._refusal.cause}{self._remedy(self._refusal)}"
+        return f"{self._new} {self._refusal.cause}{self._remedy(self._refusal)}" if self._refusal else None
 
     def send(self, request: Callable[[], _Reply]) -> _Reply:
         if time.time() >= self._next_try:

@@ -129,7 +129,7 @@ def _post(endpoint: WebService, query: str) -> tuple[bytes, Any]:
 def _fault(error: Exception) -> FailedRequest:
     refused: Any = error if isinstance(error, HTTPError) else error.__context__
     failure = failure_of(refused.code, refused.headers.get("Retry-After"))
-    said = str(refused.read() if refused is error else error)
+    said = str(error.read() if isinstance(error, HTTPError) else error)
     # Blazegraph and Virtuoso give up under 500, QLever under 429, and a gateway before them under 504.
     if refused.code == 504 or (refused.code in (429, 500) and _OUT_OF_TIME.search(said)):
         return PartialReply("ran out of time", failure.wait)

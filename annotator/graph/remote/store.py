@@ -59,11 +59,12 @@ class TripleStore:
     def triples(self, pattern: str, iris: Iterable[str], select_whole: Select) -> list[Triple]:
         """What matches a pattern of `?key ?p ?o` for these subjects. The answer is not stored."""
         where = f"VALUES ?key {{ {nodes(iris)} }} {pattern} FILTER(!isBlank(?o)) {self.in_language}"
-        # Virtuoso rounds numbers to six digits, except as text.
-        rows = select_whole(
-            self.endpoint, ["?key", "?p", "?o"], where + self._own_classes, "(STR(?o) AS ?text)"
-        )
-        return [[row["key"][0], row["p"][0], row.get("text", row["o"])[0], row["o"][1]] for row in rows]
+        # Virtuoso rounds numbers to six digits, except as text. It cannot sort rows with a long copy.
+        text = '(IF(isLiteral(?o) && STRLEN(STR(?o)) < 100, STR(?o), "") AS ?text)'
+        return [
+            [row["key"][0], row["p"][0], row.get("text", ("",))[0] or row["o"][0], row["o"][1]]
+            for row in select_whole(self.endpoint, ["?key", "?p", "?o"], where + self._own_classes, text)
+        ]
 
     def popularity(self, iris: Iterable[str]) -> dict[str, int]:
         """How many links lead to each."""

@@ -35,6 +35,8 @@ def find_class(store: TripleStore, name: str) -> tuple[str, str]:
     if not found:
         hits = store.named(search_texts.titles([name]))
         found = _classes_among(store, (iri for named in hits.values() for iri, _ in named))
+    if not found:  # DBpedia's Film is labelled "movie"
+        found = _classes_among(store, class_iris(name.title().replace(" ", "")))
     if not found:
         raise AnnotatorError(
             f"{store.endpoint.name}: has no class {name!r}; give its id or IRI, or its label in the singular"

@@ -1,6 +1,5 @@
 """The triples that an index of some instances needs."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import polars as pl
@@ -55,7 +54,7 @@ class Gathered:
                 objects.add(value)
         self._stages.append(stage)
         # DBpedia and Wikidata say nothing of the pages and pictures on other sites.
-        site = re.match(r"(\w+://[^/]+/)?", self._store.property_namespace)[0]  # type: ignore[index]
+        site = "/".join(self._store.property_namespace.split("/")[:3])
         return {
             iri
             for iri in objects | {described_as(predicate, words) for predicate in predicates}
@@ -75,8 +74,9 @@ class Gathered:
         title = f"OPTIONAL {{ ?s <{label}> ?o {store.in_language} }}"
         where = f"VALUES ?key {{ {nodes(iris)} }} {self._pointer('?s', '?key')} FILTER(isIRI(?s)) {title}"
         rows = select(store.endpoint, ["?key", "?p", "?s"], where, "?o")
-        return [[row["s"][0], row["p"][0], *row["key"]] for row in rows] + [
-            [row["s"][0], label, *row["o"]] for row in rows if "o" in row
+        return [
+            *([row["s"][0], row["p"][0], *row["key"]] for row in rows),
+            *([row["s"][0], label, *row["o"]] for row in rows if "o" in row),
         ]
 
     def _links(self, iris: list[str], _: Select) -> list[tuple[str, int]]:

@@ -47,7 +47,7 @@ def pull(spec: GraphSpec, classes: Sequence[str], out: Path, options: BuildOptio
         )
     with _resumable(store.endpoint, spec, classes):
         tops = dict(sorted(find_class(store, name.strip()) for name in classes))
-        title = " and ".join(f"{label} ({short(iri)})" for iri, label in tops.items())
+        title = " and ".join(_title(iri, label) for iri, label in tops.items())
         pages = Pages(store.endpoint)
         try:
             instances = Instances(store, pages, list(tops))
@@ -80,6 +80,10 @@ def pull(spec: GraphSpec, classes: Sequence[str], out: Path, options: BuildOptio
         )
         write_built(lambda folder: build(folder).noting(note), out)
         return gathered.count
+
+
+def _title(iri: str, label: str) -> str:
+    return label if label.lower() in (iri.lower(), short(iri).lower()) else f"{label} ({short(iri)})"
 
 
 def _size_and_time(instances: Instances, endpoint: WebService) -> str:
