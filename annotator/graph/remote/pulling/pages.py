@@ -26,6 +26,7 @@ class Pages:
     def __init__(self, endpoint: WebService) -> None:
         self._endpoint = endpoint
         self._row_limit = _MOST_ROWS
+        self._cuts: set[int] = set()
         self._starts: dict[str, list[int]] = {}
 
     def fetch(
@@ -71,8 +72,9 @@ class Pages:
             except PartialReply as failure:
                 size = len(batch) / 2
                 if isinstance(failure, Capped):
-                    self._row_limit = failure.rows
+                    if failure.rows in self._cuts:  # a limit always cuts at the same row, unlike a fault
+                        self._row_limit = failure.rows
+                    self._cuts.add(failure.rows)
         is_quick = time.monotonic() - began < _QUICK + self._endpoint.interval
-        self._row_limit = max(self._row_limit, len(rows))  # a cut may have been a passing fault
         fitting = len(batch) * _FILL * self._row_limit / max(len(rows), 1)
         return {"keys": len(batch), "rows": rows}, min(max(size, 1) * (_GROWTH if is_quick else 1), fitting)
