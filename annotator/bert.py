@@ -17,8 +17,6 @@ _WEIGHT_RANGE = 63  # with a full byte, sums of products overflow on processors 
 def quantised_network(weights: Path, config: Path) -> bytes:
     """A network from the `input_ids` of one text to its last states."""
     settings = json.loads(config.read_bytes())
-    if (settings.get("model_type"), settings.get("hidden_act")) != ("bert", "gelu"):
-        raise ValueError("it has no ONNX file, and is not a BERT model")
     try:
         graph = _BertGraph(load_file(weights), settings)
         states = graph.embeddings()

@@ -1,10 +1,11 @@
 """A small pretrained sentence encoder, run by ONNX Runtime. Importing this module needs no extra."""
 
 import hashlib
-import sys
+import json
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,36 +14,50 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from annotator.encoder_files import (
+    CONFIG,
+    DEFAULT_ENCODER,
+    MULTILINGUAL_ENCODER,
+    ONNX,
+    PINNED,
+    SAFETENSORS,
+    TOKENIZER,
+    Files,
+    Usage,
+    declared_usage,
+    find_files,
+    layout_of,
+)
 from annotator.errors import AnnotatorError
 from annotator.files import whole
 
-DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
-MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+__all__ = ["DEFAULT_ENCODER", "MULTILINGUAL_ENCODER", "Encoder", "load_encoder"]
 
-_ONNX, _SAFETENSORS = "onnx/model_quantized.onnx", "model.safetensors"
-_TOKENIZER, _CONFIG = "tokenizer.json", "config.json"
-_LAYOUTS = [(_TOKENIZER, _ONNX), (_TOKENIZER, _SAFETENSORS, _CONFIG)]
 _EXTRA = ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers")
 _TEXTS_AT_ONCE = 4096
-
-
-@dataclass(frozen=True)
-class _Pinned:
-    revision: str
-    files: tuple[str, ...]
-    megabytes: int
-
-
-_PINNED = {
-    DEFAULT_ENCODER: _Pinned("751bff37182d3f1213fa05d7196b954e230abad9", _LAYOUTS[0], 23),
-    MULTILINGUAL_ENCODER: _Pinned("e8f8c211226b894fcb81acc59f3b34ba3efd5f42", _LAYOUTS[1], 480),
+_USAGE = "annotator.usage"  # a key in the network's metadata, so that a stored network is used alike
+_POOLS: dict[str, Callable[[NDArray[np.float32]], NDArray[np.float32]]] = {
+    "cls": lambda states: states[0],
+    "lasttoken": lambda states: states[-1],
+    "max": lambda states: states.max(axis=0),
+    "mean": lambda states: states.mean(axis=0),
+    "mean_sqrt_len_tokens": lambda states: states.sum(axis=0) / len(states) ** 0.5,
+    "weightedmean": lambda states: np.average(states, 0, np.arange(1, len(states) + 1, dtype=np.float32)),
 }
+_UNRELATED = (
+    "walnut,night nurse,copper wire,river delta,tax return,violin,broken ankle,cargo bicycle,lentil soup,"
+    "total weight,owl,public library,silk scarf,sodium nitrate,goalkeeper,date of birth,oil filter,lichen,"
+    "northern railway,dry cough,wedding photographer,granite,second world war,frozen peas,insurance broker,"
+    "harbour,blood cell,office chair,solar eclipse,customer number,plumbing services,short story,tin,"
+    "mountain hut,laser printer,village council,sea trout,jazz festival,postal address,hand cream"
+).split(",")
+_USUAL_COSINE, _HIGH_COSINE = 0.15, 0.3  # between these texts: by the default encoder, and too high to leave
 _loaded: dict[str, "Encoder"] = {}
 _loading = threading.Lock()
 
 
 class Encoder:
-    """Texts to unit vectors, by the mean of a transformer's last states. Threads may share one."""
+    """Texts to unit vectors, by pooling a transformer's last states. Threads may share one."""
 
     def __init__(self, network: bytes, vocabulary: bytes) -> None:
         import onnxruntime
@@ -57,6 +72,13 @@ class Encoder:
         except Exception as error:  # neither library's errors have a narrower common base
             raise ValueError("its files are damaged") from error
         self._inputs = [each.name for each in self._session.get_inputs()]
+        self._usage = usage = Usage(
+            **json.loads(self._session.get_modelmeta().custom_metadata_map.get(_USAGE, "{}"))
+        )
+        # The prompt's tokens, and the mark before them.
+        self._unpooled = (
+            len(self._tokens([usage.prompt], 512)[0]) - 1 if usage.prompt and not usage.pools_prompt else 0
+        )
 
     @cached_property
     def identity(self) -> str:
@@ -67,29 +89,43 @@ class Encoder:
 
     @cached_property
     def dimensions(self) -> int:
-        return len(self._mean_state([0]))
+        return len(self._pooled([0]))
 
     def embed(self, texts: pl.Series, tokens: int = 64) -> NDArray[np.float32]:
         """A unit vector for the first `tokens` of each text, which no other text affects."""
-        from tokenizers import Truncation
-
+        usage = self._usage
         cut = texts.cast(pl.String).fill_null("").str.slice(0, 10 * tokens)
+        cut = usage.prompt + (cut.str.to_lowercase() if usage.lower_case else cut)
         distinct, places = np.unique(cut.to_numpy(), return_inverse=True)
         vectors = np.empty((len(distinct), self.dimensions), np.float32)
         # Texts go singly: in a quantised network, each text of a batch would shift the others' vectors.
         with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
             for start in range(0, len(distinct), _TEXTS_AT_ONCE):
                 rows = slice(start, start + _TEXTS_AT_ONCE)
-                encoded = self._tokenizer.encode_batch(
-                    list(distinct[rows]), padding=None, truncation=Truncation(tokens)
-                )
-                vectors[rows] = list(threads.map(self._mean_state, (text.ids for text in encoded)))
-        return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True))[places]
+                vectors[rows] = list(threads.map(self._pooled, self._tokens(list(distinct[rows]), tokens)))
+        vectors = _unit(vectors)
+        return (_unit(vectors - np.array(usage.common, np.float32)) if usage.common else vectors)[places]
 
-    def _mean_state(self, tokens: list[int]) -> NDArray[np.float32]:
+    def _tokens(self, texts: list[str], most: int) -> list[list[int]]:
+        from tokenizers import Truncation
+
+        return [
+            each.ids
+            for each in self._tokenizer.encode_batch(texts, padding=None, truncation=Truncation(most))
+        ]
+
+    def _pooled(self, tokens: list[int]) -> NDArray[np.float32]:
         ids = np.array([tokens], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0].mean(axis=0)
+        states = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
+        text = states[min(self._unpooled, len(states) - 1) :]
+        return np.concatenate(
+            [_POOLS[mode](states if mode == "cls" else text) for mode in self._usage.pooling]
+        )
+
+
+def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 def load_encoder(name: str, *, download: bool = True) -> Encoder:
@@ -102,40 +138,41 @@ def load_encoder(name: str, *, download: bool = True) -> Encoder:
             if not all(map(find_spec, _EXTRA)):
                 raise AnnotatorError("an encoder needs an extra: pip install 'annotator[encoder]'")
             try:
-                vocabulary, *weights = _find_files(name, download)
-                network = weights[0] if len(weights) == 1 else _converted(*weights)
-                _loaded[name] = Encoder(network.read_bytes(), vocabulary.read_bytes())
+                _loaded[name] = _from_files(find_files(name, download), is_scaled=name in PINNED)
             except (OSError, ValueError) as error:
                 cause = str(error).strip().partition("\n")[0]
                 raise AnnotatorError(f"{name}: cannot load the encoder ({cause})") from None
         return _loaded[name]
 
 
-def _find_files(name: str, download: bool) -> list[Path]:
-    """The files of one of the layouts."""
-    if (folder := Path(name).expanduser()).is_dir():
-        for files in _LAYOUTS:
-            if all((folder / file).is_file() for file in files):
-                return [folder / file for file in files]
-        raise ValueError(f"the folder needs {_TOKENIZER}, with {_ONNX} or with {_SAFETENSORS} and {_CONFIG}")
+def _from_files(files: Files, is_scaled: bool) -> Encoder:
+    usage = declared_usage(files, layout := layout_of(files))
+    network = (files[ONNX] if ONNX in layout else _converted(files[SAFETENSORS], files[CONFIG])).read_bytes()
+    vocabulary = files[TOKENIZER].read_bytes()
+    encoder = Encoder(_with_usage(network, usage), vocabulary)
+    if is_scaled or not (common := _common_part(encoder)):
+        return encoder
+    return Encoder(_with_usage(network, replace(usage, common=common)), vocabulary)
 
-    from huggingface_hub import hf_hub_download, list_repo_files, try_to_load_from_cache
 
-    pinned = _PINNED.get(name)
-    revision = pinned.revision if pinned else None
-    for files in [pinned.files] if pinned else _LAYOUTS:
-        cached = [try_to_load_from_cache(name, file, revision=revision) for file in files]
-        if all(isinstance(path, str) for path in cached):
-            return [Path(str(path)) for path in cached]
-    if not download:
-        raise ValueError("it is not on this machine; name it with --encoder to download it")
-    details = f"{pinned.megabytes} MB, revision {pinned.revision[:7]}" if pinned else "its newest revision"
-    print(f"Downloading the encoder {name} ({details}) from Hugging Face, once.", file=sys.stderr)
-    try:
-        files = pinned.files if pinned else _LAYOUTS[_ONNX not in list_repo_files(name)]
-        return [Path(hf_hub_download(name, file, revision=revision)) for file in files]
-    except Exception as error:  # the hub passes on the errors of whichever HTTP client it uses
-        raise OSError(f"no such folder, and the download failed: {error}") from error
+def _with_usage(network: bytes, usage: Usage) -> bytes:
+    if usage == Usage():
+        return network
+    from onnx import ModelProto, StringStringEntryProto
+
+    entry = StringStringEntryProto(key=_USAGE, value=json.dumps(vars(usage)))
+    return network + ModelProto(metadata_props=[entry]).SerializeToString()  # joined messages merge
+
+
+def _common_part(encoder: Encoder) -> tuple[float, ...]:
+    """Some models find all texts alike. Without this part, cosines have the scale that the weights know."""
+    vectors = encoder.embed(pl.Series(_UNRELATED))
+    count, mean = len(vectors), vectors.mean(axis=0)
+    cosine = (count * float(mean @ mean) - 1) / (count - 1)
+    if not _HIGH_COSINE < cosine < 1 - 1e-4:
+        return ()
+    left = (_USUAL_COSINE / (1 - _USUAL_COSINE) * (1 - cosine) / cosine) ** 0.5
+    return tuple(round(value, 4) for value in ((1 - left) * mean).tolist())
 
 
 def _converted(weights: Path, config: Path) -> Path:

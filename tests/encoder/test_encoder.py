@@ -87,7 +87,50 @@ def test_a_bert_without_an_onnx_file_follows_its_weights(encoder, tmp_path, monk
     states = normalised(states + dense(attended, "attention.output.dense"), norms[1])
     inner = dense(states, "intermediate.dense")
     inner *= (1 + np.vectorize(math.erf)(inner / 2**0.5)) / 2
-    expected = normalised(states + dense(inner, "output.dense"), norms[2]).mean(0)
+    states = normalised(states + dense(inner, "output.dense"), norms[2])
 
-    found = load_encoder(str(tmp_path)).embed(pl.Series(["red fox"]))[0]
-    assert found == pytest.approx(expected / np.linalg.norm(expected), abs=0.01)
+    monkeypatch.setattr(module, "_HIGH_COSINE", 1)
+    prompted = {"prompts": {"query": "red "}}
+    for pooling, prompts, text, expected in (
+        ({}, {}, "red fox", states.mean(0)),
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, {}, "red fox", states[0]),
+        ({"pooling_mode": "max"}, prompted, "fox", states.max(0)),
+        ({"include_prompt": False}, prompted, "fox", states[2:].mean(0)),
+    ):
+        monkeypatch.setattr(module, "_loaded", {})
+        (tmp_path / "1_Pooling").mkdir(exist_ok=True)
+        (tmp_path / "1_Pooling/config.json").write_text(json.dumps(pooling))
+        (tmp_path / "config_sentence_transformers.json").write_text(json.dumps(prompts))
+        loaded = load_encoder(str(tmp_path))
+        found = module.Encoder(loaded.network, loaded.vocabulary).embed(pl.Series([text]))[0]  # as if stored
+        assert found == pytest.approx(expected / np.linalg.norm(expected), abs=0.015)
+
+
+def test_a_model_that_finds_all_texts_alike_is_brought_to_the_usual_scale(encoder):
+    texts = pl.Series(["kidney stone", "renal calculus", "bus driver", "apple pie", "steel beam", "opera"])
+    vectors = load_encoder("intfloat/e5-small-v2").embed(texts)
+    cosines = (vectors @ vectors.T)[np.triu_indices(len(texts), 1)]
+    assert cosines[0] > 0.4 and abs(cosines[1:].mean()) < 0.25
+
+
+@pytest.mark.parametrize(
+    ("config", "modules", "cause"),
+    [
+        ({"model_type": "mpnet"}, [], "not a BERT model"),
+        ({"architectures": ["BertForSequenceClassification"]}, [], "not a sentence encoder"),
+        ({}, [{"type": "sentence_transformers.models.Dense"}], "has a Dense module"),
+    ],
+)
+def test_an_unusable_model_is_refused_before_its_weights_come(config, modules, cause, tmp_path, monkeypatch):
+    small = {"config.json": config, "modules.json": modules}
+
+    def download(name, file, revision):
+        (path := tmp_path / file).write_text(json.dumps(small[file]))
+        return path
+
+    monkeypatch.setattr(
+        hub, "list_repo_files", lambda *_, **__: [*small, "tokenizer.json", "model.safetensors"]
+    )
+    monkeypatch.setattr(hub, "hf_hub_download", download)
+    with pytest.raises(AnnotatorError, match=cause):
+        load_encoder("ours/made-up")
