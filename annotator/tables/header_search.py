@@ -24,6 +24,7 @@ _SHAPE = re.compile(
     r"|(?P<number>[-−+$€£(<>~ ]*\.?\d[-\d.,:/'’ \xa0\u202f%$€£)]*(?:[eE][-+]?\d+)?)"
     r"|(?P<address>https?://\S+|[^ @]+@[^ @]+\.\w+)"
 )
+_DIGIT = re.compile("[0-9]")
 _UNIT = re.compile(r"[(\[]\D+[23]?[)\]]|[%$€£]|°[CF]?|USD|EUR|GBP|years?|\w{1,2}/\w{1,3}")
 _is_missing = re.compile(MISSING.replace("(?i-u:", "(?i:")).match
 # Words that head columns and name nothing themselves.
@@ -189,7 +190,7 @@ def _signs(record: Record, body: Sequence[Record]) -> tuple[int, int, int]:
         values = [value for value in column if value and not _is_missing(value)]
         shapes = list(map(_shape, values))
         if shapes.count("text") >= 0.3 * len(shapes):
-            alike += values.count(cell) >= 2 and record not in body
+            alike += (values.count(cell) >= 2 or _is_like_code(cell, values)) and record not in body
         elif (shape := _shape(cell)) == "text":
             words += 1
         elif shape != "number" and shapes.count(shape) <= 0.5 * len(shapes):
@@ -197,6 +198,13 @@ def _signs(record: Record, body: Sequence[Record]) -> tuple[int, int, int]:
         else:
             alike += 1
     return words, periods, alike
+
+
+def _is_like_code(cell: str, values: Sequence[str]) -> bool:
+    """As S-001 is like S-002 and S-017."""
+    if (form := _DIGIT.sub("0", cell)).count("0") < 2 or " " in form:
+        return False
+    return sum(_DIGIT.sub("0", value) == form for value in values) > max(1, 0.7 * len(values))
 
 
 def _look(record: Record, body: Sequence[Record]) -> Look:

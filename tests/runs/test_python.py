@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 import annotator
 from annotator.pipeline import annotation
-from annotator.results import sheets
+from annotator.results import sheets, workbook
 from annotator.runs.job import Job
 from annotator.tables.table import from_rows
 from annotator.text.formulas import quote_frame
@@ -126,14 +126,14 @@ def test_formulas_stay_text_and_numbers_stay_as_written():
     written = [row[0] for row in csv.reader(io.StringIO(sheets.to_csv(table).decode()))]
     assert written == [f"'{cell}" for cell in ("=head", *formulas)] + harmless
     assert quote_frame(pl.DataFrame({"text": formulas + harmless}))["text"].to_list() == written[1:]
-    cells = openpyxl.load_workbook(io.BytesIO(sheets.to_xlsx(table))).active["A"]
-    assert [cell.value for cell in cells] == ["=head", *formulas, -5, *harmless[1:]]
-    assert {cell.data_type for cell in cells} == {"s", "n"}
+    cells = openpyxl.load_workbook(io.BytesIO(workbook.to_xlsx(table))).active["A"]
+    assert [cell.value for cell in cells] == ["=head", *formulas, *harmless]
+    assert {cell.data_type for cell in cells} == {"s"}
 
 
 def test_xlsx_never_cuts_a_cell_short():
     with pytest.raises(annotator.AnnotatorError, match="32,767 characters"):
-        sheets.to_xlsx(unlinked(["note"], [["x" * 40_000]]))
+        workbook.to_xlsx(unlinked(["note"], [["x" * 40_000]]))
 
 
 @given(st.lists(st.tuples(st.text(max_size=5), st.text(max_size=5)), max_size=5))

@@ -53,3 +53,8 @@ def test_a_first_row_with_gaps_is_neither_header_nor_title(text):
     for options in ({}, {"header_row": 0}):
         table = read(text, **options)
         assert (table.header_row, "Berlin" in rows_of(table)[0]) == (0, True)
+
+
+def test_a_code_like_those_below_is_no_header():
+    assert read("M-01,Harrow Mill\nM-02,Tansy Forge\nM-17,Quoin Works").header_row is None
+    assert read("M-No,Mill\nM-02,Tansy Forge\nM-17,Quoin Works").header_row == 0
