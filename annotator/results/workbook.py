@@ -36,6 +36,8 @@ def to_workbook(annotations: Sequence[Annotation], facts: Facts | None = None) -
         return Written(new_workbook({"Sheet1": sheet}, table.name, table.header_row if table.origin else 0))
     package, titles = _as_package(table.origin)
     reach, notes = Reach(package), []
+    if xlsx_editing.remove_macros(package):
+        notes.append((table.name, "the annotated workbook has no macros, so formulas cannot call them there"))
     for annotation in annotations:
         table, added = annotation.table, _typed(added_columns(annotation, facts))
         if not (table.origin and table.origin.sheet is not None and (rows := _by_row(table, added))):
@@ -103,7 +105,6 @@ def _as_package(origin: Origin) -> tuple[Package, dict[str, str]]:
     """The workbook as xlsx, and what each sheet is called there."""
     if is_xlsx(origin.content):
         package = Package(origin.content)
-        xlsx_editing.remove_macros(package)
         return package, {name: name for name in package.sheets()}
     book = Workbook(origin.content)
     titles = {name: name if len(name) <= 31 else f"{name[:27]}~{at}" for at, name in enumerate(book.names)}

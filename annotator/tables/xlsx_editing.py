@@ -216,13 +216,14 @@ def _with_names(table: bytes, names: Sequence[str]) -> bytes:
     return element(b"tableColumns").sub(extended, table)
 
 
-def remove_macros(package: Package) -> None:
-    """The result is saved as .xlsx, and Excel refuses such a file if it holds macros."""
-    for path in package.of_kind(WORKBOOK, "vbaProject"):
+def remove_macros(package: Package) -> bool:
+    """The result is saved as .xlsx, and Excel refuses such a file if it holds macros. True if it did."""
+    for path in (macros := package.of_kind(WORKBOOK, "vbaProject")):
         _remove_part(package, path)
     package.parts[_TYPES] = package.parts.get(_TYPES, b"").replace(
         b"ms-excel.sheet.macroEnabled.main", b"openxmlformats-officedocument.spreadsheetml.sheet.main"
     )
+    return bool(macros)
 
 
 def _remove_part(package: Package, path: str) -> None:

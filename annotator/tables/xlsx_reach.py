@@ -15,6 +15,7 @@ _FORMULA = re.compile(
     rb"<%b(f|formula[12]?|definedName|calculatedColumnFormula|totalsRowFormula)(\s[^<>]*)?(?<!/)>([^<]+)"
     % PREFIX
 )
+_ROW_NUMBER = re.compile(rb"""('[^']*'|"[^"]*")|(\b[A-Z]{1,3}\$?)\d+(?![\w.!(\[])""")
 _PRINTING = re.compile(rb"_xlnm\.(?:Print_|_Filter)")
 _RULES = (b"conditionalFormatting", b"dataValidation")
 _TEXT = r'"(?:[^"]|"")*"'
@@ -96,7 +97,8 @@ class Reach:
 
 def _formulas(content: bytes) -> Iterator[tuple[str, int]]:
     """Each formula, and how far to the right of its own cell it is used too."""
-    for tag, attributes, text in set(_FORMULA.findall(content)):
+    found = {(*each[:2], _ROW_NUMBER.sub(rb"\1\2", each[2])): each for each in _FORMULA.findall(content)}
+    for tag, attributes, text in found.values():  # of a formula that is filled down, one row will do
         if tag == b"definedName":  # its relative columns count from whichever cell uses it
             yield from [(_decoded(text), MAX_COLUMNS)] * (not _PRINTING.search(attributes))
         elif filled := re.search(rb"""\bref=["']([^"']+)""", attributes):
@@ -104,7 +106,7 @@ def _formulas(content: bytes) -> Iterator[tuple[str, int]]:
             yield from ((_decoded(text), last - first), (filled[1].decode(), 0))
         elif tag not in (b"formula", b"formula1", b"formula2") or b"sqref" not in content:
             yield _decoded(text), 0
-    for rule in (found for tag in _RULES if tag in content for found in element(tag).finditer(content)):
+    for rule in (each for tag in _RULES if tag in content for each in element(tag).finditer(content)):
         cells = re.search(rb"""sqref(?:=["']|>)([^"'<]+)""", rule[0])
         first, last = _span(cells[1].decode() if cells else "A", 0)
         for *_, text in _FORMULA.findall(rule[0]):

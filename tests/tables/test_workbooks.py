@@ -219,3 +219,11 @@ def test_a_workbook_with_a_password_is_called_that(tmp_path):
     ):
         with pytest.raises(AnnotatorError, match="t: is protected by a password"):
             read_bytes(data, "t")
+
+
+def test_macros_are_left_out_with_a_note(sample_graph):
+    with xlsxwriter.Workbook(data := io.BytesIO()) as book:
+        book.add_worksheet().write_column("A1", [city for city, _ in CITIES])
+        book.add_vba_project(io.BytesIO(b"macro"), is_stream=True)
+    content, ((_, note),) = writing.to_workbook(annotated(data.getvalue(), sample_graph))
+    assert "no macros" in note and not any("vba" in part for part in Package(content).parts)

@@ -76,7 +76,7 @@ _VARIANT = rf"{_KIND}|{_LANGUAGE} (?:[a-z]{{2}}|hans|hant|latn|cyrl)|{_either(_F
 _CALLED = f"(?:{_NAMES}|symbol)"
 ALIAS_LIST = (
     r"(?:.+ )?(?:alias(?:es)?|synonyme?s?|aka|a k a|known as|variants?|spellings?)(?: (?!id|type|count)\w+)?"
-    f"|{_either(_OTHER)} ?{_CALLED}s|{_CALLED}s {_either(_OTHER)}|nicknames|acronyms|abbreviations"
+    f"|{_either(_OTHER)} ?{_CALLED}s|{_CALLED}s {_either(_OTHER)}|nicknames"
 )
 # Never the name itself, while any other column could be.
 SECOND_NAME = (
@@ -84,7 +84,7 @@ SECOND_NAME = (
     f"|{_CALLED} {_either(_FORMER)}|formerly|fka|exonyms?|endonyms?|ancien nom|fruherer name|nombre anterior"
 )
 ALIAS = (
-    rf"{ALIAS_LIST}|{SECOND_NAME}|(?:{_KIND} ?)+{_NAMES}(?: \w\w?)?|abbreviation|abbr|abbrev|acronym|dba"
+    rf"{ALIAS_LIST}|{SECOND_NAME}|(?:{_KIND} ?)+{_NAMES}(?: \w\w?)?|abbreviations?|abbr|abbrev|acronyms?|dba"
     rf"|(?:name|label) (?:(?!id|no|nr)[a-z]{{2}}|\d+|{_VARIANT})"
 )
 SYMBOL = "(?:gene |approved |ticker )?symbol|ticker"
