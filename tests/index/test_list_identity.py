@@ -72,6 +72,7 @@ def test_two_frames_with_equal_ids_stay_apart():
     ("later", "fact", "alias"),
     [
         ("id,county\n1,Kent\n2,Avon", ("column:county", "Kent"), None),
+        ("id,tier\n1,gold\n2,gold", ("column:tier", "gold"), None),
         ("id,staff\n1,12\n2,30", ("column:staff", 12), None),
         ("id,name,staff\n1,Harrow Mill Ltd,12\n2,Bellows,30", ("column:staff", 12), "harrow mill ltd"),
         ("id,name_cy\n1,Melin Og\n2,Efail", ("column:name_cy", "Melin Og"), "melin og"),
@@ -82,6 +83,11 @@ def test_a_later_list_of_aliases_or_facts_merges(opened, later, fact, alias):
     assert sorted(graph.entities) == ["1", "2", "3"]
     assert fact in graph.values("1")
     assert [name for name, form in graph.names("1").items() if form == Form.ALIAS] == [alias] * bool(alias)
+
+
+def test_facts_under_any_header_merge_by_ids_that_are_codes(opened):
+    graph = opened({"mills.csv": "id,name\nM-1,Harrow Mill\n", "later.csv": "id,buyer\nM-1,Ada Finch\n"})
+    assert graph.entities == ["M-1"] and ("column:buyer", "Ada Finch") in graph.values("M-1")
 
 
 @pytest.mark.parametrize(

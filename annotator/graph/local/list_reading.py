@@ -146,7 +146,9 @@ def _holds_only_facts(base: Index, listed: MasterList, iris: pl.Series) -> bool:
     columns = base.properties.label.all().to_list()
     is_own_header = layout.id in columns and not re.fullmatch(words.ANY_ID, words.words_of(layout.id or ""))
     is_fact = layout.name[0] in columns or re.search(words.FACT, words.words_of(layout.name[0]))
-    return bool(is_own_header or is_fact)
+    are_codes = listed.ids.str.contains(r"\D").all()  # which, unlike numbers, are seldom equal by chance
+    values = listed.rows[layout.name[0]].drop_nulls()
+    return bool(is_own_header or is_fact or are_codes or values.n_unique() <= len(values) / 2)
 
 
 def _with_new(base: Index, listed: MasterList, iris: pl.Series, own: pl.Series) -> MasterList:
