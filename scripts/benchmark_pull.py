@@ -22,6 +22,7 @@ from scripts.benchmark_remote import ROOT, SHARED, annotator, dumps, rows_of, st
 
 CLASSES = {"dbpedia": ["Museum", "Company", "Film"], "wikidata": ["Q33506", "Q11424", "Q5"]}
 LARGE = {"dbpedia": ["ArchitecturalStructure"], "wikidata": []}  # only for their number of requests
+LANGUAGES = {"dbpedia": "en", "wikidata": "en,fr,es,de"}  # of the names in the whole index, and so in tables
 KILLED = ("Museum", "Q11424")
 _REAL = ("t2dv2", "limaye")
 
@@ -86,7 +87,8 @@ def compare(tables: Path, pulled: Path, whole: Path) -> str:
 def measure(name: str, kind: str, server: Any, whole: Path, folder: Path) -> Iterator[str]:
     def pull(out: Path, killed_at: int | None = None) -> int:
         arguments = [name, f"--class={kind}", f"--{name}-sparql-url={server.url}", f"--out={out}"]
-        return int(pulls.run_apart([*arguments, f"--cache={folder / 'cache'}"], server, 10, killed_at))
+        arguments += [f"--languages={LANGUAGES[name]}", f"--cache={folder / 'cache'}"]
+        return int(pulls.run_apart(arguments, server, 10, killed_at))
 
     started = time.monotonic()
     requests = pull(pulled := folder / "pulled")

@@ -7,8 +7,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
-
 from annotator.benchmark.generator.run import generate
 from annotator.benchmark.generator.settings import Bounds, GeneratorSettings, Noise
 from annotator.graph.interface import LocalGraph
@@ -50,12 +48,11 @@ def run_apart(arguments, server, every, killed_at=None):
 def generate_about(iris, whole, folder):
     """Noisy tables whose rows are drawn from these classes of the whole index."""
     index = open_index(whole)
-    classes, every = index.classes, np.arange(len(index.classes.iri))
-    owner, places = classes.ancestors.of(every)
-    is_top = classes.iri.all().is_in(iris).to_numpy()
-    others = ~np.isin(every, owner[is_top[classes.ancestors.type[places]]])
-    index = dataclasses.replace(index, classes=dataclasses.replace(classes, general=others))
-    settings = GeneratorSettings(Bounds(tables=40, min_columns=2, max_rows=100), Noise.at(0.15), max_f1=None)
+    others = ~index.classes.iri.all().is_in(iris).to_numpy()  # the generator passes over general classes
+    index = dataclasses.replace(index, classes=dataclasses.replace(index.classes, general=others))
+    settings = GeneratorSettings(
+        Bounds(tables=40, min_columns=2, max_rows=100, min_fill=0.01), Noise.at(0.15), max_f1=None
+    )
     generate(LocalGraph(index), folder, settings)
 
 

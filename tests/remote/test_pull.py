@@ -78,6 +78,13 @@ def test_size_and_time_come_first(pull, services, capsys):
     assert last.endswith("(run the same command again to go on)")
 
 
+def test_a_subclass_can_be_skipped(pull, tmp_path):
+    assert pull("dbpedia", "--class", "place", "--skip-class", "Town") == 0
+    index, iri = open_index(tmp_path / "index"), World("dbpedia").iri
+    assert has(index, iri("Varnland")) and not has(index, iri("Quillhaven"))
+    assert index.notes[0].endswith("less all instances of Town")
+
+
 def test_in_python_with_several_classes(services, tmp_path, monkeypatch):
     world = World("wikidata")
     monkeypatch.setattr("annotator.graph.spec.GraphSpec.wikidata_api_url", services.wikidata_api.url)

@@ -70,6 +70,8 @@ def pull(spec: GraphSpec, classes: Sequence[str], out: Path, options: BuildOptio
         gathered = Gathered(store, pages, listed)
         source = spec.name if spec.name in LIVE_GRAPHS else "an endpoint"
         note = f"this index holds {len(listed):,} instances of {title} from {source}, and what they point to"
+        if options.skipped_classes:
+            note += f", less all instances of {' and '.join(options.skipped_classes)}"
         build = partial(
             write_triples,
             gathered.triples(),
