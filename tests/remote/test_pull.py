@@ -101,7 +101,7 @@ def test_in_python_with_several_classes(services, tmp_path, monkeypatch):
 
 CRANES = """
     wd:Q1 rdfs:label "crane"@en ; <http://schema.org/description> "a bird"@en ; wdt:P279 wd:Q6 .
-    wd:Q2 rdfs:label "crane"@en ; <http://schema.org/description> "a machine"@en .
+    wd:Q2 rdfs:label "crane"@en, "Kran"@de ; <http://schema.org/description> "a machine"@en .
     wd:Q3 rdfs:label "Crane"@en ; wdt:P31 wd:Q4 .
     wd:Q4 rdfs:label "hamlet"@en ; skos:altLabel "crane"@en, "thorp"@en .
     wd:Q5 rdfs:label "ghost"@en . wd:Q7 wdt:P279 wd:Q5 .
@@ -114,7 +114,7 @@ CRANES = """
 
 def test_an_ambiguous_label_lists_its_choices(pull, serve, capsys, tmp_path):
     serve(CRANES)
-    assert pull("wikidata", "--class", "crane") == 1
+    assert pull("wikidata", "--class", "crane", "--languages=en,de") == 1
     assert capsys.readouterr().err.endswith("give one of Q1 (crane: a bird); Q2 (crane: a machine)\n")
     assert not (tmp_path / "index").exists()
 

@@ -11,6 +11,7 @@ from annotator.graph.remote import search_texts
 from annotator.graph.remote.pulling.pages import MOST_KEYS, Pages
 from annotator.graph.remote.sparql import HASHES, Select, hashed_within, is_iri, nodes
 from annotator.graph.remote.store import TripleStore
+from annotator.graph.wikibase import with_parents
 
 MOST_INSTANCES = 1_000_000
 MOST_CLASSES = 50_000
@@ -27,7 +28,7 @@ class TooLarge(Exception):
 def find_class(store: TripleStore, name: str) -> tuple[str, str]:
     """The IRI and the label of a class that is given by IRI, id or label."""
     if store.languages:  # many classes are labelled in English alone
-        store = dataclasses.replace(store, languages=(*store.languages, "en"))
+        store = dataclasses.replace(store, languages=with_parents([*store.languages, "en"]))
     ids = class_iris(re.sub(_WEB_PAGE, "", name))
     if re.fullmatch(r"Q\d+", name) and store.property_namespace.endswith("/prop/direct/"):
         ids = [store.property_namespace.removesuffix("prop/direct/") + "entity/" + name]
