@@ -104,7 +104,8 @@ def load(bench: Bench) -> None:
 
 def review(bench: Bench) -> None:
     names = pl.concat(pl.DataFrame({"a": table.column(0), "b": table.column(1)}) for table in bench.tables)
-    content = names.sample(HUGE, with_replacement=True, seed=0).write_csv()
+    # With an id, no two rows are alike, and so each accepted link is a decision of its own.
+    content = names.sample(HUGE, with_replacement=True, seed=0).with_row_index("order id", 1000).write_csv()
     table = {
         "source": bench.call("POST", "/api/sources", files={"file": ("huge.csv", content)})["id"],
         "table": "huge",
@@ -116,21 +117,37 @@ def review(bench: Bench) -> None:
     def anywhere() -> int:
         return bench.draw.randrange(1, HUGE - 1000)
 
-    def decide(**correction: Any) -> None:
-        bench.call("POST", "/api/review/decide", params=table, json=correction)
-        get("")
+    def post(path: str, **content: Any) -> None:
+        bench.call("POST", f"/api/review/{path}", params=table, json=content)
 
-    def decide_cell(everywhere: bool = False) -> None:
-        decide(about="cell", row=anywhere(), column=0, everywhere=everywhere)
+    def cell(**more: Any) -> None:
+        post("decide", about="cell", row=anywhere(), column=1, **more)
 
-    bench.time(f"open {HUGE:,} rows of 2 columns", lambda: get(""), 1)
+    def time_saving(name: str, action: Callable[[], None], repeats: int) -> None:
+        """The page asks for the new ranking after each decision, and does not wait for it."""
+        saving, ranking = [], []
+        for _ in range(repeats):
+            start = time.perf_counter()
+            action()
+            saving.append(time.perf_counter() - start)
+            get("")
+            ranking.append(time.perf_counter() - start - saving[-1])
+        saved = f"saved in {statistics.median(saving) * 1e3:4.0f} ms, at most {max(saving) * 1e3:4.0f} ms"
+        print(f"{name:34} {saved}; ranked in {statistics.median(ranking) * 1e3:5.0f} ms")
+
+    bench.time(f"open {HUGE:,} rows of 3 columns", lambda: get(""), 1)
     bench.time("fetch 100 rows", lambda: get("/rows", place=[*range(at := anywhere(), at + 100)]), 30)
-    bench.time("inspect a cell", lambda: get("/cell", place=anywhere(), column=0), 30)
-    bench.time("decide a cell, and re-rank", decide_cell, 5)
-    bench.time("decide a text, and re-rank", lambda: decide_cell(everywhere=True), 5)
+    bench.time("inspect a cell", lambda: get("/cell", place=anywhere(), column=1), 30)
     bench.time("list the doubtful texts", lambda: get("/list", filter="texts"), 3)
-    bench.time("accept all from 95%, and re-rank", lambda: decide(about="accepting", confidence=0.95), 1)
-    bench.time("decide a cell after that", decide_cell, 3)
+    bench.time("find a text", lambda: get("/find", text="an"), 3)
+    time_saving("decide a cell", cell, 10)
+    time_saving("decide a text", lambda: cell(everywhere=True), 10)
+    time_saving("accept all from 80%", lambda: post("decide", about="accepting", confidence=0.8), 1)
+    print(f"{get('')['accepted']:,} links are accepted")
+    time_saving("decide a cell after that", cell, 10)
+    time_saving("decide a text after that", lambda: cell(everywhere=True), 10)
+    time_saving("withdraw a cell after that", lambda: cell(reopen=True), 10)
+    time_saving("undo", lambda: post("undo"), 5)
     print(f"{bench.megabytes()} MB")
 
 

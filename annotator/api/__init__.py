@@ -25,7 +25,7 @@ from annotator.runs.constraints import (
     require_column,
     targets_within,
 )
-from annotator.runs.decisions import open_decisions
+from annotator.runs.decisions import decisions_for
 from annotator.runs.job import Job
 from annotator.runs.runner import run_job
 from annotator.semtab.conventions import find_conventions
@@ -61,7 +61,7 @@ def annotate(
     link: Sequence[Column] | Column = (),
     require: Sequence[Column] | Column = (),
     cells: Mapping[tuple[int, Column], str | int | None] | None = None,
-    decisions: str | Path | None = None,
+    decisions: str | Path | Sequence[str | Path] | None = None,
     targets: str | Path | None = None,
     format: str | None = None,
     model: str | Path | None = None,
@@ -129,7 +129,8 @@ def annotate_files(
     **options: Any,
 ) -> "RunResult":
     """What `annotator annotate` does, on all cores. The options are the other fields of `Job`."""
-    options |= {name: Path(options[name]) for name in ("targets", "decisions") if options.get(name)}
+    options |= {"targets": Path(options["targets"])} if options.get("targets") else {}
+    options |= {"decisions": _paths(options.get("decisions") or ())}
     lists = ("write", "add", "link", "require")
     options |= {name: [one] for name in lists if isinstance(one := options.get(name), str | int)}
     several = [sources] if isinstance(sources, str | Path) else sources
@@ -162,8 +163,12 @@ def _as_frame(table: Any) -> "pd.DataFrame | pl.DataFrame":
     return frame.set_axis([_NAMES_HEADER], axis=1) if list(frame.columns) == [0] else frame
 
 
-def _fitted(path: str | Path, table: Table, graph: Graph) -> Constraints:
-    decisions = open_decisions(path)
+def _paths(given: str | Path | Sequence[str | Path]) -> list[Path]:
+    return list(map(Path, [given] if isinstance(given, str | Path) else given))
+
+
+def _fitted(paths: str | Path | Sequence[str | Path], table: Table, graph: Graph) -> Constraints:
+    decisions = decisions_for(table, graph, _paths(paths))
     fitted = decisions.fit(table, graph)
     for line in decisions.unfit(fitted.outcomes):
         warnings.warn(line, stacklevel=3)

@@ -42,8 +42,8 @@ class Explanation(str):
 class TableResult:
     """What was found in one table."""
 
-    def __init__(self, annotation: Annotation, integer_ids: bool = False) -> None:
-        self.annotation, self._integer_ids = annotation, integer_ids
+    def __init__(self, annotation: Annotation, integer_ids: bool = False, of_list: bool = False) -> None:
+        self.annotation, self._integer_ids, self._of_list = annotation, integer_ids, of_list
 
     @property
     def table(self) -> Table:
@@ -86,7 +86,7 @@ class TableResult:
 
     def to_frame(self) -> "pd.DataFrame":
         """The table, with IRI, label and confidence beside each linked column."""
-        return with_links(self.annotation, {}, None, self._integer_ids)
+        return with_links(self.annotation, Facts(self._of_list), None, self._integer_ids)
 
     def _with_rivals(self) -> Annotation:
         return self.annotation
@@ -179,7 +179,9 @@ class RunResult:
         return to_pandas(table_summaries(self._run).drop("histogram", "risk"))
 
     def annotation(self, table: str) -> TableResult:
-        return TableResult(self._run.annotation(table), self._run.record.integer_ids)
+        return TableResult(
+            self._run.annotation(table), self._run.record.integer_ids, self._run.record.of_list
+        )
 
     def __iter__(self) -> Iterator[TableResult]:
         return map(self.annotation, self.tables)

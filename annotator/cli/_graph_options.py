@@ -24,11 +24,11 @@ _REMOTE: dict[str, tuple[Any, str, str]] = {
 }
 
 
-def add_graph_options(parser: argparse.ArgumentParser) -> None:
+def add_graph_options(parser: argparse.ArgumentParser, required: bool = True) -> None:
     # No variable stands in for --graph: tables leave the machine only if the command itself says so.
     parser.add_argument(
         "--graph",
-        required=True,
+        required=required,
         action="append",
         help="a master list (any table), an OBO or RDF file, an index folder, dbpedia, wikidata, or the URL "
         "of a SPARQL endpoint; repeat it to add files, such as your own aliases, to the first",

@@ -66,8 +66,10 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     constraints.add_argument(
         "--decisions",
         type=Path,
+        action="append",
+        default=[],
         metavar="FILE",
-        help="settled cells, classes and properties, as JSON or *.sssom.tsv",
+        help="settled cells, classes and properties, as JSON or *.sssom.tsv; repeatable, and later files win",
     )
 
 

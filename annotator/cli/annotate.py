@@ -65,9 +65,10 @@ def run(arguments: argparse.Namespace) -> int:
     shown += [f"{more:,} more are in the report"] if more > 0 else []
     for line in (*(f"warning: {warning}" for warning in shown), *finished.problems):
         print(f"annotator: {line}", file=sys.stderr)
-    cells, linked, terms = (
-        sum(getattr(entry, count) for entry in finished.entries) for count in ("cells", "linked", "terms")
+    linked, unlinked, terms = (
+        sum(getattr(entry, count) for entry in finished.entries) for count in ("linked", "unlinked", "terms")
     )
+    cells = linked + unlinked  # as in the report, empty cells do not count
     found = f"{linked:,} of {counted(cells, 'cell')} linked"
     if terms and not cells:  # as with a glossary
         found = f"{counted(terms, 'term')} found for columns"

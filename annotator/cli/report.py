@@ -25,6 +25,7 @@ def register(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from annotator.benchmark.comparison import compare_run
+    from annotator.benchmark.rescoring import remember_gold
     from annotator.runs.finished import open_run
     from annotator.runs.reporting import write_report
     from annotator.semtab.gold import read_gold
@@ -43,4 +44,5 @@ def run(arguments: argparse.Namespace) -> None:
     comparison = compare_run(finished, arguments.out, gold, arguments.lenient, causes)
     if comparison.warning:
         print(f"annotator: warning: {comparison.warning}", file=sys.stderr)
+    remember_gold(finished, arguments.gold, arguments.lenient)
     print(f"Wrote {arguments.out / write_report(finished, comparison)}")

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
 
 def register(commands: Commands) -> None:
-    summary = "review tables in the browser, and serve programs and OpenRefine"
+    summary = "link and review tables in the browser, and serve programs and OpenRefine"
     parser = commands.add_parser("serve", help=summary, description=summary)
-    add_graph_options(parser)
+    add_graph_options(parser, required=False)
     parser.add_argument(
         "--port", type=int, default=8000, metavar="N", help="default: 8000; 0 takes a free one"
     )
@@ -25,7 +25,7 @@ def register(commands: Commands) -> None:
         "--uploads",
         type=Path,
         metavar="DIR",
-        help="keeps uploads and their decisions; default: your data folder",
+        help="keeps uploads, references and decisions; default: your data folder",
     )
     parser.add_argument("--model", type=Path, help="a model from `annotator train`, for the shipped one")
     parser.add_argument(
@@ -60,14 +60,15 @@ def run(arguments: argparse.Namespace) -> None:
         raise AnnotatorError(f"serve needs {error.name}; install annotator with the extra 'server'") from None
     from annotator.pipeline.task import Options
     from annotator.runs.decisions import default_uploads
-    from annotator.server.service import Service
+    from annotator.server.references import References
     from annotator.server.sources import Sources
 
-    sources = Sources(arguments.uploads or default_uploads(), arguments.runs)
+    sources = Sources(uploads := arguments.uploads or default_uploads(), arguments.runs)
     with _listen(arguments.host, arguments.port) as listening:
         options = Options(model=arguments.model, encoder=arguments.encoder)
-        service = Service(graph_spec(arguments), options)
-        app = create_app(service, sources, [arguments.host, *arguments.allow_host], arguments.allow_origin)
+        served = graph_spec(arguments) if arguments.graph else None
+        references = References(uploads / "references", served, options, arguments.cache)
+        app = create_app(references, sources, [arguments.host, *arguments.allow_host], arguments.allow_origin)
         address, port = listening.getsockname()[:2]
         if not ipaddress.ip_address(address).is_loopback:
             print(
@@ -75,7 +76,8 @@ def run(arguments: argparse.Namespace) -> None:
                 file=sys.stderr,
             )
         url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
-        print(f"Review at {url}/\nReconcile at {url}/reconcile\nAPI at {url}/openapi.json", flush=True)
+        for_programs = f"\nReconcile at {url}/reconcile\nAPI at {url}/openapi.json" if served else ""
+        print(f"Review at {url}/{for_programs}", flush=True)
         serve(app, listening)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from annotator.graph.index import Index
+from annotator.graph.spec import GraphSpec
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ def has_integer_ids(graph: Graph) -> bool:
 class LocalGraph:
     whole: Index
     cache: Path | None = None
+    spec: GraphSpec | None = None  # what it was opened from
 
     @property
     def vocabulary(self) -> str:

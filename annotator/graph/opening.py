@@ -43,7 +43,7 @@ def open_spec(spec: GraphSpec, quiet: bool = False) -> "Graph":
     )
     for note in () if quiet else index.notes:
         print(f"annotator: {note}", file=sys.stderr)
-    return LocalGraph(index, _cache(spec.cache))
+    return LocalGraph(index, _cache(spec.cache), spec.absolute())
 
 
 def open_graph(name: "GraphSources", **settings: Any) -> "Graph":

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from annotator.errors import AnnotatorError
 from annotator.tables.reading import READING_OPTIONS, Reading
@@ -82,6 +83,13 @@ class GraphSpec:
         return replace(
             self, name=name, overlays=tuple(overlays), cache=self.cache and Path(self.cache).absolute()
         )
+
+    def as_json(self) -> dict[str, Any]:
+        """The fields that open these local files again, without those that only remote graphs have."""
+        whole = self.absolute()
+        naming = "language", "id_column", "name_columns", "alias_columns", "label_predicates"
+        files = {"name": str(whole.name), "overlays": list(map(str, whole.overlays))}
+        return files | {name: getattr(self, name) for name in (*naming, *READING_OPTIONS)}
 
     @property
     def languages(self) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""The columns that are added to a table: IRI, label, confidence and facts for each linked column."""
+"""The columns that are added to a table: id, name, confidence and facts for each linked column."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -39,7 +39,10 @@ def added_columns(annotation: Annotation, facts: Facts | None = None) -> dict[in
     added = {}
     for column, cells in cells_by_column(annotation):
         names, values = _beside(
-            cells, _of(annotation.listed, column), _of(annotation.broader, column), facts or {}
+            cells,
+            _of(annotation.listed, column),
+            _of(annotation.broader, column),
+            Facts() if facts is None else facts,
         )
         title = annotation.table.header[column] or f"column {column}"
         added[column] = Added([_unique(f"{title} {name}", taken) for name in names], values)
@@ -80,7 +83,7 @@ def _beside(
     def shown(link: _Answer) -> tuple[str, ...]:
         return link[1:] + tuple(values.get(link[1], "") for values in known.values()) if known else link[1:]
 
-    names = ["IRI", "label", "confidence", *known]
+    names = [*facts.link_titles, "confidence", *known]
     rows = {link[0]: shown(link) for link in links}
     items = defaultdict(list)
     for link in listed:

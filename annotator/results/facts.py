@@ -1,8 +1,7 @@
 """Facts from the graph about linked entities, to add to a table as columns."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -11,11 +10,18 @@ from annotator.arrays import Ints
 from annotator.errors import AnnotatorError
 from annotator.graph.index import QUALIFIER, Classes, Index, Properties
 from annotator.graph.interface import Graph
+from annotator.graph.lists import is_list
 from annotator.graph.wikibase import ENTITY
 from annotator.pipeline.annotation import Annotation
 
-Facts: TypeAlias = Mapping[str, Mapping[str, str]]  # property's label: {entity's IRI: its values}
 _UNIT_ITEM = re.compile(r"(?<=\d )Q\d+(?=;|$)")
+
+
+class Facts(dict[str, Mapping[str, str]]):
+    """By a property's label or a list's header, the values of each entity."""
+
+    def __init__(self, of_list: bool = False) -> None:
+        self.link_titles = ("id", "name") if of_list else ("IRI", "label")
 
 
 def find_terms(terms: Classes | Properties, wanted: str) -> Ints:
@@ -26,34 +32,50 @@ def find_terms(terms: Classes | Properties, wanted: str) -> Ints:
     return every[((iris == name) | (iris.str.replace(r"^.*[/#]", "") == name) | (labels == name)).to_numpy()]
 
 
+def is_addable(graph: Graph, name: str) -> bool:
+    """Of a remote graph, that cannot be known beforehand."""
+    return graph.whole is None or len(_properties(graph.whole, name)) > 0 or any(_written(graph, name))
+
+
 def check_properties(graph: Graph, wanted: Sequence[str]) -> None:
-    """Refuse a name that no property has. Of a remote graph, that cannot be known beforehand."""
     for name in wanted:
-        if graph.whole is not None and not len(_properties(graph.whole, name)):
+        if not is_addable(graph, name):
+            if graph.whole is not None and is_list(graph.whole):
+                raise AnnotatorError(f"the list has no column {name!r}")
             raise AnnotatorError(f"the graph has no property {name!r}; give its IRI or its label")
 
 
 def find_facts(annotations: Sequence[Annotation], graph: Graph, wanted: Sequence[str]) -> Facts:
-    """The values of the wanted properties for all linked entities. Several values are joined by "; "."""
-    if not wanted:
-        return {}
-    linked = (
-        pl.concat(links["entity"] for each in annotations for links in (each.cells, each.listed))
-        .drop_nulls()
-        .unique()
-        .sort()
-    )
-    if linked.is_empty():
-        return {}
+    """The wanted values of all linked entities; a list's as they are written. Several are joined by "; "."""
+    facts = Facts(graph.whole is not None and is_list(graph.whole))
+    links = [links["entity"] for each in annotations if wanted for links in (each.cells, each.listed)]
+    if not links or (linked := pl.concat(links).drop_nulls().unique().sort()).is_empty():
+        return facts
     index = graph.index_around(linked)
     entities = index.find_iris(linked)
-    return {
-        index.properties.label.take(properties).item(0): _with_unit_names(
-            _values(index, entities[entities >= 0], properties), graph
-        )
-        for name in wanted
-        if len(properties := _properties(index, name))
-    }
+    for name in wanted:
+        title, values = None, {}
+        if len(properties := _properties(index, name)):
+            title = index.properties.label.take(properties).item(0)
+            values = _with_unit_names(_values(index, entities[entities >= 0], properties), graph)
+        for header, cells in _written(graph, name):
+            own = cells.filter(pl.col("iri").is_in(linked.implode())).drop_nulls().group_by("iri")
+            title = header
+            values |= dict(own.agg(pl.col("text").unique(maintain_order=True).str.join("; ")).iter_rows())
+        if title is not None:
+            facts[title] = values
+    return facts
+
+
+def _written(graph: Graph, name: str) -> Iterator[tuple[str, pl.DataFrame]]:
+    """From each list with such a column, its header, and each row's `iri` and `text`."""
+    from annotator.graph.local.written_lists import written_lists
+
+    for listed in written_lists(graph):
+        spelt = {header.casefold(): header for header in listed.rows.columns}
+        if header := name if name in listed.rows else spelt.get(name.strip().casefold()):
+            iris = listed.ids if listed.iris is None else listed.iris
+            yield header, pl.DataFrame({"iri": iris, "text": listed.rows[header]})
 
 
 def _properties(index: Index, name: str) -> Ints:
@@ -71,8 +93,8 @@ def _values(index: Index, entities: Ints, properties: Ints) -> dict[str, str]:
             texts.append(index.literals.text.take(places[kept]))
         else:
             objects = index.outgoing.entity[places[kept]].astype(np.int64)
-            labels = index.entities.label.take(objects)
-            texts.append(labels.zip_with(labels != "", index.entities.iri.take(objects)))
+            labels, iris = index.entities.label.take(objects), index.entities.iri.take(objects)
+            texts.append(iris if is_list(index) else labels.zip_with(labels != "", iris))
     values = pl.DataFrame({"iri": index.entities.iri.take(np.concatenate(owners)), "text": pl.concat(texts)})
     return dict(values.group_by("iri").agg(pl.col("text").unique().sort().str.join("; ")).iter_rows())
 

@@ -39,7 +39,7 @@ def guarded_csv(annotation: Annotation, facts: Facts | None = None) -> tuple[byt
         )
         records = delimited.written_records("".join(odd["text"]).encode(), origin.separator)
         rest = replace(annotation, cells=annotation.cells.filter(needed))
-        written = list(_written_lines(rest, None, zip(odd["row"], records, strict=True)))
+        written = list(_written_lines(rest, facts, zip(odd["row"], records, strict=True)))
         guarded = sum(count for _, count in written)
         text = lines["annotated"].scatter(
             odd["row"], pl.Series([line for line, _ in written], dtype=pl.String)

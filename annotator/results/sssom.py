@@ -16,7 +16,8 @@ from annotator.results.crosswalk import BROADER
 from annotator.results.literals import PLAIN_IDS
 from annotator.review import Decisions
 from annotator.review.content import column_names, tidy
-from annotator.review.kinds import Layout, TextRule
+from annotator.review.kinds import Layout, Portrait, TextRule
+from annotator.text.formulas import quote_frame, unquoted
 
 _LITERAL, _NO_MATCH = "rdfs literal", "sssom:NoTermFound"
 _ENCODED = "percent_encoded=true"
@@ -37,6 +38,7 @@ _SAME = [
     "skos:altLabel",
     "oboInOwl:hasExactSynonym",
 ]
+_BY_PEOPLE = r"^$|(?:ManualMappingCuration|MappingReview|UnspecifiedMatching)$"  # justifications
 _NO_REFERENCE = re.compile(r""".*(?:[^!-~]|["<>\[\\\]^`{|}]|%(?![0-9A-Fa-f]{2}))""")
 _IRI = re.compile(r"(\w+://.*[/#]|urn:.*:)([A-Za-z]+_(?=\d+$))?(.+)")  # OBO's namespaces end as in HP_
 
@@ -58,7 +60,7 @@ def to_sssom(pairs: pl.DataFrame) -> bytes:
         for title in pairs["column"].unique()
         if column_names([title])
     }
-    table = pairs.select(
+    mappings = pairs.select(
         subject_label="text",
         predicate_id=pl.when(pl.col("relation") == BROADER).then(broad).otherwise(exact),
         object_id=pl.col("entity").replace(curies).fill_null(_NO_MATCH),
@@ -72,7 +74,8 @@ def to_sssom(pairs: pl.DataFrame) -> bytes:
             separator="|",
             ignore_nulls=True,
         ).replace("", None),
-    ).write_csv(separator="\t")
+    )
+    table = quote_frame(mappings).write_csv(separator="\t")
     metadata = {
         "curie_map": dict(sorted({**_BUILT_IN, **prefixes}.items())),
         "mapping_set_id": f"https://w3id.org/sssom/mappings/{hashlib.sha256(table.encode()).hexdigest()[:32]}",
@@ -117,15 +120,16 @@ def read_sssom(content: bytes, location: PurePath) -> Decisions:
         metadata = metadata if isinstance(metadata, dict) else {}
         body = io.StringIO("".join(lines[len(header) :]))
         mappings = _with_literal_subjects(pl.read_csv(body, separator="\t", infer_schema=False), metadata)
-        rules = _rules(mappings, metadata, location.name)
+        rules, guesses = _rules(mappings, metadata, location.name)
     except (ValueError, TypeError, RecursionError, yaml.YAMLError, pl.exceptions.PolarsError) as error:
         cause = str(error).partition("\n")[0]
         raise AnnotatorError(f"{location}: not an SSSOM mapping set ({cause})") from None
-    if mappings.height and not rules:
+    if mappings.height and not rules and not guesses:
         raise AnnotatorError(
             f"{location}: has no exact match whose subject_type or object_type is {_LITERAL!r}"
         )
-    return Decisions(tuple(dict.fromkeys(rules)))
+    note = f"{location.name}: mappings that a program made and nobody reviewed are not applied: {guesses:,}"
+    return Decisions(tuple(dict.fromkeys(rules)), notes=((location.name, note),) * bool(guesses))
 
 
 def _external_metadata(table: Path) -> str:
@@ -147,7 +151,9 @@ def _with_literal_subjects(mappings: pl.DataFrame, metadata: Mapping[str, Any]) 
     )
 
 
-def _rules(mappings: pl.DataFrame, metadata: Mapping[str, Any], name: str) -> list[TextRule]:
+def _rules(mappings: pl.DataFrame, metadata: Mapping[str, Any], name: str) -> tuple[list[TextRule], int]:
+    """With the number of guesses that are left out."""
+
     def slot(key: str) -> pl.Expr:
         """The header may state what all mappings share."""
         shared = pl.lit(str(metadata.get(key, "")))
@@ -163,16 +169,26 @@ def _rules(mappings: pl.DataFrame, metadata: Mapping[str, Any], name: str) -> li
         slot("subject_label") != "",
         slot("object_id") != "",
     ).with_columns(column=slot("other").str.extract(r"(?:^|\|)column=([^|]+)").str.replace_all("%7C", "|"))
-    wanted = wanted.with_columns(encoded=slot("other").str.contains(_ENCODED, literal=True))
+    exact = wanted.with_columns(
+        unquoted(pl.col("subject_label")),
+        encoded=slot("other").str.contains(_ENCODED, literal=True),
+        # Our own labels are the list's names, and so show whether an id still means the same.
+        name=pl.when(slot("mapping_tool") == "annotator").then(unquoted(slot("object_label"))),
+        reviewed=slot("mapping_justification").str.contains(_BY_PEOPLE)
+        | (slot("reviewer_id") + slot("reviewer_label") != ""),
+    )
+    # A guess beside a reviewed mapping stays, since it shows that the text has several meanings.
+    wanted = exact.filter(pl.col("reviewed").any().over("subject_label", "column"))
     layouts = {title: Layout(name, (title,) if title else ()) for title in wanted["column"].unique()}
     rules = []
-    for text, curie, title, is_encoded in zip(
-        tidy(wanted["subject_label"]), wanted["object_id"], wanted["column"], wanted["encoded"], strict=True
+    for text, curie, title, is_encoded, label in zip(
+        tidy(wanted["subject_label"]), *wanted["object_id", "column", "encoded", "name"], strict=True
     ):
         prefix, _, local = curie.partition(":")
         entity = prefixes[prefix] + (unquote(local) if is_encoded else local) if prefix in prefixes else curie
         if entity.startswith(PLAIN_IDS):
             entity, curie = unquote(local), ""
-        answer = (None, "") if curie == _NO_MATCH else (entity, curie)
-        rules.append(TextRule(layouts[title], 0 if title else None, text, *answer))
-    return rules
+        answer, curie = (None, "") if curie == _NO_MATCH else (entity, curie)
+        portrait = Portrait(label) if label and answer and not curie else None
+        rules.append(TextRule(layouts[title], 0 if title else None, text, answer, curie, portrait))
+    return rules, len(exact) - len(wanted)

@@ -8,11 +8,10 @@ from annotator.review.content import Content
 _CANDIDATES = 8
 _SURE = 0.8
 _PLAUSIBLE = 0.02  # the least confidence of a candidate that the cell may have been decided for
-_UNCHECKED = "those that name no entity were applied, though the table may have changed since"
 
 
-def confirm(decided: Constraints, content: Content, graph: Graph) -> tuple[Constraints, str]:
-    """The decisions that may be applied, and what the user must know about the rest."""
+def confirm(decided: Constraints, content: Content, graph: Graph) -> Constraints:
+    """The decisions that may be applied: all of them, or only the links that are borne out."""
     table = content.table
     places = {row: place for place, row in enumerate(table.rows.tolist())}
     columns = {*decided.types, *sum(decided.properties, ()), *(decided.link or ())}
@@ -31,17 +30,9 @@ def confirm(decided: Constraints, content: Content, graph: Graph) -> tuple[Const
             if confidence >= _SURE or (
                 confidence >= _PLAUSIBLE
                 and (row, column) not in sure
-                and len(content.copies(column, [content.column(column)[places[row]]])) == 1
+                and content.places(column)[content.texts(column)[places[row]]]
+                == content.copies(column, places[row])
             ):
                 confirmed[row, column] = iri
-    if (
-        len(confirmed) < len(links)
-        or len(inside) < len(decided.cells)
-        or max(columns, default=0) >= table.width
-    ):
-        left = [f"row {row} of column {column}" for row, column in sorted(decided.cells.keys() - confirmed)]
-        which = f" ({', '.join(left[:5])}{', …' * (len(left) > 5)})" if left else ""
-        return Constraints(
-            confirmed
-        ), f"only links that their cells bear out were applied, not the rest{which}"
-    return decided, _UNCHECKED if len(links) < len(inside) or columns else ""
+    is_whole = len(confirmed) == len(links) and len(inside) == len(decided.cells)
+    return decided if is_whole and max(columns, default=0) < table.width else Constraints(confirmed)

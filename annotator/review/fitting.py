@@ -1,41 +1,40 @@
-"""Which cells and columns of a table each decision is about."""
+"""Which cells and columns of a table each decision is about, and what it says of them now."""
 
-import json
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from functools import cache, cached_property, partial
+from itertools import repeat
+from typing import Literal, NamedTuple
 
 import numpy as np
-import polars as pl
 
+from annotator.arrays import Bools
 from annotator.graph.interface import Graph
 from annotator.pipeline.task import Constraints
-from annotator.review.confirming import confirm
-from annotator.review.content import Content, Row, linked_columns
-from annotator.review.format_1 import as_constraints
+from annotator.review.content import Content
+from annotator.review.entities import Choice, entities_of
 from annotator.review.kinds import (
+    Acceptance,
     CellDecision,
     Decision,
     Layout,
     LinkDecision,
-    NumberedDecisions,
     PropertyDecision,
+    Reopening,
     TextRule,
     TypeDecision,
 )
+from annotator.review.rows import RowFinder, is_same_column
 
 APPLIED = ""
 _NO_COLUMN = "its column is gone"
-_LOST_COLUMN = "its row has lost a column, and cannot be told from others"
-_NO_ROW = "its row is gone or has changed"
-_SEVERAL_ROWS = "it is not clear which of several like rows was meant"
-_NOT_IN_GRAPH = "the graph lacks it"
+_NOT_IN_GRAPH = "the reference lacks it"
+_OTHER_ENTITY = "the reference no longer has that entry, or has several like it"
+_OTHER_REFERENCE = "it was made with another reference"
 _SEVERAL_ENTITIES = "the text is mapped to several entities"
-_SAME_COLUMN = 0.25  # the share of a column's examples that another file must hold to inherit its decisions
 
-Subject = Literal["cell", "text", "type", "property", "link"]
+Subject = Literal["accepted", "reopened", "text", "cell", "type", "property", "link"]
 
 
 class Placed(NamedTuple):
@@ -46,6 +45,16 @@ class Placed(NamedTuple):
     columns: tuple[int, ...]
     answer: str | None = None
     places: Sequence[int] = ()
+    answers: Sequence[str | None] = ()  # of accepted links, one for each place
+
+    def cells(self) -> Iterable[tuple[int, str | None]]:
+        """Each place with its answer."""
+        return zip(self.places, self.answers or repeat(self.answer), strict=False)
+
+
+class Effect(NamedTuple):
+    placed: Sequence[Placed] = ()
+    obstacle: str | None = APPLIED  # None if the decision is about some other table
 
 
 @dataclass
@@ -56,181 +65,212 @@ class Fitted:
     placed: list[Placed] = field(default_factory=list)  # later ones win
     outcomes: list[tuple[int, str]] = field(default_factory=list)  # a decision's number, and any obstacle
 
+    @property
+    def link(self) -> tuple[int, ...] | None:
+        return next((each.columns for each in reversed(self.placed) if each.about == "link"), None)
+
+    def is_decided(self, column: int) -> Bools:
+        """For each place."""
+        decided = np.zeros(self.content.table.height, bool)
+        for each in _in_effect_order([each for each in self.placed if each.columns == (column,)]):
+            decided[list(each.places)] = each.about != "reopened"
+        return decided
+
     @cached_property
     def constraints(self) -> Constraints:
         """What was decided about a column rests while that column is not linked."""
-        link = next((each.columns for each in reversed(self.placed) if each.about == "link"), None)
+        link = self.link
         placed = [each for each in self.placed if link is None or set(each.columns[:1]) <= set(link)]
         last = {(each.about, each.columns): each for each in placed}
         cells: dict[tuple[int, int], str | None] = {}
         numbers = self.content.table.rows.tolist() if self.placed else []
-        for about in ("text", "cell"):  # a cell may be an exception to the rule for its text
-            for each in placed:
-                if each.about == about:
-                    cells.update({(numbers[place], each.columns[0]): each.answer for place in each.places})
+        for each in _in_effect_order(placed):
+            for place, answer in each.cells():
+                if each.about == "reopened":
+                    cells.pop((numbers[place], each.columns[0]), None)
+                else:
+                    cells[numbers[place], each.columns[0]] = answer
         types = {at[0]: each.answer for (about, at), each in last.items() if about == "type" and each.answer}
         pairs = {(at[0], at[1]): each.answer for (about, at), each in last.items() if about == "property"}
         return Constraints(cells, types, pairs, link)
 
 
-def fit(decisions: Sequence[Decision], content: Content, graph: Graph) -> Fitted:
-    """Decisions made in a table of this name win over those made in others."""
-    by_layout: dict[Layout, list[int]] = defaultdict(list)
-    for number, decision in enumerate(decisions):
-        by_layout[decision.layout].append(number)
-    fitter = _Fitter(decisions, content, graph)
-    for layout, numbers in by_layout.items():
-        fitter.add(layout, numbers)
-    fitter.drop_unknown()
-    name = content.table.name
-    ordered = sorted(fitter.placed, key=lambda pair: (pair[1].decision.layout.name == name, pair[0]))
-    return Fitted(content, [each for _, each in ordered], sorted(fitter.outcomes.items()))
+class Fitter:
+    """Fits decisions to one table. It remembers each one's effect, so that one more costs little."""
+
+    def __init__(self, content: Content, graph: Graph, sheets: Collection[str] | None = None) -> None:
+        """`sheets` are the names of all sheets in the table's workbook, if they are known."""
+        self._sheets = sheets
+        self.content, self._graph, self._entities = content, graph, entities_of(graph)
+        self._columns, self._finder = cache(content.columns_of), cache(self._row_finder)
+        self._effects: dict[tuple[Decision, int], Effect] = {}
+        self._ids: dict[Choice, str | None] = {}
+
+    def fit(self, decisions: Mapping[int, Decision]) -> Fitted:
+        """`decisions` go by their numbers. Those made in a table of this name win over the others."""
+        new = [each for each in decisions.values() if (each, each.made) not in self._effects]
+        about_cells = [each for each in new if isinstance(each, CellDecision | TextRule)]
+        self._follow(each for each in about_cells if self._columns(each.layout) or each.column is None)
+        self._effects.update({(each, each.made): self._effect(each) for each in new})
+        effects = {number: self._effects[each, each.made] for number, each in decisions.items()}
+        for number in _contested(decisions):
+            if effects[number].placed:
+                effects[number] = Effect((), _SEVERAL_ENTITIES)
+        name = self.content.table.name
+        order = sorted(effects, key=lambda number: (decisions[number].layout.name == name, number))
+        outcomes = [(n, each.obstacle) for n, each in sorted(effects.items()) if each.obstacle is not None]
+        return Fitted(self.content, [each for number in order for each in effects[number].placed], outcomes)
+
+    def remember(self, placed: Placed) -> None:
+        """Spares the search for a decision that was made in this very table."""
+        self._effects[placed.decision, placed.decision.made] = Effect([placed])
+
+    def is_version(self, decision: Decision) -> bool:
+        """Whether this table is, under whatever name, the one in which the decision was made."""
+        if decision.layout.name == self.content.table.name:
+            return True
+        if not isinstance(decision, CellDecision | Acceptance):
+            return False
+        return bool((finder := self._finder(decision.layout, decision.column)) and finder.is_version)
+
+    def rule_columns(self, rule: TextRule) -> Sequence[int]:
+        if rule.column is None:
+            return range(self.content.table.width)
+        column = self._columns(rule.layout).get(rule.column)
+        return () if column is None else (column,)
+
+    def answer(self, decision: CellDecision | TextRule) -> tuple[str | None, str]:
+        """The id that its entity has now, and any obstacle."""
+        if decision.entity is None:
+            return None, self._reference_obstacle(decision.layout)
+        self._follow([decision])
+        if id := next(filter(None, map(self._ids.get, _choices(decision))), None):
+            return id, APPLIED
+        obstacle = _OTHER_ENTITY if decision.portrait else _NOT_IN_GRAPH
+        return None, self._reference_obstacle(decision.layout) or obstacle
+
+    def _follow(self, decisions: Iterable[CellDecision | TextRule]) -> None:
+        """All at once, as a remote graph must be asked."""
+        if new := {choice for each in decisions for choice in _choices(each) if choice not in self._ids}:
+            self._ids |= self._entities.follow(new)
+
+    def _reference_obstacle(self, layout: Layout) -> str:
+        return APPLIED if self._entities.is_same_reference(layout.reference) else _OTHER_REFERENCE
+
+    def _row_finder(self, layout: Layout, old: int) -> RowFinder | None:
+        columns = self._columns(layout)
+        is_sought = old in columns and not self._is_of_another_sheet(layout)
+        return RowFinder(self.content, layout, old, columns) if is_sought else None
+
+    def _is_of_another_sheet(self, layout: Layout) -> bool:
+        """A row is not that of another sheet, however alike they are."""
+        (file, _, sheet), (own_file, _, own) = (
+            each.rpartition("#") for each in (layout.name, self.content.table.name)
+        )
+        if not file or not own_file or sheet == own:
+            return False
+        return file == own_file if self._sheets is None else sheet in self._sheets
+
+    def _missed(self, decision: Decision, obstacle: str) -> Effect:
+        return Effect((), obstacle if self.is_version(decision) else None)
+
+    def _effect(self, decision: Decision) -> Effect:
+        match decision:
+            case TextRule():
+                return self._of_rule(decision)
+            case CellDecision():
+                return self._of_cell(decision)
+            case Acceptance():
+                return self._of_acceptance(decision)
+            case TypeDecision():
+                return self._of_columns(decision, "type", [decision.column], decision.type)
+            case PropertyDecision():
+                return self._of_columns(
+                    decision, "property", [decision.subject, decision.object], decision.property
+                )
+        assert isinstance(decision, LinkDecision)
+        return self._of_columns(decision, "link", decision.columns, None)
+
+    def _of_rule(self, rule: TextRule) -> Effect:
+        if not (columns := self.rule_columns(rule)):
+            return self._missed(rule, _NO_COLUMN)
+        found = {
+            column: places for column in columns if (places := self.content.places(column).get(rule.text))
+        }
+        answer, obstacle = self.answer(rule) if found else (None, APPLIED)
+        if obstacle:
+            return Effect((), obstacle)
+        return Effect([Placed(rule, "text", (column,), answer, places) for column, places in found.items()])
+
+    def _of_cell(self, cell: CellDecision) -> Effect:
+        if not (finder := self._finder(cell.layout, cell.column)):
+            return self._missed(cell, _NO_COLUMN)
+        answer, obstacle = self.answer(cell)
+        places = finder.find(cell, partial(self._entities.facts, answer))
+        if isinstance(cell, Reopening):
+            return Effect(
+                [] if isinstance(places, str) else [Placed(cell, "reopened", (finder.column,), None, places)]
+            )
+        if isinstance(places, str):
+            return self._missed(cell, places)
+        return (
+            Effect((), obstacle)
+            if obstacle
+            else Effect([Placed(cell, "cell", (finder.column,), answer, places)])
+        )
+
+    def _of_acceptance(self, accepted: Acceptance) -> Effect:
+        if not (finder := self._finder(accepted.layout, accepted.column)):
+            return self._missed(accepted, _NO_COLUMN)
+        self._follow(cells := list(accepted.each()))
+        effects = list(map(self._of_cell, cells))
+        answers = {
+            place: each.answer for effect in effects for each in effect.placed for place in each.places
+        }
+        placed = Placed(accepted, "accepted", (finder.column,), None, list(answers), list(answers.values()))
+        obstacles = Counter(effect.obstacle for effect in effects if effect.obstacle)
+        summary = "; ".join(f"for {count:,} of them, {obstacle}" for obstacle, count in obstacles.items())
+        return Effect([placed] * bool(answers), summary if summary or answers else None)
+
+    def _of_columns(self, decision: Decision, about: Subject, olds: Sequence[int], iri: str | None) -> Effect:
+        layout, content = decision.layout, self.content
+        columns = self._columns(layout)
+        if any(old not in columns for old in olds):
+            return self._missed(decision, _NO_COLUMN)
+        if layout.name != content.table.name and not (
+            len(layout.header) == content.table.width
+            and any(is_same_column(content, layout, old, columns[old]) for old in olds[:1])
+        ):
+            return Effect((), None)
+        if obstacle := self._term_obstacle(about, iri) if iri else self._reference_obstacle(layout):
+            return Effect((), obstacle)
+        return Effect([Placed(decision, about, tuple(columns[old] for old in olds), iri)])
+
+    def _term_obstacle(self, about: Subject, iri: str) -> str:
+        """Only a graph at hand can say that it has no such class or property."""
+        if (index := self._graph.whole) is None:
+            return APPLIED
+        return (
+            APPLIED
+            if iri in (index.classes if about == "type" else index.properties).iri.all()
+            else _NOT_IN_GRAPH
+        )
 
 
-class _Fitter:
-    def __init__(self, decisions: Sequence[Decision], content: Content, graph: Graph) -> None:
-        self._decisions, self._content, self._graph = decisions, content, graph
-        self.placed: list[tuple[int, Placed]] = []
-        self.outcomes: dict[int, str] = {}
-
-    def add(self, layout: Layout, numbers: list[int]) -> None:
-        content, is_own = self._content, layout.name == self._content.table.name
-        columns = content.columns_of(layout)
-        if not is_own and not columns and layout.header:
-            return
-        groups: dict[tuple[type, int | None], dict[int, Any]] = defaultdict(dict)
-        for number in numbers:
-            decision = self._decisions[number]
-            groups[type(decision), getattr(decision, "column", None)][number] = decision
-        if is_own:
-            self.outcomes |= dict.fromkeys(numbers, _NO_COLUMN)
-        for (kind, old), group in groups.items():
-            if kind is TextRule:
-                self._add_rules(layout, old, columns, group)
-            elif kind is CellDecision and old in columns:
-                self._add_cells(layout, old, columns, group)
-            elif kind is NumberedDecisions and is_own:
-                self._add_numbered(group)
-            elif is_own or len(columns) == len(layout.header) > 0:
-                self._add_columns(layout, columns, group)
-
-    def _place(self, number: int, about: Subject, columns: Iterable[int], *effect: Any) -> None:
-        self.placed.append((number, Placed(self._decisions[number], about, tuple(columns), *effect)))
-        self.outcomes[number] = APPLIED
-
-    def _is_same(self, layout: Layout, old: int, column: int) -> bool:
-        """Two files may both have a column "Name", one of ships and one of horses."""
-        own = layout.name == self._content.table.name
-        return own or self._content.share_held(layout, old, column) >= _SAME_COLUMN
-
-    def _add_rules(
-        self, layout: Layout, old: int | None, columns: dict[int, int], rules: dict[int, TextRule]
-    ) -> None:
-        if old is None:
-            wanted: Sequence[int] = range(self._content.table.width)
-        else:
-            wanted = [columns[old]] if old in columns else []
-        entities = defaultdict(set)
-        for rule in rules.values():
-            entities[rule.text].add(rule.entity)
-        for column in wanted:
-            found = self._content.holding(column, entities)
-            for number, rule in rules.items():
-                if rule.text not in found:
-                    self.outcomes[number] = self.outcomes.get(number, "").replace(_NO_COLUMN, APPLIED)
-                elif len(entities[rule.text]) > 1:
-                    self.outcomes[number] = _SEVERAL_ENTITIES
-                else:
-                    self._place(number, "text", [column], rule.entity, found[rule.text])
-
-    def _add_cells(
-        self, layout: Layout, old: int, columns: dict[int, int], cells: dict[int, CellDecision]
-    ) -> None:
-        column, kept = columns[old], sorted(columns)
-        is_own, is_same = layout.name == self._content.table.name, self._is_same(layout, old, columns[old])
-        lost = set(range(len(layout.header))) - set(kept)
-        # Rows that were alike may differ by now, in a new column.
-        found: dict[Row, list[list[int]]] = defaultdict(list)
-        for row, places in self._content.copies(column, {cell.row[old] for cell in cells.values()}).items():
-            found[tuple(row[columns[each]] for each in kept)].append(places)
-        for number, cell in cells.items():
-            alike = found.get(tuple(cell.row[each] for each in kept), [])
-            count = sum(map(len, alike))
-            if any(cell.row[each] or layout.examples[each : each + 1] != ((),) for each in lost):
-                obstacle = _LOST_COLUMN
-            elif not alike or not (is_same or sum(map(bool, cell.row)) > 1):
-                obstacle = _NO_ROW
-            elif not cell.only and (len(alike) == 1 or count == cell.copies):
-                self._place(number, "cell", [column], cell.entity, [at for each in alike for at in each])
-                continue
-            elif len(alike) == 1 and count == cell.copies:
-                self._place(number, "cell", [column], cell.entity, [alike[0][copy] for copy in cell.only])
-                continue
-            else:
-                obstacle = _SEVERAL_ROWS
-            if is_own:
-                self.outcomes[number] = obstacle
-
-    def _add_columns(self, layout: Layout, columns: dict[int, int], decisions: dict[int, Decision]) -> None:
-        about: Subject
-        for number, decision in decisions.items():
-            match decision:
-                case TypeDecision():
-                    about, olds, answer = "type", [decision.column], decision.type or None
-                case PropertyDecision():
-                    about, olds, answer = "property", [decision.subject, decision.object], decision.property
-                case LinkDecision():
-                    about, olds, answer = "link", list(decision.columns), None
-                case _:
-                    continue
-            witnesses = olds[:1] or list(columns)
-            if all(old in columns for old in olds) and any(
-                self._is_same(layout, old, columns[old]) for old in witnesses
-            ):
-                self._place(number, about, [columns[old] for old in olds], answer)
-
-    def _add_numbered(self, decisions: dict[int, NumberedDecisions]) -> None:
-        table = self._content.table
-        for number, decision in decisions.items():
-            kept, caveat = confirm(as_constraints(**json.loads(decision.json)), self._content, self._graph)
-            for (row, column), entity in kept.cells.items():
-                self._place(number, "cell", [column], entity, [int(np.searchsorted(table.rows, row))])
-            for column, iri in kept.types.items():
-                self._place(number, "type", [column], iri)
-            for pair, name in kept.properties.items():
-                self._place(number, "property", pair, name)
-            if kept.link is not None:
-                self._place(number, "link", linked_columns(kept))
-            self.outcomes[number] = caveat
-
-    def drop_unknown(self) -> None:
-        """Decisions may date from another graph."""
-        wanted: dict[str, set[str]] = defaultdict(set)
-        for _, each in self.placed:
-            wanted[_KINDS[each.about]].update(_spellings(each))
-        known = {kind: _known(self._graph, kind, names) for kind, names in wanted.items() if names}
-        kept = []
-        for number, each in self.placed:
-            name = next((name for name in _spellings(each) if name in known[_KINDS[each.about]]), None)
-            if name or not each.answer:
-                kept.append((number, each if name == each.answer else each._replace(answer=name)))
-            else:
-                self.outcomes[number] = _NOT_IN_GRAPH
-        self.placed = kept
+def _in_effect_order(placed: Iterable[Placed]) -> list[Placed]:
+    """Those about cells. A rule is an exception to accepted links, and a cell's own decision to both."""
+    tiers = {"accepted": 0, "reopened": 0, "text": 1, "cell": 2}
+    return sorted((each for each in placed if each.about in tiers), key=lambda each: tiers[each.about])
 
 
-_KINDS = {"cell": "entities", "text": "entities", "type": "classes", "property": "properties", "link": ""}
+def _choices(decision: CellDecision | TextRule) -> list[Choice]:
+    return [(id, decision.portrait) for id in (decision.entity, getattr(decision, "curie", "")) if id]
 
 
-def _spellings(placed: Placed) -> Iterable[str]:
-    return filter(None, (placed.answer, getattr(placed.decision, "curie", "")))
-
-
-def _known(graph: Graph, kind: str, names: set[str]) -> set[str]:
-    iris = pl.Series(sorted(names), dtype=pl.String)
-    if kind == "entities":
-        return set(iris.filter(graph.index_around(iris.to_list()).find_iris(iris) >= 0))
-    if graph.whole is None:  # only a graph at hand can say that it has no such class or property
-        return names
-    every = getattr(graph.whole, kind).iri
-    return set(iris.filter(iris.is_in(every.take(np.arange(len(every))).implode())))
+def _contested(decisions: Mapping[int, Decision]) -> Iterable[int]:
+    """The rules that give one text different answers, with none of them later than the others."""
+    groups: dict[object, dict[int, str | None]] = defaultdict(dict)
+    for number, each in decisions.items():
+        if isinstance(each, TextRule):
+            groups[each.layout, each.column, each.text, each.made][number] = each.entity
+    return (number for rules in groups.values() if len(set(rules.values())) > 1 for number in rules)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
@@ -19,7 +20,7 @@ from annotator.pipeline.task import Constraints, Options, Task
 from annotator.results.facts import find_facts
 from annotator.results.submissions import stack, submissions
 from annotator.review import Decisions, as_json
-from annotator.runs.checkpoints import Entry, digest, write_entries, write_results
+from annotator.runs.checkpoints import Entry, digest, read_annotations, write_entries, write_results
 from annotator.runs.constraints import ColumnConstraints, find_column, targets_within
 from annotator.runs.folder import Folder
 from annotator.runs.outputs import checksum, put
@@ -60,6 +61,7 @@ class Item:
     settings: str
     reading: Reading
     targets: Mapping[str, Targets] | None = None
+    copy: Entry | None = None  # of a finished run, whose checkpoint then stands in for the file
 
     def parse(self, content: bytes) -> list[Table]:
         return parse(content, self.source.location, self.source.name, self.reading)
@@ -74,9 +76,9 @@ def run_batch(
     """
     graph = shared_graph(setup.graph, setup.identity)
     entries = [Entry(item.source.name, item.settings) for item in items]
-    owners, tasks = [], []
+    owners, tasks, copies = [], [], cache(partial(read_annotations, setup.folder))
     for item, entry in zip(items, entries, strict=True):
-        for task in _tasks(setup, graph, item, entry):
+        for task in _tasks(setup, graph, item, entry, copies):
             owners.append(entry)
             tasks.append(task)
     finished, outcomes = [], _annotate(tasks, graph, setup, spread_for(entries[0]) if spread_for else None)
@@ -104,10 +106,16 @@ def shared_graph(spec: GraphSpec, identity: str | None = None) -> Graph:
     return graph
 
 
-def _tasks(setup: Setup, graph: Graph, item: Item, entry: Entry) -> list[Task]:
+def _tasks(
+    setup: Setup, graph: Graph, item: Item, entry: Entry, copies: Callable[[str], Mapping[str, Annotation]]
+) -> list[Task]:
     try:
-        content = load(item.source.location)
-        entry.content, tables = checksum(content), item.parse(content)
+        if item.copy:
+            stored = copies(item.copy.checkpoint)
+            entry.content, tables = item.copy.content, [stored[name].table for name in item.copy.tables]
+        else:
+            content = load(item.source.location)
+            entry.content, tables = checksum(content), item.parse(content)
     except FAULTS as error:
         entry.problems.append(_problem(item.source.location, error))
         return []
@@ -173,7 +181,7 @@ def _save(
     annotations: Sequence[Annotation],
 ) -> None:
     entries = list({entry.name: entry for entry in owners}.values())
-    checkpoint = digest([(entry.name, entry.settings, entry.content) for entry in entries])
+    checkpoint = digest([(entry.name, entry.settings, entry.content, entry.decisions) for entry in entries])
     targets = [task.targets for task in tasks if task.targets is not None] or None
     lines = submissions(annotations, setup.format, targets, nil=setup.nil, one_class=setup.one_class)
     facts = find_facts(annotations, graph, setup.add)

@@ -1,22 +1,22 @@
-"""Decisions on disk: in a file, beside an upload, or in a run's folder.
-
-Format 1 names cells by number, so it is migrated wherever a copy of its table is stored.
-"""
+"""Decisions on disk: in a file, beside an upload, or in a run's folder."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import platformdirs
 
 from annotator.errors import AnnotatorError
 from annotator.files import STATE
+from annotator.graph.interface import Graph
+from annotator.pipeline.task import Constraints
 from annotator.results.sssom import is_sssom, read_sssom
-from annotator.review import Decisions, as_constraints, as_json, read_decisions, to_json
-from annotator.review.kinds import Decision, NumberedDecisions
-from annotator.review.storage import numbered
+from annotator.review import Decisions, as_json, read_decisions, to_json
+from annotator.review.conversion import Finder, from_copies, from_later_tables
+from annotator.review.kinds import CellDecision, Decision, Portrait, Reference, TextRule
 from annotator.runs.finished import Run, open_run
 from annotator.runs.folder import Folder, RemoteFolder, open_folder
 from annotator.tables.read import read_bytes
@@ -26,88 +26,119 @@ DECISIONS = "decisions.json"
 UPLOAD, UPLOADED = "upload.json", "content"  # an upload's record, and its file
 _COPYING = 2  # seconds by which the files of a copied folder may differ in age
 
-Copies = Callable[[NumberedDecisions], Table | None]
-
 
 def default_uploads() -> Path:
     return platformdirs.user_data_path("annotator") / "uploads"
 
 
-def open_decisions(path: str | Path) -> Decisions:
-    """Those of a file in any format."""
-    path = Path(path).expanduser()
+def open_decisions(*paths: str | Path) -> Decisions:
+    """Those of files in any format. A later file wins over an earlier one."""
+    parts = [_opened(Path(path).expanduser()) for path in paths]
+    times = sorted({(number, each.made) for number, part in enumerate(parts) for each in part.all})
+    rank = {time: place for place, time in enumerate(times, 1)}
+    return Decisions(
+        tuple(
+            replace(each, made=rank[number, each.made])
+            for number, part in enumerate(parts)
+            for each in part.all
+        ),
+        notes=tuple(note for part in parts for note in part.notes),
+        unconverted={name: each for part in parts for name, each in part.unconverted.items()},
+    )
+
+
+def decisions_for(table: Table, graph: Graph, paths: Iterable[str | Path]) -> Decisions:
+    """Those of the files, for one table that is no part of a run."""
+    decisions = open_decisions(*paths)
+    return from_later_tables(decisions, lambda name, _: table if name == table.name else None, graph)
+
+
+def decisions_in(folder: Folder) -> Decisions:
+    """Those that hold in the folder of a run or an upload. Nothing is written."""
+    try:
+        content = folder.read(DECISIONS)
+    except (FileNotFoundError, NotADirectoryError):
+        content = b""
+    decisions = read_decisions(content, f"{folder.location}/{DECISIONS}") if content else Decisions()
+    is_format_1 = bool(decisions.unconverted) and json.loads(content)["format"] == 1
+    if content and not is_format_1 and not decisions.unconverted and not _unrecorded(decisions):
+        return decisions
+    if (run := _run(folder)) is None:
+        return from_copies(decisions, partial(_uploaded, Path(folder.location))) if is_format_1 else decisions
+    if run.record.job is None and (is_format_1 or not content):
+        # A run of format 1 did not copy the decisions that it was given, but its record has them.
+        applied = {name: each for entry in run.entries for name, each in entry.decisions.items()}
+        recorded = Decisions(
+            unconverted={n: applied[n] for n in applied.keys() - decisions.unconverted.keys()}
+        )
+        decisions = replace(decisions, all=from_copies(recorded, partial(_as_applied, run), given=True).all)
+    if is_format_1:
+        decisions = from_copies(decisions, partial(_if_older, run))
+    return _named_as_in(run, from_copies(decisions, partial(_as_applied, run)))
+
+
+def adopt_decisions(folder: Folder, given: Sequence[Path], graph: Graph, tables: Finder) -> Decisions:
+    """The decisions for a run in this folder, which keeps them for later runs and for review.
+
+    Files that are given replace those given before. What was decided in the folder's own review wins.
+    """
+    decisions = replace(decisions_in(folder), notes=())
+    own_file = Path(folder.location, DECISIONS).resolve()
+    if others := [path for path in given if path.expanduser().resolve() != own_file]:
+        new = from_later_tables(
+            from_copies(open_decisions(*others), partial(_as_applied, _run(folder))), tables, graph
+        )
+        before = {_as_written(each): each for each in decisions.all if each.given}
+        # A file that does not say what its ids meant must mean the same by them as it did last time.
+        known = (replace(before.get(each, each), made=each.made, given=True) for each in new.all)
+        decisions = replace(
+            new, all=tuple(known), unconverted={**decisions.unconverted, **new.unconverted}
+        ).changed(added=[each for each in decisions.all if not each.given])
+    decisions = from_later_tables(decisions, tables, graph).recorded(graph)
+    if not (decisions or decisions.unconverted or folder.exists(DECISIONS)):
+        return decisions
+    content = to_json(replace(decisions, notes=()))
+    if not folder.exists(DECISIONS) or content != folder.read(DECISIONS):
+        folder.write(DECISIONS, content)
+    return replace(read_decisions(content, DECISIONS), notes=decisions.notes)  # in the next run's order
+
+
+def _opened(path: Path) -> Decisions:
     try:
         content = path.read_bytes()
     except OSError as error:
         raise AnnotatorError(f"{path}: {error.strerror}") from None
     if is_sssom(path.name):
         return read_sssom(content, path)
-    if path.name == DECISIONS:
-        decisions = decisions_in(open_folder(path.parent))
-    else:
-        decisions = read_decisions(content, path)
-    return _migrated(decisions, _as_downloaded)
+    decisions = (
+        decisions_in(open_folder(path.parent)) if path.name == DECISIONS else read_decisions(content, path)
+    )
+    return from_copies(replace(decisions, notes=()), _as_downloaded)
 
 
-def decisions_in(folder: Folder) -> Decisions:
-    """Those that hold in the folder of a run or an upload. Nothing is written."""
-    decisions, format = _stored(folder)
-    if format == 2 and not any(isinstance(each, NumberedDecisions) and each.given for each in decisions.all):
-        return decisions
-    if (run := _run(folder)) is None:
-        return (
-            _migrated(decisions, lambda each: _uploaded(Path(folder.location), each)) if format else decisions
-        )
-    if format < 2:  # the run's own record holds for the tables that were not reviewed afterwards
-        reviewed = {each.layout.name for each in decisions.all}
-        applied = [name for entry in run.entries for name in entry.decisions if name not in reviewed]
-        recorded = [numbered(name, as_json(run.decisions(name)), given=True) for name in applied]
-        decisions = Decisions((*recorded, *decisions.all))
-
-    def copy(decided: NumberedDecisions) -> Table | None:
-        if format < 2 and not decided.given and _is_older(run, decided.layout.name):
-            return run.annotation(decided.layout.name).table
-        return _as_applied(run, decided)
-
-    return _migrated(decisions, copy)
+def _as_written(decision: Decision) -> Decision:
+    bare = replace(decision, layout=replace(decision.layout, reference=Reference()))
+    return replace(bare, portrait=None) if isinstance(bare, CellDecision | TextRule) else bare
 
 
-def adopt_decisions(folder: Folder, given: Path | None) -> Decisions:
-    """The decisions for a run in this folder, which keeps them for later runs and for review.
-
-    A file that is given replaces the one given before. What was decided in the folder's own review wins.
-    """
-    decisions = decisions_in(folder)
-    if given and given.expanduser().resolve() != Path(folder.location, DECISIONS).resolve():
-        new = _migrated(open_decisions(given), lambda each: _as_applied(_run(folder), each))
-        own = [each for each in decisions.all if not each.given]
-        decisions = Decisions(tuple(replace(each, given=True) for each in new.all)).changed(added=own)
-    stored, format = _stored(folder)
-    if decisions != stored or format == 1:
-        folder.write(DECISIONS, content := to_json(decisions))
-        return read_decisions(content, DECISIONS)  # in the order in which the next run will find them
-    return stored
+def _unrecorded(decisions: Decisions) -> list[CellDecision | TextRule]:
+    """The links that do not say what their ids meant, as in formats 1 and 2."""
+    links = (each for each in decisions.all if isinstance(each, CellDecision | TextRule) and each.entity)
+    return [each for each in links if not each.portrait and each.layout.reference == Reference()]
 
 
-def _stored(folder: Folder) -> tuple[Decisions, int]:
-    """With the file's format, or 0 if there is none."""
-    try:
-        content = folder.read(DECISIONS)
-    except (FileNotFoundError, NotADirectoryError):
-        return Decisions(), 0
-    decisions = read_decisions(content, f"{folder.location}/{DECISIONS}")
-    return decisions, 2 if content.startswith(b'{"format": 2') else json.loads(content)["format"]
-
-
-def _migrated(decisions: Decisions, copies: Copies) -> Decisions:
-    def migrate(decision: Decision) -> Iterator[Decision]:
-        if not isinstance(decision, NumberedDecisions) or (table := copies(decision)) is None:
-            yield decision
-            return
-        constraints = as_constraints(**json.loads(decision.json))
-        yield from (replace(each, given=decision.given) for each in Decisions.of(table, constraints).all)
-
-    return Decisions(tuple(new for decision in decisions.all for new in migrate(decision)))
+def _named_as_in(run: Run, decisions: Decisions) -> Decisions:
+    """The run knows the names that a list had for these ids, though the list may have changed since."""
+    bare = {each for each in _unrecorded(decisions) if "://" not in (each.entity or "")}
+    ids = list({each.entity for each in bare})
+    names: dict[str | None, str] = {}
+    for table in run.decided_tables if bare else ():
+        cells = run.annotation(table).cells
+        names |= dict(cells.filter(cells["entity"].is_in(ids)).select("entity", "label").iter_rows())
+    named: dict[Decision, Decision] = {
+        each: replace(each, portrait=Portrait(names[each.entity])) for each in bare if names.get(each.entity)
+    }
+    return replace(decisions, all=tuple(named.get(each, each) for each in decisions.all))
 
 
 def _run(folder: Folder) -> Run | None:
@@ -116,38 +147,34 @@ def _run(folder: Folder) -> Run | None:
     return None
 
 
-def _is_older(run: Run, table: str) -> bool:
-    """Whether the run's copy of a table was there when the decisions were last saved."""
-    if isinstance(run.folder, RemoteFolder) or table not in run.tables:
-        return False
-    checkpoint = next(entry.checkpoint for entry in run.entries if table in entry.tables)
-    copied, decided = (
-        Path(run.folder.location, name).stat().st_mtime for name in (f"{STATE}/{checkpoint}.json", DECISIONS)
-    )
-    return copied < decided + _COPYING
-
-
-def _as_applied(run: Run | None, decided: NumberedDecisions) -> Table | None:
-    """The table to which a run applied just these decisions."""
-    name = decided.layout.name
-    if run is None or name not in run.tables or numbered(name, as_json(run.decisions(name))) != decided:
+def _if_older(run: Run, name: str, _: Constraints) -> Table | None:
+    """The run's copy of a table, if it was there when the decisions were last saved."""
+    if isinstance(run.folder, RemoteFolder) or name not in run.checkpoints:
         return None
-    return run.annotation(name).table
+    files = f"{STATE}/{run.checkpoints[name]}.json", DECISIONS
+    copied, decided = (Path(run.folder.location, file).stat().st_mtime for file in files)
+    return run.annotation(name).table if copied < decided + _COPYING else None
 
 
-def _uploaded(folder: Path, decided: NumberedDecisions) -> Table | None:
+def _as_applied(run: Run | None, name: str, decided: Constraints) -> Table | None:
+    """The table to which a run applied just these decisions."""
+    is_applied = run and name in run.checkpoints and run.decisions(name) == decided
+    return run.annotation(name).table if run and is_applied else None
+
+
+def _uploaded(folder: Path, name: str, _: Constraints) -> Table | None:
     with suppress(OSError, ValueError, KeyError, AnnotatorError):
-        name = json.loads((folder / UPLOAD).read_bytes())["name"]
-        tables = read_bytes((folder / UPLOADED).read_bytes(), name, hidden_sheets=True)
-        return next((table for table in tables if table.name == decided.layout.name), None)
+        file = json.loads((folder / UPLOAD).read_bytes())["name"]
+        tables = read_bytes((folder / UPLOADED).read_bytes(), file, hidden_sheets=True)
+        return next((table for table in tables if table.name == name), None)
     return None
 
 
-def _as_downloaded(decided: NumberedDecisions) -> Table | None:
+def _as_downloaded(name: str, decided: Constraints) -> Table | None:
     """The table of the one upload that has just these decisions."""
     folders = []
     for path in default_uploads().glob(f"*/{DECISIONS}"):
         with suppress(OSError, AnnotatorError):
-            if decided in read_decisions(path.read_bytes(), path).all:
+            if read_decisions(path.read_bytes(), path).unconverted.get(name) == as_json(decided):
                 folders.append(path.parent)
-    return _uploaded(folders[0], decided) if len(folders) == 1 else None
+    return _uploaded(folders[0], name, decided) if len(folders) == 1 else None

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from annotator.errors import AnnotatorError, ServiceError
 from annotator.files import CROSSWALKS
 from annotator.graph.interface import Graph, has_integer_ids
+from annotator.graph.lists import is_list
 from annotator.runs.batch import FAULTS, Item, Setup
 from annotator.runs.checkpoints import Entry
 from annotator.runs.closing import close_run
@@ -17,6 +19,7 @@ from annotator.runs.finished import Record, Run, open_run
 from annotator.runs.folder import absolute
 from annotator.runs.job import Job
 from annotator.runs.preparing import list_items, set_up
+from annotator.runs.refitting import still_valid
 from annotator.runs.resuming import list_checkpoints, resume
 from annotator.runs.scheduling import Plan, run_batches
 from annotator.runs.summary import why_nothing_is_linked
@@ -24,6 +27,7 @@ from annotator.runs.workers import Workers
 from annotator.tables.find import Source, is_url
 from annotator.tables.profile import ColumnKind, profile
 from annotator.tables.read import load
+from annotator.tables.table import Table
 
 _NOT_RECORDED = ("graph", "out", "decisions", "jobs", "scheduler")
 
@@ -32,10 +36,11 @@ def carry_out(job: Job, sources: Sequence[Source], plan: Plan, workers: Workers)
     setup, graph = set_up(job, sources)
     with setup.folder.reserved():
         checkpoints, earlier = list_checkpoints(setup.folder), _earlier_run(job)
-        if job.method != "lookup":
-            setup = replace(setup, decisions=adopt_decisions(setup.folder, job.decisions))
         items, warnings = list_items(job, setup, sources)
-        entries = resume(setup.folder, checkpoints, items)
+        if job.method != "lookup":
+            decisions = adopt_decisions(setup.folder, job.decisions, graph, partial(_table, items))
+            setup = replace(setup, decisions=decisions)
+        entries = still_valid(resume(setup.folder, checkpoints, items), setup, graph)
         resumed = _count_tables(entries)
         if graph.whole is None:
             graph.forecast(
@@ -49,13 +54,25 @@ def carry_out(job: Job, sources: Sequence[Source], plan: Plan, workers: Workers)
         ordered = [entries[name] for name in items]
         done = [entry for entry in ordered if entry.checkpoint]
         warnings += filter(None, [why_nothing_is_linked(done, job.min_confidence)])
-        warnings += setup.decisions.unfit([tuple(each) for entry in ordered for each in entry.outcomes])
+        warnings += unfit_warnings(setup, ordered)
         run = Run(
             setup.folder, _record(job, setup, graph, _problems(setup, ordered), warnings), done, resumed
         )
         if done or not checkpoints:
-            close_run(run, earlier, _crosswalks(run, job.forms))
+            close_run(run, earlier, crosswalks(run, job.forms))
     return run
+
+
+def unfit_warnings(setup: Setup, entries: Sequence[Entry]) -> list[str]:
+    return setup.decisions.unfit([tuple(each) for entry in entries for each in entry.outcomes])
+
+
+def _table(items: Mapping[str, Item], name: str, _: object) -> Table | None:
+    for file in items.keys() & {name, name.rpartition("#")[0]}:
+        with suppress(*FAULTS):  # its batch will report it
+            tables = items[file].parse(load(items[file].source.location))
+            return next((table for table in tables if table.name == name), None)
+    return None
 
 
 def _earlier_run(job: Job) -> Run | None:
@@ -65,7 +82,7 @@ def _earlier_run(job: Job) -> Run | None:
         return None
 
 
-def _crosswalks(run: Run, forms: Sequence[str]) -> dict[str, bytes]:
+def crosswalks(run: Run, forms: Sequence[str]) -> dict[str, bytes]:
     if not (wanted := [form for form in forms if form in CROSSWALKS]):
         return {}
     from annotator.results.crosswalk import crosswalk, to_csv
@@ -107,6 +124,8 @@ def _record(job: Job, setup: Setup, graph: Graph, problems: list[str], warnings:
     options |= {"model": model, "encoder": encoder, "targets": job.targets and absolute(job.targets)}
     # A URL may hold a password or a signature, and run folders get passed on.
     options["sources"] = [_without_secrets(absolute(source)) for source in job.sources]
+    if not job.graph.is_remote:  # so that the review page can open it again
+        options["graph"] = job.graph.as_json()
     return Record(
         graph.identity,
         graph.vocabulary,
@@ -121,6 +140,7 @@ def _record(job: Job, setup: Setup, graph: Graph, problems: list[str], warnings:
         encoder,
         options,
         has_integer_ids(graph),
+        graph.whole is not None and is_list(graph.whole),
     )
 
 

@@ -35,6 +35,7 @@ class Record:
     encoder: str | None = None
     job: dict[str, Any] | None = None  # its inputs and options, to repeat it; format 1 has none
     integer_ids: bool = False  # as `Index` has it
+    of_list: bool = False  # the graph is a master list
 
 
 class Run:
@@ -51,6 +52,10 @@ class Run:
     @property
     def tables(self) -> list[str]:
         return list(self.checkpoints)
+
+    @property
+    def decided_tables(self) -> list[str]:
+        return list(self._decisions)
 
     @property
     def problems(self) -> list[str]:

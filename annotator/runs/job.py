@@ -33,7 +33,7 @@ class Job:
     types: Mapping[str, str] = field(default_factory=dict)  # column's header or number: class
     link: Sequence[str] = ()
     require: Sequence[str] = ()
-    decisions: Path | None = None
+    decisions: Sequence[Path] = ()
     model: Path | None = None
     encoder: str | None = None
     jobs: int | None = None

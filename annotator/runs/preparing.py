@@ -114,7 +114,7 @@ def list_items(job: Job, setup: Setup, sources: Sequence[Source]) -> tuple[dict[
     if targets is not None and not targets:
         raise AnnotatorError(f"{job.targets}: names none of the tables, such as {sources[0].name!r}")
     shared = digest(
-        [engine_digest(), setup.decisions.digest],
+        engine_digest(),
         [
             setup.identity,
             setup.graph.languages,

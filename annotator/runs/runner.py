@@ -1,10 +1,8 @@
 """The start of a run: all that can be done before the engine is imported."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from annotator.errors import AnnotatorError
-from annotator.graph.spec import GraphSpec
 from annotator.runs.cluster import dask_workers
 from annotator.runs.job import Job
 from annotator.runs.planning import may_crash, most_workers, plan, weigh
@@ -39,13 +37,3 @@ def run_job(job: Job) -> "Run":
         return carry_out(
             job, sources, [{sources[at].name: weights[at] for at in b} for b in batches], workers
         )
-
-
-def rerun(out: str | Path, graph: GraphSpec) -> "Run":
-    """Repeat the finished run in `out` in this process, with the decisions that its folder now holds."""
-    from annotator.runs.finished import open_run
-
-    if (stored := open_run(out).record.job) is None:
-        raise AnnotatorError(f"{out}: this run did not record its options; repeat its `annotator annotate`")
-    paths: dict[str, Any] = {name: Path(stored[name]) for name in ("targets", "model") if stored[name]}
-    return run_job(Job(**stored | paths, graph=graph, out=out, jobs=1))

@@ -135,7 +135,7 @@ def _reply(service: Service, task: Task, settings: Settings) -> Response:
     (annotation,) = service.annotate([task], options)
     if settings.format == "json":
         return JSONResponse(_as_json(annotation))
-    return download(annotation, settings.format, service.graph, default_format(service.graph.vocabulary))
+    return download([annotation], settings.format, service.graph, default_format(service.graph.vocabulary))
 
 
 def _as_json(annotation: Annotation) -> dict[str, Any]:

@@ -13,25 +13,27 @@ from pydantic import ValidationError
 
 from annotator import __version__
 from annotator.errors import AnnotatorError, ServiceError
-from annotator.server import api, reconciliation, review_routes
+from annotator.server import api, reconciliation, reference_routes, review_routes
 from annotator.server.guard import Guard
 from annotator.server.open_reviews import OpenReviews
+from annotator.server.references import References
 from annotator.server.review import Conflict
-from annotator.server.service import Service
 from annotator.server.sources import NotFound, Sources
+from annotator.server.wording import for_page
 
 _STATIC = Path(__file__).with_name("static")
+_PAGE_ROUTES = ("/api/sources", "/api/review", "/api/references")
 _STATUS = {NotFound: 404, Conflict: 409, ServiceError: 502, AnnotatorError: 400, OSError: 500}
 
 
 def create_app(
-    service: Service, sources: Sources, hosts: Collection[str] = (), origins: Collection[str] = ()
+    references: References, sources: Sources, hosts: Collection[str] = (), origins: Collection[str] = ()
 ) -> FastAPI:
     """`hosts` are further names of this server; `origins` are further websites that may reconcile."""
     # FastAPI's own documentation pages would load their scripts from the internet.
     app = FastAPI(title="annotator", version=__version__, docs_url=None, redoc_url=None)
-    app.state.service, app.state.reviews = service, OpenReviews(service, sources)
-    for routes in (api, review_routes):
+    app.state.reviews = OpenReviews(references, sources)
+    for routes in (api, review_routes, reference_routes):
         app.include_router(routes.router)
     app.include_router(reconciliation.router, prefix=reconciliation.PATH)
     app.include_router(reconciliation.router, prefix=reconciliation.SHORT_PATH, include_in_schema=False)
@@ -58,7 +60,8 @@ async def _one_line(request: Request, error: Exception) -> JSONResponse:
             {"detail": f"{'.'.join(map(str, first['loc'])) or 'request'}: {first['msg']}"}, 400
         )
     status = next(status for fault, status in _STATUS.items() if isinstance(error, fault))
-    return JSONResponse({"detail": str(error)}, status)
+    is_for_page = request.url.path.startswith(_PAGE_ROUTES)
+    return JSONResponse({"detail": for_page(str(error)) if is_for_page else str(error)}, status)
 
 
 async def _unexpected(request: Request, error: Exception) -> JSONResponse:

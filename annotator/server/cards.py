@@ -15,6 +15,7 @@ from annotator.pipeline.features.coherence import classes_of
 
 _MOST_FACTS = 200  # read for one card
 _MOST_VALUES = 3
+_TELLING_FACTS = 5
 _MOST_DIGITS = 16
 _NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)?(\.\d+)?(?<=\d)([eE][-+]?\d{1,3})?", re.ASCII)
 _MOST_TERMS = 200
@@ -95,20 +96,50 @@ def _readable(fact: Fact) -> str:
 
 
 def key_facts(index: Index, entities: Ints, limit: int) -> list[list[tuple[str, str]]]:
-    """For each entity, its values of the graph's most used properties. They tell namesakes apart."""
+    """For each entity, its values of the graph's most used properties."""
+    return [_shown(index, own, list(own)[:limit]) for own in _values(index, entities)]
+
+
+def telling_facts(index: Index, entities: Ints) -> list[list[tuple[str, str]]]:
+    """For each entity, first the values in which it differs from its namesakes, or else from the others."""
+    values, labels = _values(index, entities), index.entities.label.take(entities).to_list()
+    shown = []
+    for own, label in zip(values, labels, strict=True):
+        others = [each for each in values if each is not own]
+        namesakes = [
+            each for each, name in zip(values, labels, strict=True) if each is not own and name == label
+        ]
+        # A card shows its id anyway. Words tell a reader more than numbers do.
+        order = {
+            property: (
+                all(each.get(property) == texts for each in namesakes or others) and bool(others),
+                bool(_NUMBER.fullmatch(texts[0].replace(",", ""))),
+                sum(each.get(property) == texts for each in namesakes or others),
+            )
+            for property, texts in own.items()
+            if not index.properties.identifier[property] or len(own) == 1
+        }
+        shown.append(_shown(index, own, sorted(order, key=order.__getitem__)[:_TELLING_FACTS]))
+    return shown
+
+
+def _values(index: Index, entities: Ints) -> list[dict[int, list[str]]]:
+    """For each entity, its values by property, the graph's most used first."""
     values: list[dict[int, list[str]]] = [{} for _ in entities]
     labels = index.entities.label.take(entities).to_list()
     for fact in facts(index, entities):
         if fact.text != labels[fact.owner]:
             values[fact.owner].setdefault(fact.property, []).append(_readable(fact))
-    shown = []
-    for own in values:
-        chosen = sorted(own, key=lambda property: -int(index.properties.facts[property]))[:limit]
-        names = terms(index.properties, np.array(chosen, np.int64))
-        shown.append(
-            [(term["name"], "; ".join(own[p][:_MOST_VALUES])) for term, p in zip(names, chosen, strict=True)]
-        )
-    return shown
+    return [
+        dict(sorted(own.items(), key=lambda each: -int(index.properties.facts[each[0]]))) for own in values
+    ]
+
+
+def _shown(index: Index, values: dict[int, list[str]], chosen: list[int]) -> list[tuple[str, str]]:
+    names = terms(index.properties, np.array(chosen, np.int64))
+    return [
+        (term["name"], "; ".join(values[p][:_MOST_VALUES])) for term, p in zip(names, chosen, strict=True)
+    ]
 
 
 def class_shares(index: Index, entities: Ints) -> Floats:

@@ -1,6 +1,5 @@
 """What the page can decide. Each correction checks itself, and says which decisions go and come."""
 
-from collections.abc import Mapping
 from typing import Annotated, Literal
 
 import numpy as np
@@ -8,21 +7,26 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from annotator.errors import AnnotatorError
-from annotator.review.fitting import Fitted, Placed, Subject
+from annotator.review.accepting import accept, acceptable
+from annotator.review.fitting import Placed, Subject
 from annotator.review.kinds import (
+    Acceptance,
     Decision,
     LinkDecision,
-    NumberedDecisions,
     PropertyDecision,
+    Reopening,
     TextRule,
     TypeDecision,
+    now,
 )
+from annotator.runs.wording import counted
 from annotator.server.limits import Number, Text
-from annotator.server.marks import frame_of, is_among, marked
 from annotator.server.review import Edit, Review
+from annotator.server.scope import scope
 from annotator.server.service import Kind
 
 _HEAD = -1
+_SHOWN_LETTERS = 60
 
 
 class OfCell(BaseModel):
@@ -30,9 +34,10 @@ class OfCell(BaseModel):
     row: Number
     column: Number
     entity: Text | None = None  # None is "no match"
-    reopen: bool = False  # withdraw the cell's own decision instead, or else the rule for its text
-    everywhere: bool = False  # make it the rule for this text
-    only_here: bool = False  # withdraw the rule for this text, and keep the answer for this cell
+    reopen: bool = False  # withdraw the cell's own decision instead, or else the one for its text
+    everywhere: bool = False  # for all cells with this text whose rows do not speak against it
+    only_doubtful: bool = False  # and among those, only the doubtful ones
+    only_here: bool = False  # withdraw the decision for this text, and keep the answer for this cell
 
     def apply(self, review: Review) -> Edit:
         table, column = review.table, self.column
@@ -40,21 +45,38 @@ class OfCell(BaseModel):
         if place >= table.height or table.rows[place] != self.row or column >= table.width:
             raise AnnotatorError(f"{table.name}: there is no cell in row {self.row} of column {column}")
         if self.entity is not None and review.service.locate([self.entity])[1][0] < 0:
-            raise AnnotatorError(f"the graph has no entity {self.entity}")
-        rules = [each for each in _placed(review, "text", column) if place in each.places]
+            raise AnnotatorError(f"the reference has no entity {self.entity}")
+        text = review.content.texts(column)[place]
+        for_text = text_decisions(review, place, column)
+        old, answers = _alike(review, place, column)
+        had_own, removed = answers.pop(place, False) is not False, {each.decision for each in old}
+        added: list[Decision | Placed] = []
+        what = f"the decision on “{text[:_SHOWN_LETTERS]}” in row {self.row + 1:,}"
         if self.reopen:
-            removed, added, _ = _of_cells(review, column, {}, withdrawn=place)
-            removed = removed or frozenset(each.decision for each in rules)
+            removed = removed if had_own else {each.decision for each in for_text}
+            accepted = [each for each in _placed(review, "accepted", column) if each not in for_text]
+            if any(place in each.places for each in accepted):
+                added += review.content.cell_decisions(column, {place: None}, Reopening)
+            answers, what = answers if had_own else {}, f"the withdrawal of {what}"
         elif self.everywhere:
-            removed, added, _ = _of_cells(review, column, {}, withdrawn=place)
-            removed |= _own(review, rules)
-            added += (
-                TextRule(review.content.layout, column, review.content.column(column)[place], self.entity),
-            )
+            places, apart = scope(review, place, column, self.entity, self.only_doubtful)
+            removed |= {each.decision for each in for_text}
+            if apart and len(places) == 1:
+                answers[place] = self.entity
+            elif apart:  # the text means several things, so no rule can be right for it
+                cells = pl.DataFrame({"place": places}).with_columns(entity=pl.lit(self.entity, pl.String))
+                added.append(
+                    placed := accept(review.content, column, cells, review.service.graph, now(), text)
+                )
+                answers |= {} if place in placed.places else {place: self.entity}
+            else:
+                added.append(TextRule(review.content.layout([column]), column, text, self.entity))
+            what = f"the decision on “{text[:_SHOWN_LETTERS]}” in {counted(len(places), 'cell')}"
         else:
-            removed, added, _ = _of_cells(review, column, {place: self.entity})
-            removed |= {each.decision for each in rules if self.only_here}
-        return Edit(removed, added, (place, column))
+            answers[place] = self.entity
+            removed |= {each.decision for each in for_text if self.only_here}
+        added += review.content.cell_decisions(column, answers) if answers else ()
+        return Edit(frozenset(removed), tuple(added), what, (place, column))
 
 
 class OfSureLinks(BaseModel):
@@ -63,18 +85,34 @@ class OfSureLinks(BaseModel):
     about: Literal["accepting"]
     confidence: float = Field(ge=0, le=1)
 
-    def links(self, review: Review) -> pl.DataFrame:
-        cells = marked(review, review.state)
-        cells = cells.filter(~is_among(cells, frame_of(review.fitted().constraints.cells)))
-        return cells.filter(pl.col("entity").is_not_null(), pl.col("confidence") >= self.confidence)
+    def links(self, review: Review) -> dict[int, pl.DataFrame]:
+        """For each column, the `place` and `entity` of its undecided ones."""
+        table, found = review.table, {}
+        cells = review.state.annotation.cells.select("row", "column", "entity", "confidence").drop_nulls()
+        cells = cells.filter(
+            pl.col("confidence") >= self.confidence, pl.col("row").ne_missing(table.header_row)
+        )
+        for (column,), own in cells.partition_by("column", as_dict=True).items():
+            places = np.searchsorted(table.rows, own["row"].to_numpy())
+            found[column] = own.with_columns(place=places).filter(~review.fitted().is_decided(column)[places])
+        return {column: own for column, own in found.items() if own.height}
+
+    def count(self, review: Review) -> int:
+        return sum(len(acceptable(review.content, *each)) for each in self.links(review).items())
 
     def apply(self, review: Review) -> Edit:
-        edits = [
-            _of_cells(review, own["column"][0], dict(own["place", "entity"].iter_rows()))
-            for own in self.links(review).partition_by("column")
-        ]
-        removed = frozenset(each for edit in edits for each in edit.removed)
-        return Edit(removed, tuple(each for edit in edits for each in edit.added))
+        graph = review.service.graph
+        added = tuple(accept(review.content, *each, graph, now()) for each in self.links(review).items())
+        return Edit(
+            frozenset(), added, f"accepting {counted(sum(len(each.places) for each in added), 'link')}"
+        )
+
+
+class OfAccepted(BaseModel):
+    about: Literal["unaccepting"]
+
+    def apply(self, review: Review) -> Edit:
+        return Edit(_own(review, accepted_at_once(review)), (), "the withdrawal of all accepted links")
 
 
 class OfType(BaseModel):
@@ -84,10 +122,9 @@ class OfType(BaseModel):
 
     def apply(self, review: Review) -> Edit:
         _check_columns(review, self.column)
-        new = self.type and TypeDecision(
-            review.content.layout, self.column, _iri(review, "classes", self.type)
-        )
-        return _replacing(review, _placed(review, "type", self.column), new or None, self.column)
+        layout = review.content.layout([self.column])
+        new = TypeDecision(layout, self.column, _iri(review, "classes", self.type)) if self.type else None
+        return _replacing(review, _placed(review, "type", self.column), new, self.column, "the class of")
 
 
 class OfProperty(BaseModel):
@@ -103,8 +140,8 @@ class OfProperty(BaseModel):
         if self.subject == self.object:
             raise AnnotatorError("a relation needs two columns")
         iri = None if self.property is None else _iri(review, "properties", self.property)
-        new = None if self.reopen else PropertyDecision(review.content.layout, *pair, iri)
-        return _replacing(review, _placed(review, "property", *pair), new, self.object)
+        new = None if self.reopen else PropertyDecision(review.content.layout(pair), *pair, iri)
+        return _replacing(review, _placed(review, "property", *pair), new, self.object, "the relation to")
 
 
 class OfLinking(BaseModel):
@@ -115,11 +152,11 @@ class OfLinking(BaseModel):
     def apply(self, review: Review) -> Edit:
         _check_columns(review, self.column)
         fitted = review.fitted()
-        linked = {*(review.state.linked if (link := fitted.constraints.link) is None else link)}
-        linked = linked | {self.column} if self.linked else linked - {self.column}
+        linked = {*(review.state.linked if fitted.link is None else fitted.link)}
+        columns = tuple(sorted(linked | {self.column} if self.linked else linked - {self.column}))
         old = [each for each in fitted.placed if each.about == "link"]
         return _replacing(
-            review, old, LinkDecision(review.content.layout, tuple(sorted(linked))), self.column
+            review, old, LinkDecision(review.content.layout(columns), columns), self.column, "linking"
         )
 
 
@@ -127,13 +164,32 @@ class OfUnfit(BaseModel):
     about: Literal["forgetting"]
 
     def apply(self, review: Review) -> Edit:
-        """Those of other tables may still fit there."""
-        return Edit(frozenset(each for each in review.unfit() if each.layout.name == review.table.name))
+        """Those of other tables may still fit there, and accepted links fit in part."""
+        placed = {each.decision for each in review.fitted().placed}
+        own = (
+            each for each in review.unfit() if each.layout.name == review.table.name and each not in placed
+        )
+        return Edit(frozenset(own), (), "forgetting the decisions that did not fit", forgets=True)
 
 
 Correction = Annotated[
-    OfCell | OfSureLinks | OfType | OfProperty | OfLinking | OfUnfit, Field(discriminator="about")
+    OfCell | OfSureLinks | OfAccepted | OfType | OfProperty | OfLinking | OfUnfit,
+    Field(discriminator="about"),
 ]
+
+
+def text_decisions(review: Review, place: int, column: int) -> list[Placed]:
+    """What was decided for all cells like this one."""
+    several = [
+        e
+        for e in _placed(review, "accepted", column)
+        if isinstance(e.decision, Acceptance) and e.decision.text
+    ]
+    return [each for each in (*several, *_placed(review, "text", column)) if place in each.places]
+
+
+def accepted_at_once(review: Review) -> list[Placed]:
+    return [e for e in review.fitted().placed if isinstance(e.decision, Acceptance) and not e.decision.text]
 
 
 def _placed(review: Review, about: Subject, *columns: int) -> list[Placed]:
@@ -145,40 +201,17 @@ def _own(review: Review, placed: list[Placed]) -> frozenset[Decision]:
     return frozenset(each.decision for each in placed if each.decision.layout.name == review.table.name)
 
 
-def _replacing(review: Review, old: list[Placed], new: Decision | None, column: int) -> Edit:
-    if new is None:
-        return _keeping_the_rest(
-            review, Edit(frozenset(each.decision for each in old), (), (_HEAD, column)), old
-        )
-    return _keeping_the_rest(review, Edit(_own(review, old), (new,), (_HEAD, column)), old)
+def _replacing(review: Review, old: list[Placed], new: Decision | None, column: int, what: str) -> Edit:
+    title = f"“{review.table.header[column][:_SHOWN_LETTERS]}”" if review.table.header[column] else "a column"
+    removed = _own(review, old) if new else frozenset(each.decision for each in old)
+    return Edit(removed, (new,) if new else (), f"the decision on {what} {title}", (_HEAD, column))
 
 
-def _of_cells(review: Review, column: int, answers: Mapping[int, str | None], withdrawn: int = -1) -> Edit:
+def _alike(review: Review, place: int, column: int) -> tuple[list[Placed], dict[int, str | None]]:
     """One decision covers all like rows that share its answer, so theirs are stated anew together."""
-    content, places = review.content, [*answers, *[withdrawn] * (withdrawn >= 0)]
-    copies = content.copies(
-        column, content.column(column).gather(pl.Series(places, dtype=pl.Int64)).to_list()
-    )
-    alike = {place for row in set(content.rows(places)) for place in copies[row]}
+    alike = set(review.content.copies(column, place))
     old = [each for each in _placed(review, "cell", column) if not alike.isdisjoint(each.places)]
-    merged = {place: each.answer for each in old for place in each.places}
-    if not answers and withdrawn not in merged:
-        return Edit(frozenset())
-    merged.pop(withdrawn, None)
-    removed = _own(review, old) if answers else frozenset(each.decision for each in old)
-    return _keeping_the_rest(
-        review, Edit(removed, tuple(content.cell_decisions(column, {**merged, **answers}))), old
-    )
-
-
-def _keeping_the_rest(review: Review, edit: Edit, replaced: list[Placed]) -> Edit:
-    """Format 1 holds a table's decisions as one. Those that are not replaced are restated by content."""
-    numbered = {each for each in edit.removed if isinstance(each, NumberedDecisions)}
-    if not numbered:
-        return edit
-    rest = [each for each in review.fitted().placed if each.decision in numbered and each not in replaced]
-    restated = review.content.decisions(Fitted(review.content, rest).constraints)
-    return edit._replace(added=(*restated, *edit.added))
+    return old, {at: each.answer for each in old for at in each.places}
 
 
 def _check_columns(review: Review, *columns: int) -> None:
@@ -188,5 +221,5 @@ def _check_columns(review: Review, *columns: int) -> None:
 
 def _iri(review: Review, kind: Kind, name: str) -> str:
     if not (iri := review.service.term(kind, name)):
-        raise AnnotatorError(f"{name} is not among the graph's {kind}")
+        raise AnnotatorError(f"{name} is not among the reference's {kind}")
     return iri

@@ -1,5 +1,6 @@
 """An annotation as a file to save."""
 
+from collections.abc import Sequence
 from typing import Literal
 from urllib.parse import quote
 
@@ -7,20 +8,33 @@ from fastapi import Response
 
 from annotator.graph.interface import Graph
 from annotator.pipeline.annotation import Annotation
+from annotator.results.facts import find_facts
 from annotator.results.formats import SUFFIXES, render
 from annotator.results.submissions import submissions
+from annotator.results.workbook import to_workbook
 from annotator.semtab.formats import Format
 
 Form = Literal["csv", "xlsx", "jsonl", "rdf", "cea", "cta", "cpa"]
 
 
 def download(
-    annotation: Annotation, form: Form, graph: Graph, format: Format, one_class: bool = False
+    annotations: Sequence[Annotation],
+    form: Form,
+    graph: Graph,
+    format: Format,
+    one_class: bool = False,
+    add: Sequence[str] = (),
 ) -> Response:
-    if form in SUFFIXES:
-        name = f"{annotation.table.name}.annotated{SUFFIXES[form]}"
-        return attachment(render(form, annotation, graph.vocabulary, graph=graph), name)
-    return attachment(submissions([annotation], format, one_class=one_class)[form].text, f"{form}.csv")
+    """Only a workbook has several annotations, one for each sheet."""
+    table = annotations[0].table
+    if form not in SUFFIXES:
+        return attachment(submissions(annotations, format, one_class=one_class)[form].text, f"{form}.csv")
+    facts = find_facts(annotations, graph, add)
+    if form == "xlsx":
+        name = table.origin.file if table.origin else table.name
+        return attachment(to_workbook(annotations, facts).content, f"{name}.annotated.xlsx")
+    content = render(form, annotations[0], graph.vocabulary, facts, graph)
+    return attachment(content, f"{table.name}.annotated{SUFFIXES[form]}")
 
 
 def attachment(content: bytes, name: str) -> Response:

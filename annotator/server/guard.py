@@ -12,6 +12,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from annotator.server.limits import MAX_BODY, MAX_RECONCILIATION_BODY
+from annotator.server.preview import STYLE_POLICY
 
 _POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; object-src 'none'"
 _LOOPBACK = r"https?://(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?"
@@ -91,7 +92,7 @@ def _limited(receive: Receive, limit: int) -> Receive:
 
 
 def _with_headers(send: Send, shared: bool) -> Send:
-    policy = _POLICY if shared else f"{_POLICY}; frame-ancestors 'none'"
+    policy = f"{_POLICY}; {STYLE_POLICY}" if shared else f"{_POLICY}; frame-ancestors 'none'"
 
     async def sending(message: Message) -> None:
         if message["type"] == "http.response.start":

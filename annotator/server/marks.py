@@ -8,8 +8,10 @@ import polars as pl
 
 from annotator.arrays import Bools, locate
 from annotator.results.summary import IS_DOUBTFUL, IS_FILLED
+from annotator.review.content import tidy
 from annotator.server.ranking import AT, State, cell_keys
 from annotator.server.review import Review
+from annotator.server.scope import contexts_of
 
 Filter = Literal["texts", "doubtful", "unlinked", "changed"]
 
@@ -46,18 +48,37 @@ def is_among(cells: pl.DataFrame, others: pl.DataFrame) -> Bools:
     return locate(np.sort(cell_keys(others)), cell_keys(cells)) >= 0
 
 
-def counts(cells: pl.DataFrame) -> dict[str, int]:
+def counts(review: Review, cells: pl.DataFrame) -> dict[str, int]:
     return cells.select(
         pl.col("doubtful", "unlinked", "changed", "decided").sum(),
         cells=IS_FILLED.sum(),
         linked=(IS_FILLED & ~pl.col("unlinked")).sum(),
-        texts=pl.struct("column", "text").filter("doubtful").n_unique(),
-    ).row(0, named=True)
+    ).row(0, named=True) | {"texts": len(listing(review, cells, "texts"))}
 
 
-def listing(cells: pl.DataFrame, wanted: Filter) -> pl.DataFrame:
-    """The place and column of each such cell; or of one doubtful cell for each text, with their count."""
+def why_nothing_is_linked(review: Review, state: State, counted: dict[str, int]) -> str:
+    """Empty if something is. With a vocabulary, the columns' types are the answers."""
+    has_terms = review.service.has_vocabulary and state.annotation.columns["type"].count()
+    if counted["linked"] or counted["decided"] or has_terms:
+        return ""
+    if not review.table.height:
+        return "Nothing is linked, as the table has no rows below its header."
+    name = review.service.name
+    if counted["cells"]:
+        return (
+            f"Nothing is linked, as no name in {name} is like enough. Check the reference, or the threshold."
+        )
+    return (
+        f"Nothing is linked, as no column holds names that {name} has. Check the reference, "
+        "or click a column's head and choose “Link this column”."
+    )
+
+
+def listing(review: Review, cells: pl.DataFrame, wanted: Filter) -> pl.DataFrame:
+    """The place and column of each such cell; or of one for each doubtful text and context, with a count."""
     if wanted != "texts":
         return cells.filter(wanted).sort("place", "column").select("place", "column")
-    texts = cells.filter("doubtful").group_by("column", "text").agg(pl.col("place").min(), count=pl.len())
+    doubts = cells.filter("doubtful")
+    doubts = doubts.with_columns(text=tidy(doubts["text"]), context=contexts_of(review, doubts))
+    texts = doubts.group_by("column", "text", "context").agg(pl.col("place").min(), count=pl.len())
     return texts.sort("count", "place", "column", descending=[True, False, False])["place", "column", "count"]

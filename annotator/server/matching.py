@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import polars as pl
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, ValidatorFunctionWrapHandler
 
 from annotator.pipeline.task import Constraints, Task
 from annotator.server.cards import cards, key_facts
@@ -44,6 +44,16 @@ class Query(BaseModel):
             (each.pid, v if isinstance(v, Matched) else str(v)) for each in self.properties for v in each.v
         ]
         return values[:MAX_CONTEXT]
+
+
+def unless_overlong(given: Any, validate: ValidatorFunctionWrapHandler) -> Query:
+    """A query with an overlong value finds nothing. Refusing it would cost its whole batch."""
+    try:
+        return validate(given)
+    except ValidationError as error:
+        if any(each["type"] == "string_too_long" for each in error.errors()):
+            return validate({})
+        raise
 
 
 def reconcile(service: Service, ids: Identifiers, queries: Mapping[str, Query]) -> dict[str, Any]:

@@ -50,6 +50,7 @@ class Ranker:
         self._service, self._start, self._options, self._standing = service, start, options, standing
         self.table = start if isinstance(start, Table) else start.table
         self._chunks = chunk_count(Task(self.table))
+        self._spread = self.table.rows[:: max(self.table.height // _CONTEXT_ROWS, 1)]
 
     def rank(self, constraints: Constraints) -> State:
         (annotation,) = self._service.annotate([self._task(constraints)], self._options)
@@ -99,12 +100,18 @@ class Ranker:
 
         return replace(with_rivals(state), exact=state.exact and with_rivals(exact))
 
+    def open_rivals(self, state: State, row: int, column: int) -> pl.DataFrame:
+        """The candidates that a decided cell would have without its decision."""
+        cells = {at: iri for at, iri in state.constraints.cells.items() if at != (row, column)}
+        task = self._task(replace(state.constraints, cells=cells), state.linked)
+        (found,) = self._service.annotate([_within(task, np.union1d([row], self._spread))], self._options)
+        return found.rivals.filter(row=row, column=column)
+
     def _patched(self, state: State, constraints: Constraints, changed: list[Cell]) -> State:
         """Some rows are ranked with the decisions and without. Only what differs between the two is taken."""
         rows = self._affected(changed)
-        spread = self.table.rows[:: max(self.table.height // _CONTEXT_ROWS, 1)]
         tasks = [
-            _within(self._task(each, state.linked), np.union1d(rows, spread))
+            _within(self._task(each, state.linked), np.union1d(rows, self._spread))
             for each in (state.constraints, constraints)
         ]
         before, after = self._service.annotate(tasks, self._options)

@@ -1,32 +1,30 @@
 """The routes of the Reconciliation API 0.2."""
 
 from html import escape
-from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import unquote
 
-import jinja2
 import numpy as np
 from fastapi import APIRouter, Depends, Form, HTTPException, Request
 from fastapi.responses import HTMLResponse, JSONResponse
-from pydantic import Field, TypeAdapter
+from pydantic import Field, TypeAdapter, WrapValidator
 
 from annotator import __version__
 from annotator.server.cards import cards, common_classes, key_facts, search_terms, terms
 from annotator.server.extension import Extension, extend, usual_properties
 from annotator.server.identifiers import Identifiers
 from annotator.server.limits import MAX_QUERIES, Number, Text
-from annotator.server.matching import Query, reconcile
+from annotator.server.matching import Query, reconcile, unless_overlong
+from annotator.server.preview import preview_page
 from annotator.server.service import Served, Service
 
 router = APIRouter(tags=["Reconciliation API 0.2"])
 
 PATH, SHORT_PATH = "/reconcile", "/reconcile/short"
 _BATCH: TypeAdapter[dict[str, Query]] = TypeAdapter(
-    Annotated[dict[str, Query], Field(max_length=MAX_QUERIES)]
+    Annotated[dict[str, Annotated[Query, WrapValidator(unless_overlong)]], Field(max_length=MAX_QUERIES)]
 )
 _SUGGESTIONS = 10
-_CARD = jinja2.Template(Path(__file__).with_name("card.html").read_text(encoding="utf-8"), autoescape=True)
 
 
 async def _identifiers(service: Served, request: Request) -> Identifiers:
@@ -133,9 +131,5 @@ def propose(service: Served, type: Text = "", limit: Number = 30) -> JSONRespons
 def preview(service: Served, request: Request) -> HTMLResponse:
     # OpenRefine leaves `&` and `+` in an id as they are, so all that follows `id=` is the id.
     iri = unquote(request.scope["query_string"].decode(errors="replace").partition("id=")[2])
-    index, found = service.locate([iri])
-    if found[0] < 0:
-        return HTMLResponse(_CARD.render(iri=iri), 404)
-    return HTMLResponse(
-        _CARD.render(iri=iri, card=cards(index, found)[0], facts=key_facts(index, found, 40)[0])
-    )
+    page, is_found = preview_page(service, iri)
+    return HTMLResponse(page, 200 if is_found else 404)

@@ -2,9 +2,10 @@
 
 import threading
 import time
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import NamedTuple
 
 from annotator.errors import AnnotatorError
@@ -12,15 +13,19 @@ from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.task import Constraints, Options
 from annotator.review import Decisions, Fitted, save_decisions
 from annotator.review.content import Content
-from annotator.review.kinds import Decision
+from annotator.review.entities import entities_of
+from annotator.review.fitting import Fitter, Placed
+from annotator.review.kinds import Decision, now
 from annotator.semtab.formats import Format
 from annotator.server.ranking import Ranker, State
+from annotator.server.scope import find_context_columns
 from annotator.server.service import Service
 from annotator.server.sources import WRITING, ReviewSource
 from annotator.tables.table import Table
 
 RIVALS = 6
 _UNDO_STEPS = 200
+_KEPT_STATES = 6  # so that an undo brings back just what was shown
 
 
 class Conflict(AnnotatorError):
@@ -29,8 +34,19 @@ class Conflict(AnnotatorError):
 
 class Edit(NamedTuple):
     removed: frozenset[Decision]
-    added: tuple[Decision, ...] = ()
-    spot: tuple[int, int] | None = None  # the place and column to show when it is undone; the head is -1
+    added: tuple[Decision | Placed, ...]  # the effect of many links at once is given, and need not be found
+    what: str  # for the user, when it is undone
+    spot: tuple[int, int] | None = None  # the place and column to show then; the head is -1
+    forgets: bool = False  # the table's notes go as well
+
+
+class Step(NamedTuple):
+    edit: Edit
+    added: tuple[Decision, ...]  # as they were saved
+    forgotten: tuple[tuple[str, str], ...]
+
+
+History = dict[str, deque[Step]]  # by tab
 
 
 @dataclass(frozen=True)
@@ -47,102 +63,135 @@ class Start:
     decided: Constraints = field(default_factory=Constraints)
     standing: Constraints = field(default_factory=Constraints)
     one_class: bool = False
+    add: tuple[str, ...] = ()
+    is_outdated: bool = False  # the threshold has been changed since
 
 
 class Review:
-    def __init__(self, service: Service, start: Start) -> None:
-        self.service, self.start, self.source = service, start, start.source
-        self._ranker = Ranker(service, start.found, replace(start.options, rivals=RIVALS), start.standing)
-        self.table = self._ranker.table
+    def __init__(self, service: Service, start: Start, history: History) -> None:
+        self.service, self.start, self.source, self._history = service, start, start.source, history
+        self.ranker = Ranker(service, start.found, replace(start.options, rivals=RIVALS), start.standing)
+        self.table = self.ranker.table
         self.content = Content(self.table)
+        self.context_columns = cache(partial(find_context_columns, self))
+        self._fitter = Fitter(self.content, service.graph)
         self._ranking = threading.Lock()
-        self._history: dict[str, deque[Edit]] = defaultdict(lambda: deque(maxlen=_UNDO_STEPS))  # by tab
         self._authors: dict[Decision, tuple[str | None, int]] = {}  # the tab, and the revision
         self._file_time = -1
         self._decisions, self._fitted, self._revision = Decisions(), Fitted(self.content), 0
         constraints = self.fitted().constraints
-        if isinstance(start.found, Table):
-            self.state = self.first = self._ranker.rank(constraints)
+        # Cells are marked as changed against this, so it must be the same after a restart.
+        if isinstance(start.found, Table) or start.is_outdated:
+            self.first = self.ranker.rank(start.decided)
         else:
             self.first = State(start.decided, start.found, frozenset())
-            self.state = self._ranker.follow(self.first, constraints)
+        self.state = self.ranker.settle(self.first, constraints)
+        self._states = deque([self.state], _KEPT_STATES)
+        for column in self.state.linked:  # now, and not when the first decision is to be saved
+            self.content.row_frame(column)
+        entities_of(service.graph).portraits(self.table.cells.clear())
 
     def fitted(self) -> Fitted:
         """The decisions as they are saved by now, which the annotation may not show yet."""
-        return self._current()[1]
+        return self.decisions()[1]
+
+    def decisions(self) -> tuple[Decisions, Fitted]:
+        """A run, or the review of another table, may have written the file."""
+        with WRITING:
+            if (written := self.source.last_decided()) != self._file_time:
+                decisions = self.source.decisions().recorded(self.service.graph)
+                self._take(decisions, self._fit(decisions), written, None)
+            return self._decisions, self._fitted
 
     def revision(self) -> int:
         """Grows with each change of the decisions, and when the server starts again."""
         with WRITING:
-            self._current()
+            self.decisions()
             return self._revision
 
     def unfit(self) -> dict[Decision, str]:
-        decisions, fitted = self._current()
+        decisions, fitted = self.decisions()
         return {decisions.all[number]: obstacle for number, obstacle in fitted.outcomes if obstacle}
 
-    def can_undo(self, tab: str) -> bool:
-        return bool(self._history.get(tab))
+    def undoable(self, tab: str) -> str | None:
+        """What the tab would undo."""
+        return steps[-1].edit.what if (steps := self._history.get(tab)) else None
 
     def decide(self, correction: Callable[["Review"], Edit], tab: str, seen: int | None) -> None:
         """Saves at once, and leaves ranking to `catch_up`. `seen` is the revision that the tab shows."""
         with WRITING:
-            self._current()
-            edit = correction(self)
-            replaced = [self._authors[each] for each in edit.removed.difference(edit.added)]
+            before = self.decisions()[0]
+            added = self._recorded((edit := correction(self)).added)
+            replaced = [self._authors[each] for each in edit.removed.difference(added)]
             if seen is not None and any(author != tab and revision > seen for author, revision in replaced):
                 raise Conflict("another tab has decided this meanwhile; look at it, and decide again")
-            new = tuple(each for each in edit.added if each in edit.removed or each not in self._authors)
-            if edit.removed != set(new):
-                self._save(edit := edit._replace(added=new), tab)
-                self._history[tab].append(edit)
+            forgotten = tuple(note for note in before.notes if edit.forgets and note[0] == self.table.name)
+            if edit.removed != set(added) or forgotten:
+                notes = (
+                    tuple(note for note in before.notes if note not in forgotten)
+                    if forgotten
+                    else before.notes
+                )
+                self._save(replace(before, notes=notes).changed(edit.removed, added), tab)
+                self._history.setdefault(tab, deque(maxlen=_UNDO_STEPS)).append(Step(edit, added, forgotten))
 
-    def undo(self, tab: str) -> tuple[int, int] | None:
-        """Takes back the tab's own last decision, and says where that was."""
+    def undo(self, tab: str) -> Edit:
+        """Takes back the tab's own last decision."""
         with WRITING:
-            self._current()
-            if not self.can_undo(tab):
+            before = self.decisions()[0]
+            if not self.undoable(tab):
                 raise AnnotatorError("there is nothing to undo")
-            last = self._history[tab][-1]
-            if is_intact := all(each in self._authors for each in last.added):
-                self._save(Edit(frozenset(last.added), tuple(last.removed)), tab)
+            edit, added, forgotten = self._history[tab][-1]
+            if is_intact := all(each in self._authors for each in added):
+                after = replace(before, notes=before.notes + forgotten).changed(added, edit.removed)
+                self._save(replace(after, all=tuple(sorted(after.all, key=Decision.precedence))), tab)
             self._history[tab].pop()
             if not is_intact:
-                raise Conflict("another tab has changed that decision since, so it stays as it is")
-            return last.spot
+                raise Conflict(f"another tab has changed {edit.what} since, so it stays as it is")
+            return edit
 
     def catch_up(self, exactly: bool = False) -> tuple[State, State]:
         """Rank the table around the decisions that are saved by now. Gives the states before and after."""
         with self._ranking:
-            step = self._ranker.settle if exactly else self._ranker.follow
-            before, self.state = self.state, step(self.state, self.fitted().constraints)
+            before, constraints = self.state, self.fitted().constraints
+            known = next(
+                (each for each in (before, *reversed(self._states)) if each.constraints == constraints), None
+            )
+            if exactly:
+                self.state = self.ranker.settle(known or before, constraints)
+            else:
+                self.state = known or self.ranker.follow(before, constraints)
+            if self.state is not known:
+                self._states.append(self.state)
             return before, self.state
 
     def explained(self, row: int | None = None) -> State:
         """The state with the rivals of this row, or of all."""
-        if self._ranker.lacks_rivals(state := self.state, row):
+        if self.ranker.lacks_rivals(state := self.state, row):
             with self._ranking:
-                state = self.state = self._ranker.explain(self.state, row)
+                state = self.state = self.ranker.explain(self.state, row)
         return state
 
-    def _current(self) -> tuple[Decisions, Fitted]:
-        """A run, or the review of another table, may have written the file."""
-        with WRITING:
-            if (written := self.source.last_decided()) != self._file_time:
-                self._take(self.source.decisions(), written, None)
-            return self._decisions, self._fitted
+    def _recorded(self, added: tuple[Decision | Placed, ...]) -> tuple[Decision, ...]:
+        """With their times and their entities' portraits."""
+        for placed in (each for each in added if isinstance(each, Placed)):
+            self._fitter.remember(placed)
+        made = now()
+        dated = (
+            e.decision if isinstance(e, Placed) else replace(e, made=made + n) for n, e in enumerate(added)
+        )
+        return Decisions(tuple(dated)).recorded(self.service.graph).all
 
-    def _save(self, edit: Edit, tab: str) -> None:
-        decisions = self._decisions.changed(edit.removed, edit.added)
-        fitted = decisions.fit(self.content, self.service.graph)  # first, as a remote graph may fail
+    def _fit(self, decisions: Decisions) -> Fitted:
+        return self._fitter.fit(dict(enumerate(decisions.all)))
+
+    def _save(self, decisions: Decisions, tab: str) -> None:
+        fitted = self._fit(decisions)  # first, as a remote graph may fail
         save_decisions(decisions, self.source.decisions_file)
-        self._take(decisions, self.source.last_decided(), tab, fitted)
+        self._take(decisions, fitted, self.source.last_decided(), tab)
 
-    def _take(
-        self, decisions: Decisions, written: int, tab: str | None, fitted: Fitted | None = None
-    ) -> None:
-        self._fitted = fitted or decisions.fit(self.content, self.service.graph)
-        self._decisions, self._file_time = decisions, written
+    def _take(self, decisions: Decisions, fitted: Fitted, written: int, tab: str | None) -> None:
+        self._decisions, self._fitted, self._file_time = decisions, fitted, written
         self._revision = max(self._revision + 1, time.time_ns() // 1_000_000)
         made = tab, self._revision if self._authors or tab else written // 1_000_000
         self._authors = {each: self._authors.get(each, made) for each in decisions.all}

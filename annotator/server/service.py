@@ -12,8 +12,10 @@ import polars as pl
 from fastapi import Depends, Request
 
 from annotator.arrays import Ints
+from annotator.errors import AnnotatorError
 from annotator.graph.index import QUALIFIER, Index
 from annotator.graph.interface import Sought
+from annotator.graph.local.written_lists import written_lists
 from annotator.graph.opening import open_spec
 from annotator.graph.spec import GraphSpec
 from annotator.pipeline.annotation import Annotation
@@ -21,7 +23,7 @@ from annotator.pipeline.columns.terms import is_vocabulary
 from annotator.pipeline.ranking.model_file import load_model
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Options, Task
-from annotator.results.facts import find_terms
+from annotator.results.facts import find_terms, is_addable
 from annotator.server.identifiers import has_web_addresses, namespace
 from annotator.server.search import search, spellings
 from annotator.tables.table import from_rows
@@ -32,10 +34,11 @@ _RUNS_AT_ONCE = 3  # bounds memory, and still lets queries pass while a huge tab
 
 
 class Service:
-    def __init__(self, spec: GraphSpec, options: Options) -> None:
+    def __init__(self, spec: GraphSpec, options: Options, quiet: bool = False) -> None:
         """`options` hold the model and the encoder, which are refused here if they cannot be used."""
         self.spec, self.options, self.name = spec, options, _public_name(spec)
-        self.graph = graph = open_spec(spec)
+        self.graph = graph = open_spec(spec, quiet)
+        self.lists = written_lists(graph)  # now, while the files are as they were indexed
         if options != Options() and graph.whole is not None:
             annotate_tasks([Task(from_rows("trial", ["name"], [["trial"]]))], graph, options)
         elif options.model:
@@ -64,6 +67,10 @@ class Service:
     def has_vocabulary(self) -> bool:
         """If so, a column can have a type without being linked."""
         return self.graph.whole is not None and is_vocabulary(self.graph.whole)
+
+    def addable(self, names: Iterable[str]) -> list[str]:
+        """Those of the columns or properties that the graph has."""
+        return [name for name in names if is_addable(self.graph, name)]
 
     def locate(self, iris: Iterable[str]) -> tuple[Index, Ints]:
         """An index that describes these entities, and the number of each in it, or -1."""
@@ -103,7 +110,9 @@ def _public_name(spec: GraphSpec) -> str:
 
 
 async def _service(request: Request) -> Service:
-    return request.app.state.service
+    if (service := request.app.state.reviews.references.served) is None:
+        raise AnnotatorError("the API and reconciliation need a server that is started with --graph")
+    return service
 
 
 Served = Annotated[Service, Depends(_service)]

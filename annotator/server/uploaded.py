@@ -20,13 +20,14 @@ _PACKED = (b"PK", b"\xd0\xcf", b"PAR1", b"\x1f\x8b", b"BZh", b"\xfd7z")
 _CHILD = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as own; own.answer()"
 
 
-def read_upload(content: bytes, filename: str, reading: Reading) -> list[Table]:
+def read_upload(content: bytes, filename: str, reading: Reading, bounded: bool = True) -> list[Table]:
+    """A reference is not `bounded` by the size of a table."""
     if not content.startswith(_PACKED):
-        return _read(content, filename, reading)
+        return _read(content, filename, reading, bounded)
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-c", _CHILD, *sys.path],
-            input=pickle.dumps((MAX_READING_MEMORY, content, filename, reading)),
+            input=pickle.dumps((MAX_READING_MEMORY, content, filename, reading, bounded)),
             capture_output=True,
             timeout=MAX_READING_SECONDS,
             check=True,
@@ -41,9 +42,9 @@ def read_upload(content: bytes, filename: str, reading: Reading) -> list[Table]:
     return outcome
 
 
-def _read(content: bytes, filename: str, reading: Reading) -> list[Table]:
+def _read(content: bytes, filename: str, reading: Reading, bounded: bool) -> list[Table]:
     tables = read_bytes(content, filename, **vars(reading))
-    for table in tables:
+    for table in tables if bounded else ():
         check_size(table.name, table.height, table.width)
     return tables
 

@@ -8,17 +8,19 @@ import polars as pl
 
 from annotator.errors import AnnotatorError
 from annotator.results.summary import SURE
-from annotator.server.cards import cards, class_shares, key_facts, property_shares, search_terms, terms
-from annotator.server.marks import counts, differs, frame_of, is_among, marked
+from annotator.server.cards import cards, telling_facts, terms
+from annotator.server.corrections import accepted_at_once, text_decisions
+from annotator.server.marks import counts, differs, frame_of, is_among, marked, why_nothing_is_linked
 from annotator.server.ranking import AT, State
 from annotator.server.review import RIVALS, Review
+from annotator.server.scope import scope
 from annotator.server.search import namesakes
-from annotator.server.service import Kind, Service
+from annotator.server.service import Service
+from annotator.server.settings import chosen_settings
+from annotator.server.wording import for_page
 
 _LISTED = 500  # doubtful cells, changed cells or unfit decisions in one reply
 _SHOWN_LETTERS = 200
-_SAMPLED_ENTITIES = 200
-_CHOICES = 8
 _NOT_SCORED = "It bears this name, but was set aside before the final scoring."
 
 
@@ -38,11 +40,14 @@ def overview(review: Review, tab: str) -> dict[str, Any]:
     moved = cells.filter(differs(cells, before), ~pl.col("decided"))
     doubts = cells.filter("doubtful").select("confidence", "place", "column")
     unfit = [f"{decision}: {obstacle}" for decision, obstacle in review.unfit().items()]
+    unfit += [line for name, line in review.decisions()[0].remarks if name == table.name]
+    counted, start = counts(review, cells), review.start
+    is_ahead = constraints != start.decided or start.is_outdated or added(review) != list(start.add)
     return {
         "name": table.name,
         "source": review.source.name,
         "isRun": review.source.is_run,
-        "isAheadOfRun": review.source.is_run and constraints != review.start.decided,
+        "isAheadOfRun": review.source.is_run and is_ahead,
         "hasSiblings": review.start.has_siblings,
         "hasVocabulary": review.service.has_vocabulary,
         "notice": review.start.notice,
@@ -51,15 +56,24 @@ def overview(review: Review, tab: str) -> dict[str, Any]:
         "sure": SURE,
         "columns": [{**c, "decided": c["column"] in constraints.types} for c in found.columns.to_dicts()],
         "relations": list(relations.values()),
-        "counts": counts(cells),
+        "counts": counted,
+        "reason": why_nothing_is_linked(review, state, counted),
+        "accepted": sum(len(each.places) for each in accepted_at_once(review)),
+        "reference": review.service.name,
+        "add": added(review),
         "doubts": doubts.sort(pl.all()).head(_LISTED)["place", "column"].rows(),
         "moved": int((~is_among(moved, frame_of(before.constraints.cells))).sum()),
         "unfit": unfit[:_LISTED],
         "unfitCount": len(unfit),
         "revision": revision,
-        "canUndo": review.can_undo(tab),
+        "undoable": review.undoable(tab),
         "decisionsFile": str(review.source.decisions_file),
     }
+
+
+def added(review: Review) -> list[str]:
+    """The reference's columns or properties that downloads have."""
+    return review.service.addable(chosen_settings(review.source).get("add", review.start.add))
 
 
 def _reading(review: Review) -> dict[str, Any]:
@@ -70,8 +84,11 @@ def _reading(review: Review) -> dict[str, Any]:
         "separator": table.origin.separator if table.origin and is_text else None,
         "sheet": table.origin and table.origin.sheet,
         "headerRow": table.header_row,
-        "notes": table.notes,
-        "chosen": vars(review.source.reading),
+        "notes": list(map(for_page, table.notes)),
+        "chosen": {
+            **vars(review.source.reading_of(table)),
+            "hidden_sheets": review.source.reading.hidden_sheets,
+        },
     }
 
 
@@ -91,7 +108,7 @@ def rows(review: Review, places: Sequence[int]) -> list[dict[str, Any]]:
 
 
 def _answers(review: Review, state: State, cells: pl.DataFrame) -> dict[tuple[int, int], dict[str, Any]]:
-    """`was` is the answer of a changed cell when the table was opened."""
+    """`was` is the answer that a changed cell has without the decisions."""
     named = pl.coalesce(pl.col("label").replace("", None), "entity").alias("label")
     answers = {(each["row"], each["column"]): each for each in cells.with_columns(named).to_dicts()}
     near = pl.col("row").is_in(cells["row"].implode())
@@ -118,7 +135,7 @@ def _descriptions(review: Review, iris: pl.Series) -> pl.Series:
     return index.entities.description.take(index.find_iris(iris.fill_null(""))).str.head(_SHOWN_LETTERS)
 
 
-def cell(review: Review, place: int, column: int) -> dict[str, Any]:
+def cell(review: Review, place: int, column: int, only_doubtful: bool) -> dict[str, Any]:
     table = review.table
     if place >= table.height or column >= table.width:
         raise AnnotatorError(f"{table.name}: has only {table.height:,} rows and {table.width} columns")
@@ -130,27 +147,29 @@ def cell(review: Review, place: int, column: int) -> dict[str, Any]:
     answer["decided"] = (row, column) in fitted.constraints.cells
     if answer["decided"]:  # perhaps too lately for the annotation
         answer |= {"entity": fitted.constraints.cells[row, column], "confidence": 1}
-    rivals = _rivals(review, state.rivals(row, column).to_dicts(), answer)
+    scored = state.rivals(row, column)
+    if (row, column) in state.constraints.cells:  # for the engine, it has no other candidates now
+        undecided = (row, column) not in review.first.constraints.cells
+        scored = review.first.rivals(row, column).filter(undecided)
+        scored = scored if scored.height else review.ranker.open_rivals(state, row, column)
+    rivals = _rivals(review, scored.to_dicts(), answer)
     answer["label"] = next((rival["name"] for rival in rivals if rival["id"] == answer["entity"]), None)
-    texts = review.content.column(column)
-    repeats = table.rows[(texts == texts[place]).to_numpy()]
-    others = cells.filter(
-        pl.col("row").is_in(pl.Series(repeats).implode()),
-        pl.col("confidence") >= SURE,
-        pl.col("entity").ne_missing(pl.lit(answer["entity"], pl.String)),
-    )
-    reasons = {each.about for each in fitted.placed if each.columns == (column,) and place in each.places}
-    return answer | {
-        "rivals": rivals,
-        "repeats": len(repeats),
-        "sureOfOthers": others.height,
-        "byRule": reasons == {"text"},
-    }
+    for_text = text_decisions(review, place, column)
+    has_own = any(e.about == "cell" and e.columns == (column,) and place in e.places for e in fitted.placed)
+    places, apart = scope(review, place, column, answer["entity"], only_doubtful)
+    if by_rule := bool(for_text) and not has_own:
+        is_rule, repeats = for_text[-1].about == "text", len(for_text[-1].places)
+        apart = 0 if is_rule else max(len(places) + apart - repeats, 1)
+    else:
+        repeats = len(places)
+    return answer | {"rivals": rivals, "repeats": repeats, "apart": apart, "byRule": by_rule}
 
 
 def _rivals(review: Review, scored: list[dict[str, Any]], answer: dict[str, Any]) -> list[dict[str, Any]]:
     if answer["entity"] not in (None, *(rival["entity"] for rival in scored)):  # a run's, or the reader's
-        scored.insert(0, {**answer, "evidence": []})
+        scored.insert(
+            0, {**answer, "evidence": [], "confidence": None if answer["decided"] else answer["confidence"]}
+        )
     # The engine drops the candidates that the row rules out, but a reader may know better.
     index, listed = review.service.graph.whole, {rival["entity"] for rival in scored}
     others = terms(index.entities, namesakes(index, answer["text"])[:RIVALS]) if index else []
@@ -170,18 +189,5 @@ def _rivals(review: Review, scored: list[dict[str, Any]], answer: dict[str, Any]
 def entity_cards(service: Service, iris: Sequence[str]) -> dict[str, dict[str, Any]]:
     index, found = service.locate(iris)
     found = found[found >= 0]
-    described = zip(cards(index, found), key_facts(index, found, 3), strict=True)
+    described = zip(cards(index, found), telling_facts(index, found), strict=True)
     return {card["id"]: {**card, "facts": facts} for card, facts in described}
-
-
-def choices(review: Review, kind: Kind, column: int, text: str) -> list[dict[str, Any]]:
-    """Classes or properties by name, and by the share of the column's entities that have them."""
-    iris = (
-        review.state.annotation.cells.filter(column=column)["entity"].drop_nulls().unique(maintain_order=True)
-    )
-    index, found = review.service.locate(iris.gather_every(1 + len(iris) // _SAMPLED_ENTITIES))
-    of = getattr(index, kind)
-    share = (class_shares if kind == "classes" else property_shares)(index, found[found >= 0])
-    use = np.log1p(of.size if kind == "classes" else of.facts) / 1e4  # only breaks ties
-    best = search_terms(of, text, share + use * bool(text))[:_CHOICES]
-    return [{**term, "share": part} for term, part in zip(terms(of, best), share[best].tolist(), strict=True)]

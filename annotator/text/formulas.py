@@ -29,6 +29,11 @@ def quote_frame(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(pl.when(is_formula(text)).then(text.str.replace("^", "'")).otherwise(text))
 
 
+def unquoted(text: pl.Expr) -> pl.Expr:
+    """Without the apostrophe that `quote_frame` gave it."""
+    return pl.when(is_formula(bare := text.str.strip_prefix("'"))).then(bare).otherwise(text)
+
+
 def quote_cells(cells: list[str]) -> list[str]:
     """The same for a short list, where an expression would cost many times what the cells do."""
     # Only what sorts before the letters can be a formula, and comparing is quicker than matching.

@@ -17,7 +17,7 @@ from annotator.graph.spec import GraphSpec
 from annotator.pipeline.task import Constraints
 from annotator.review import Decisions, save_decisions
 from annotator.runs import batch
-from annotator.runs.runner import rerun
+from annotator.runs.updating import update_run
 from annotator.tables.read import read_tables
 from tests.runs.folders import ID, ONTOLOGY, contents, rows
 
@@ -162,7 +162,7 @@ def test_a_run_is_repeated_with_its_options(annotate, tables, sample_index, tmp_
     (cities,) = read_tables("cities.csv")
     save_decisions(Decisions.of(cities, Constraints({(1, 0): ID + "Rome"})), out / "decisions.json")
     monkeypatch.chdir(tmp_path)
-    assert "1 link changed" in rerun(out, GraphSpec(sample_index)).changes
+    assert "1 link changed" in update_run(out, GraphSpec(sample_index), {}, print).changes
     header, first, *_ = rows(out / "annotated/cities.csv")
     assert first[1] == ID + "Rome" and "City population" in header and "Country IRI" not in header
 

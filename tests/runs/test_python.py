@@ -64,7 +64,7 @@ def test_a_frame_is_a_master_list(tmp_path, out, monkeypatch):
     monkeypatch.setenv("ANNOTATOR_CACHE", str(tmp_path))
     sites = pd.DataFrame({"id": ["007", "S 2", "S3"], "name": ["Alder Creek", "Birch Pond", "Cedar Lake"]})
     linked = annotator.annotate_frame(["Cedar Lake", "Alder Creek"], sites)
-    assert linked["name IRI"].tolist() == ["S3", "007"]
+    assert linked["name id"].tolist() == ["S3", "007"]
     (tmp_path / "t.csv").write_text("Site\nBirch Pond\nCedar Lake\n")
     run = annotator.annotate_files(tmp_path / "t.csv", sites, out)
     assert run.annotation("t").cells["entity"].tolist() == ["S 2", "S3"]

@@ -43,7 +43,11 @@ def page(browser):
 
 def choose_files(page, client, files):
     page.goto(str(client.base_url))
-    page.locator("input[type=file]").set_input_files(
+    drop(page, "tables", files)
+
+
+def drop(page, zone, files):
+    page.get_by_label(f"Drop or choose {zone}").set_input_files(
         [
             {
                 "name": name,
@@ -58,6 +62,13 @@ def choose_files(page, client, files):
 def upload(page, client, name, content):
     choose_files(page, client, {name: content})
     expect(page.locator(".inspector h2:visible")).to_be_visible()
+
+
+def download(page, name):
+    page.get_by_role("button", name="Download").click()
+    with page.expect_download() as saving:
+        page.locator(".menu button", has_text=name).first.click()
+    return saving.value.path().read_bytes()
 
 
 def cell(page, place, column):

@@ -59,6 +59,13 @@ def client(index, runs, uploads):
         yield client
 
 
+@pytest.fixture(scope="session")
+def bare(uploads):
+    """A server without --graph."""
+    with serving(None, uploads) as client:
+        yield client
+
+
 @pytest.fixture(autouse=True)
 def _no_earlier_uploads(uploads):
     """An upload would inherit their decisions."""

@@ -23,8 +23,7 @@ def serving(graph, uploads, *options):
         "serve",
         "--port",
         "0",
-        "--graph",
-        graph,
+        *(["--graph", graph] if graph else []),
         "--uploads",
         uploads,
     ]
@@ -46,6 +45,10 @@ def program(name):
     return path
 
 
+def add_reference(client, name, content):
+    return client.post("/api/references", files={"file": (name, content)}).raise_for_status().json()["id"]
+
+
 class Reviewing:
     """The calls that the page makes for one table."""
 
@@ -58,9 +61,9 @@ class Reviewing:
         return cls(client, source["id"], table)
 
     @classmethod
-    def upload(cls, client, name, content):
-        source = client.post("/api/sources", files={"file": (f"{name}.csv", content)}).raise_for_status()
-        return cls(client, source.json()["id"], name)
+    def upload(cls, client, name, content, **choices):
+        source = client.post("/api/sources", params=choices, files={"file": (f"{name}.csv", content)})
+        return cls(client, source.raise_for_status().json()["id"], name)
 
     def get(self, path="", **parameters):
         return self.client.get(f"/api/review{path}", params=self.identity | parameters).raise_for_status()

@@ -123,7 +123,7 @@ def test_an_upload_shows_its_progress(page, client):
 def test_the_reading_is_shown_and_changed_and_decisions_stay(page, client):
     upload(page, client, "read.csv", "City;Sum\nMünchen;1\nPisa;2\nAshby;3\n")
     reading = page.locator(".status .reading")
-    expect(reading).to_have_text("UTF-8, semicolons, header in row 0")
+    expect(reading).to_have_text("UTF-8, semicolons, header in row 1")
     inspect(page, 1, 0)
     page.keyboard.press("x")
     reading.click()
@@ -206,12 +206,13 @@ def test_the_page_works_against_a_slow_remote_graph(page, sample, tmp_path):
         expect(page.locator(".status")).to_contain_text("2 decided")
 
 
-def test_preview_of_an_id_with_a_fragment(page, client):
-    page.goto(
-        f"{client.base_url.join('/reconcile/entity')}?id=http://example.org/firms#Caf%25C3%25A9",
-        wait_until="commit",
-    )
-    expect(page.locator("h1")).to_have_text("Café Nero")
+def test_preview_of_an_id_with_a_fragment_needs_no_script(page, client):
+    page.goto(str(client.base_url.join("/reconcile")))
+    address = f"{client.base_url.join('/reconcile/entity')}?id=http://example.org/firms#"
+    for fragment, shown in (("Caf%C3%A9", "Café Nero"), ("Absent", "The graph has no entity")):
+        page.set_content(f'<iframe sandbox="" src="{address}{fragment}"></iframe>')
+        expect(page.frame_locator("iframe").locator("body > :visible")).to_contain_text([shown])
+        expect(page.frame_locator("iframe").locator("body > :visible")).to_have_count(1)
 
 
 def test_a_column_without_links_shows_its_class_from_a_vocabulary(page, tmp_path):

@@ -36,7 +36,7 @@ def test_enter_right_after_a_choice_leaves_it(page, client, key):
     expect(chosen(page)).to_have_text([second] if key == "2" else [])
 
 
-@pytest.mark.parametrize(("place", "label"), [(1, "Search the graph"), (-1, "Search classes")])
+@pytest.mark.parametrize(("place", "label"), [(1, "Search the reference"), (-1, "Search classes")])
 def test_typing_goes_on_when_the_ranking_ends(page, client, place, label):
     upload(page, client, "typing.csv", TOWNS)
     inspect(page, 1, 0)
@@ -132,7 +132,7 @@ def test_a_pasted_iri_finds_its_entity_or_nothing(page, client):
     inspect(page, 0, 0)
     with slow_ranking(page):
         page.keyboard.press("x")
-        box, results = page.get_by_label("Search the graph"), page.locator(".results:visible")
+        box, results = page.get_by_label("Search the reference"), page.locator(".results:visible")
         box.fill("http://elsewhere.test/Tokyo")
         expect(results).to_have_text("Nothing found.")
         box.fill("https://example.org/id/S%C3%A3o_Tom%C3%A9")

@@ -209,3 +209,12 @@ def test_any_valid_query_is_answered(client, queries, prefix):
 
 def test_no_link_is_made_of_an_id_in_a_graph_with_scripts_for_iris(client):
     assert client.get("/reconcile").json()["view"]["url"].startswith(str(client.base_url))
+
+
+@pytest.mark.parametrize(
+    "overlong", [{"query": "x" * 20_000}, {"properties": [{"pid": "p", "v": "x" * 20_000}]}]
+)
+def test_an_overlong_value_fails_only_its_own_query(client, overlong):
+    queries = json.dumps({"long": {"query": "Pisa", **overlong}, "short": {"query": "Ulm"}})
+    found = client.post("/reconcile", data={"queries": queries}).raise_for_status().json()
+    assert (found["long"]["result"], found["short"]["result"][0]["name"]) == ([], "Ulm")

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -80,7 +81,7 @@ def test_a_decision_for_the_same_text_spares_other_decisions(client):
 def test_a_bad_correction_changes_nothing(client, twins, correction):
     review = Reviewing.upload(client, "unchanged", twins)
     assert review.post(**correction).status_code == 400
-    assert not review.get().json()["canUndo"]
+    assert not review.get().json()["undoable"]
 
 
 def test_a_table_in_chunks_ends_as_annotate_would_with_its_decisions(client, index, twins, tmp_path):
@@ -130,20 +131,23 @@ def test_a_run_with_targets_keeps_to_them(client, index, runs, sample, tmp_path)
     assert review.decide(about="linking", column=1, linked=True)["counts"]["cells"] == 12
 
 
-def test_decisions_made_with_another_graph_are_kept(index, sample_index, tmp_path):
-    with serving(index, tmp_path) as client:
+def test_decisions_made_with_a_graph_that_is_gone_are_kept(index, sample_index, tmp_path):
+    with serving(shutil.copytree(index, tmp_path / "graph"), tmp_path / "uploads") as client:
         review = Reviewing.upload(client, "towns", "City\nAshby\nUlm\nPisa\n")
         review.decide(about="cell", row=1, column=0, entity=f"{ID}Ashby_Ship")
-    with serving(sample_index, tmp_path) as review.client:
+    with serving(sample_index, tmp_path / "uploads") as review.client:
+        assert review.entities()[0] == "Ashby_Ship"  # an upload keeps to its own graph while that is there
+        shutil.rmtree(tmp_path / "graph")
         overview = review.decide(about="cell", row=2, column=0, entity=None)
         assert overview["counts"]["decided"] == 1
         assert overview["unfit"] == [
-            f"towns: 'Ashby' in the row 'Ashby' is {ID}Ashby_Ship: the graph lacks it"
+            f"towns: 'Ashby' in column 'City', then in spreadsheet row 2, is {ID}Ashby_Ship: "
+            "the reference lacks it"
         ]
         saved = json.loads(review.get("/download", form="decisions").content)
         assert len(saved["tables"][0]["cells"]) == 2
         review.client.delete(f"/api/sources/{review.identity['source']}").raise_for_status()
-    assert not list(tmp_path.iterdir())
+    assert not list((tmp_path / "uploads").iterdir())
 
 
 def test_a_correction_keeps_what_the_run_was_made_with(client, index, runs, twins, tmp_path):

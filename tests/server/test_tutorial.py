@@ -41,7 +41,7 @@ def test_february_repeats_no_correction(page, sample, tmp_path, monkeypatch):
             page.get_by_role("gridcell").filter(has_text=text).first.click()
             expect(page.locator(".inspector h2:visible")).to_have_text(text)
             page.get_by_label("in later files").check()
-            page.get_by_label("Search the graph").fill(sought)
+            page.get_by_label("Search the reference").fill(sought)
             page.locator(".results .card", has_text=iri).get_by_role("button").click()
             settled(page)
         page.get_by_role("button", name="Update the run's files").click()

@@ -13,7 +13,7 @@ import annotator
 from annotator.graph.spec import GraphSpec
 from annotator.pipeline.task import Constraints
 from annotator.runs.checkpoints import FORMAT
-from annotator.runs.decisions import open_decisions
+from annotator.runs.decisions import decisions_for
 from annotator.runs.finished import open_run
 from annotator.tables.read import read_tables
 from tests.runs.folders import ID, ONTOLOGY, contents
@@ -34,7 +34,7 @@ def test_an_index_opens(tmp_path):
 def test_decisions_open(tmp_path):
     graph = annotator.open_graph(STORED / "graph.ttl", cache=tmp_path)
     (table,) = read_tables(STORED / "towns.csv")
-    assert open_decisions(STORED / "decisions.json").fit(table, graph).constraints == DECIDED
+    assert decisions_for(table, graph, [STORED / "decisions.json"]).fit(table, graph).constraints == DECIDED
 
 
 def test_a_run_opens(tmp_path):

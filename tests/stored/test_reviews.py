@@ -1,4 +1,4 @@
-"""`reviews.zip` has an upload and a run of `towns.csv`, each with the same decisions from the page."""
+"""Each `reviews.zip` has an upload and a run of one table, with the same decisions from the page."""
 
 import shutil
 from pathlib import Path
@@ -46,3 +46,43 @@ def test_downloaded_decisions_find_their_upload(stored, sample_graph, monkeypatc
     saved = shutil.copy(next(stored.glob("uploads/*/decisions.json")), stored / "saved.json")
     (table,) = read_bytes(MOVED.encode(), "towns.csv")
     assert open_decisions(saved).fit(table, sample_graph).constraints == DECIDED
+
+
+ORDERS = "Town,Order,Vendor,Sum\nFife,A5,Vale Optics,50\n,A6,the forge,1\n,A2,Harrow Mills,20\n"
+
+
+@pytest.fixture
+def second(tmp_path):
+    """Format 2, with the list `firms.csv`."""
+    shutil.unpack_archive(Path(__file__).parent / "format-2" / "reviews.zip", tmp_path)
+    return tmp_path
+
+
+def test_an_upload_and_a_run_of_format_2_open_whole(second):
+    with serving(second / "firms.csv", second / "uploads", "--runs", second / "runs") as client:
+        for name in ("orders.csv", "orders"):
+            review = Reviewing.of_run(client, name, "orders")
+            overview = review.get().json()
+            assert [review.entities(1)[place] for place in (1, 3, 4)] == ["F2", "F4", ""]
+            assert (overview["counts"]["decided"], overview["unfit"]) == (3, [])
+            assert overview["columns"][1]["decided"]
+            assert (2, None, True) in [
+                (e["object"], e["property"], e.get("decided")) for e in overview["relations"]
+            ]
+            assert review.decide(about="cell", row=1, column=1, entity=None)["counts"]["decided"] == 4
+        assert "Vendor city" in review.get("/download", form="csv").text
+        assert Reviewing.upload(client, "later", ORDERS).entities(2) == ["", "F4", "F2"]
+
+
+def test_a_run_of_format_2_knows_what_its_ids_meant(second):
+    (second / "orders.csv").write_text(ORDERS)
+    listed = second / "firms.csv"
+    listed.write_text(listed.read_text().replace("F4", "F9").replace("F3", "F4"))
+    run = annotate_files(second / "orders.csv", listed, second / "runs/orders", jobs=1)
+    assert open_run(second / "runs/orders").decisions("orders").cells == {
+        (1, 2): None,
+        (2, 2): "F9",
+        (3, 2): "F2",
+    }
+    assert not [line for line in run.warnings if line.startswith("orders:")]
+    assert "10.50" not in (second / "runs/orders/decisions.json").read_text()

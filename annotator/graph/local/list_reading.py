@@ -11,10 +11,11 @@ import polars as pl
 
 from annotator.errors import AnnotatorError
 from annotator.graph.index import Index
+from annotator.graph.lists import LIST
 from annotator.graph.local import list_headers as words
 from annotator.graph.local.list_ids import agreement, not_identifying, told_apart, unused_name, within
 from annotator.graph.local.list_layout import ListLayout, find_layout
-from annotator.graph.local.master_lists import LIST, MasterList, names_in
+from annotator.graph.local.master_lists import MasterList, names_in
 from annotator.graph.overlay.resolving import find_entities, iris_of_ids, iris_of_labels
 from annotator.graph.spec import BuildOptions, ListColumns
 from annotator.graph.vocabulary import PLAIN

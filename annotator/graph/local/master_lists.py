@@ -8,13 +8,12 @@ from urllib.parse import quote
 import polars as pl
 from polars import col
 
+from annotator.graph.lists import COLUMN, LIST
 from annotator.graph.local.list_headers import ABOVE, words_of
 from annotator.graph.local.list_layout import ListLayout, lists_aliases
 from annotator.graph.local.list_values import separator_of, typed
 from annotator.graph.triples import OWL, RDF, RDFS, SCHEMA, SKOS, triples_of
 from annotator.text.keys import clean
-
-COLUMN, LIST = "column:", "list:"  # how the IRIs of a list's properties and of its class begin
 
 _MOST = 0.8  # of a column's values; a list may be cut out of a larger one, and lack some parents
 _NO_NAME = r"^(?:[-–—?.]+|[nN]/[aA]|NULL|null|NaN|#N/A)$"

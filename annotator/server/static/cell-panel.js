@@ -1,6 +1,6 @@
 // The inspector for a cell: its candidates with their evidence, and the ways to decide.
 
-import { columnName, count, fill, h, key, number, percent } from "./dom.js";
+import { columnName, count, fill, h, key, number, percent, rowName } from "./dom.js";
 import { entityCard } from "./entity-card.js";
 import { finder, isSearching } from "./finder.js";
 import { HEADER, LIKELY } from "./session.js";
@@ -11,13 +11,14 @@ const HABIT = 600; // milliseconds in which an Enter only confirms the choice be
 export class CellPanel {
   #session;
   #cell = null; // null while the selected cell is not the one shown, so that nothing is decided unseen
+  #saved = null; // the cell as the server last gave it
   #shown = null; // the selection that the panel shows
   #loads = 0;
   #chosenAt = -Infinity;
   #everywhere = false;
   #top = h("div");
   #candidates = h("div");
-  #finder = finder("Search the graph, or paste an IRI", (text) => this.#search(text));
+  #finder = finder("Search the reference by name or id", (text) => this.#search(text));
   element = h("div", {}, this.#top, this.#finder.element, this.#candidates);
 
   constructor(session) {
@@ -34,12 +35,12 @@ export class CellPanel {
     this.element.ariaBusy = String(isNew && selected.place !== HEADER);
     if (selected.place === HEADER) return;
     await session.saved();
-    const cell = await session.get("cell", selected);
+    const cell = await session.get("cell", { ...selected, only_doubtful: session.filter === "texts" });
     if (load !== this.#loads) return;
-    const suggested = session.filter === "texts" && !cell.decided && !cell.sureOfOthers;
+    const suggested = session.filter === "texts" && !cell.decided;
     if (isNew) this.#everywhere = suggested;
     if (isNew || cell.decided) this.#everywhere = cell.decided ? cell.byRule : suggested;
-    [this.#cell, this.#shown] = [cell, selected];
+    [this.#cell, this.#saved, this.#shown] = [cell, cell, selected];
     this.element.ariaBusy = "false";
     this.#draw();
   }
@@ -78,13 +79,21 @@ export class CellPanel {
     const answer = { entity: entity?.id ?? null, label: entity?.name, confidence: 1, decided: true };
     this.#cell = { ...cell, ...answer, listed: null, was: null };
     this.#loads++; // a reply that is on its way has the old answer
-    const decision = { entity: answer.entity, everywhere: this.#everywhere, ...more };
+    const decision = { entity: answer.entity, everywhere: this.#everywhere, only_doubtful: session.filter === "texts", ...more };
     const saving = this.#decide(decision, entity ? entity.name : "no match");
     this.#draw();
-    if (!(await saving)) return this.load();
+    if (!(await saving)) return this.#takeBack(selected);
     if (!moveOn || !(listed || cell.confidence < overview.sure)) return;
     await Promise.race([session.ranked(), new Promise((resolve) => setTimeout(resolve, PATIENCE))]);
     if (selected === session.selected && !isSearching()) session.next();
+  }
+
+  /** The server may be gone, so what it last said must do. */
+  #takeBack(selected) {
+    if (selected !== this.#shown || !this.#cell) return;
+    this.#cell = this.#saved;
+    if (this.#cell.decided) this.#everywhere = this.#cell.byRule;
+    this.#draw();
   }
 
   #decide(decision, label) {
@@ -105,7 +114,7 @@ export class CellPanel {
     const hasAnswer = cell.confidence !== undefined;
     fill(
       this.#top,
-      h("p.eyebrow", {}, `Row ${number(cell.row)} · ${columnName(session.overview.columns[cell.column])}`),
+      h("p.eyebrow", {}, `Row ${number(rowName(cell.row))} · ${columnName(session.overview.columns[cell.column])}`),
       h("h2", {}, cell.text || h("i.muted", {}, "blank")),
       hasAnswer
         ? [h("p.verdict", {}, verdict(cell)), remarks(cell), this.#actions(cell), this.#scope(cell)]
@@ -144,19 +153,16 @@ export class CellPanel {
     );
   }
 
-  #scope({ text, repeats, sureOfOthers }) {
+  #scope({ text, repeats, apart }) {
     const onchange = (event) => this.#setEverywhere(event.target.checked);
-    const cells = repeats > 1 ? `all ${number(repeats)} cells with this text, and` : "this text";
+    const all = repeats > 1 ? `all ${number(repeats)} cells with this text, and` : "this text";
+    const cells = apart ? `the ${number(repeats)} cells like this one` : `${all} in later files`;
+    const box = h("input", { type: "checkbox", checked: this.#everywhere, onchange });
+    const others = `${count(apart, "other cell")} with this text ${apart > 1 ? "are" : "is"} left alone`;
     return (
       text.trim() && [
-        h(
-          "label.everywhere",
-          {},
-          h("input", { type: "checkbox", checked: this.#everywhere, onchange }),
-          `For ${cells} in later files`,
-          key("A"),
-        ),
-        sureOfOthers > 0 && h("p.remark", {}, `It surely has another answer in ${count(sureOfOthers, "cell")}.`),
+        (repeats > 1 || !apart) && h("label.everywhere", {}, box, `For ${cells}`, key("A")),
+        apart > 0 && h("p.remark", {}, `${others}: the rest of the row says otherwise, or the answer is sure.`),
       ]
     );
   }
@@ -185,6 +191,6 @@ function verdict(cell) {
 function remarks({ was, broader, entity }) {
   return [
     was && h("p.remark", {}, `Changed by your other decisions; it was “${was}”.`),
-    broader && !entity && h("p.remark", {}, "The graph has only a broader term: ", names(broader), "."),
+    broader && !entity && h("p.remark", {}, "The reference has only a broader term: ", names(broader), "."),
   ];
 }

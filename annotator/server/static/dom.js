@@ -24,9 +24,15 @@ export function fill(element, ...children) {
 export const byId = (id) => document.getElementById(id);
 export const key = (name) => h("kbd", { "aria-hidden": "true" }, name);
 export const number = (value) => value.toLocaleString("en");
-export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const count = (value, noun, plural = `${noun}s`) => `${number(value)} ${value === 1 ? noun : plural}`;
+export const when = (seconds) =>
+  new Date(seconds * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 export const percent = (share) => `${Math.floor(share * 100 + 1e-6)}%`;
-export const columnName = (column) => column.header || `Column ${column.column}`;
+
+// Rows and columns are called as a spreadsheet calls them. The server counts both from 0.
+export const rowName = (row) => row + 1;
+const letters = (at) => (at < 0 ? "" : letters(Math.floor(at / 26) - 1) + String.fromCharCode(65 + (at % 26)));
+export const columnName = (column) => column.header || `Column ${letters(column.column)}`;
 
 /** An IRI is a link only if it is a web address. */
 export function iri(address) {
@@ -40,12 +46,15 @@ export function form(title, content, action, submit) {
   const failure = h("p.failure", { role: "alert" });
   async function onsubmit(event) {
     event.preventDefault();
+    actions.inert = true;
+    fill(failure);
     try {
       await submit();
       dialog.close();
     } catch (error) {
       fill(failure, error.message);
     }
+    actions.inert = false;
   }
   const actions = h(
     "div.actions",

@@ -7,7 +7,7 @@ const AGAINST = /^Against it: /;
 /** Search results have no rank and no confidence. */
 export function entityCard(entity, rank, isChosen, choose) {
   const { id, name, description, type = [], facts = [], confidence, evidence = [] } = entity;
-  const scored = confidence !== undefined;
+  const scored = confidence !== undefined && confidence !== null;
   const against = evidence.filter((text) => AGAINST.test(text));
   const reasons = [
     evidence.filter((text) => !against.includes(text)).map((text) => h("li", {}, text)),
@@ -21,14 +21,14 @@ export function entityCard(entity, rank, isChosen, choose) {
     h(
       "button.pick",
       { onclick: choose, title: "Link the cell to this" },
-      scored && key(rank + 1),
+      rank !== undefined && key(rank + 1),
       h("strong", {}, name || id),
       h("span.muted", {}, type[0]?.name),
       scored && h("b", {}, percent(confidence)),
     ),
     scored && h("div.meter", { style: { "--confidence": confidence } }),
     description && h("p.description", { title: description }, description),
-    facts.length > 0 && h("p.description.muted", {}, facts.map((fact) => fact.join(": ")).join(" · ")),
+    facts.length > 0 && h("p.traits", {}, facts.map(([name, value]) => h("span", { title: value }, h("span.muted", {}, `${name}: `), value))),
     evidence.length > 0 && h("ul.evidence", {}, reasons),
     iri(id),
   );

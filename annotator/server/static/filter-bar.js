@@ -1,8 +1,10 @@
-// Above the table: which rows to show, and accepting many links at once.
+// Above the table: which rows to show, finding a cell, and settling many links at once.
 
 import { count, fill, form, h, number } from "./dom.js";
+import { findBox } from "./find.js";
+import { chooseThreshold } from "./threshold.js";
 
-const FILTERS = {
+export const FILTERS = {
   "": ["All rows"],
   texts: ["Doubtful texts", "Each doubtful text once, the commonest first"],
   doubtful: ["Doubtful", "Rows with a doubtful cell"],
@@ -28,6 +30,8 @@ export function filterBar(session) {
     "div.filters",
     {},
     h("div", { role: "group", "aria-label": "Show" }, buttons),
+    findBox(session),
+    h("button", { onclick: () => chooseThreshold(session) }, "Threshold…"),
     h("button", { onclick: () => acceptAll(session) }, "Accept all…"),
   );
 }
@@ -42,7 +46,13 @@ function acceptAll(session) {
     if (value === least.value) fill(outcome, `${count(links, "link")} will become your decisions.`);
   }
   preview();
-  form("Accept all sure links", [h("label", {}, "Least confidence, in %", least), outcome], "Accept", () =>
+  const { accepted } = session.overview;
+  function withdraw({ target }) {
+    target.closest("dialog").close();
+    session.decide({ about: "unaccepting" });
+  }
+  const earlier = accepted > 0 && h("button", { type: "button", onclick: withdraw }, `Withdraw the ${count(accepted, "link")} accepted before`);
+  form("Accept all sure links", [h("label", {}, "Least confidence, in %", least), outcome, earlier], "Accept", () =>
     session.decide({ about: "accepting", confidence: least.value / 100 }),
   );
 }

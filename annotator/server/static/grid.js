@@ -1,6 +1,6 @@
 // The table. Only the rows in sight exist as elements, and only the pages near them are kept.
 
-import { fill, h, number, percent } from "./dom.js";
+import { fill, h, number, percent, rowName } from "./dom.js";
 import { GUTTER, gridHead } from "./grid-head.js";
 import { HEADER, LIKELY } from "./session.js";
 
@@ -142,7 +142,7 @@ export class Grid {
     return h(
       "div.line",
       { role: "row", "aria-rowindex": line + 2 },
-      h("div.gutter", { role: "rowheader" }, row?.row),
+      h("div.gutter", { role: "rowheader" }, row && rowName(row.row)),
       cells,
     );
   }
@@ -157,7 +157,7 @@ export class Grid {
       onclick: () => session.select(place, column),
     };
     const count = this.#counts.get(`${place}-${column}`);
-    const written = h("span.text", {}, count && h("b.times", {}, `${number(count)}× `), text);
+    const written = h("span.text", {}, count > 1 && h("b.times", {}, `${number(count)}× `), text);
     if (confidence === undefined || !(text || label)) {
       return h("div.cell", { ...attributes, "data-kind": columns[column].kind }, written);
     }

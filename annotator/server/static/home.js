@@ -1,78 +1,73 @@
 // The start page, and the list of a source's tables.
 
-import { count, fill, h, number, percent } from "./dom.js";
+import { count, fill, h, number, percent, when } from "./dom.js";
+import { DUPLICATES, References } from "./references.js";
 import { get, link, remove } from "./server.js";
-import { openFiles, uploadList } from "./uploads.js";
+import { Uploads } from "./uploads.js";
 
 const MOST_LISTED = 300;
 
-export async function homeView() {
-  const { graph, entities, notes, maxBytes, sources } = await get("sources");
-  const chooser = h("input", {
-    type: "file",
-    multiple: true,
-    onchange() {
-      openFiles([...chooser.files]);
-      chooser.value = "";
-    },
-  });
+// They last while the page is open, so that a file that is on its way is not lost from sight.
+const references = new References();
+export const uploads = new Uploads(references);
+const stored = h("div.stored");
+uploads.addEventListener("changed", refresh);
+
+async function refresh() {
+  const listed = await get("sources");
+  references.show(listed);
+  fill(
+    stored,
+    sourceList("Runs", listed.sources.filter((source) => source.isRun)),
+    sourceList("Uploads", listed.sources.filter((source) => !source.isRun)),
+    listed.served && [
+      h("h2", {}, "From other programs"),
+      h(
+        "dl.facts.card",
+        {},
+        h("dt", {}, "OpenRefine"),
+        h("dd", {}, "Add the standard service ", h("code", {}, new URL("reconcile", location).href)),
+        h("dt", {}, "JSON API"),
+        h("dd", {}, h("a", { href: "openapi.json" }, "OpenAPI description")),
+      ),
+    ],
+  );
+}
+
+export async function homeView(signal) {
+  await refresh();
+  signal.addEventListener("abort", () => uploads.tidy());
+  addEventListener("focus", () => refresh().catch(() => {}), { signal }); // another tab may have changed them
+  const step = (at, title, content) => h("section", { "aria-label": title }, h("h2", {}, h("b.step", {}, at), title), content);
   const content = h(
-    "div.page",
+    "div.page.wide",
     {},
-    h("h1", {}, "Link a table to ", h("em", {}, graph)),
-    h(
-      "p.muted",
-      {},
-      entities === null
-        ? "This graph is remote: the names in your table are sent to it."
-        : `${number(entities)} entities. Your tables stay with this server.`,
-    ),
-    notes.map((note) => h("p.muted", {}, note)),
-    h(
-      "label.drop",
-      {},
-      chooser,
-      h("strong", {}, "Drop or choose files"),
-      h("span.muted", {}, `CSV, TSV, Excel, ODS, Parquet or JSON Lines, up to ${maxBytes >> 20} MB`),
-    ),
-    uploadList,
-    sourceList(
-      "Runs",
-      sources.filter((source) => source.isRun),
-    ),
-    sourceList(
-      "Uploads",
-      sources.filter((source) => !source.isRun),
-    ),
-    h("h2", {}, "From other programs"),
-    h(
-      "dl.facts.card",
-      {},
-      h("dt", {}, "OpenRefine"),
-      h("dd", {}, "Add the standard service ", h("code", {}, new URL("reconcile", location).href)),
-      h("dt", {}, "JSON API"),
-      h("dd", {}, h("a", { href: "openapi.json" }, "OpenAPI description")),
-    ),
+    h("h1", {}, "Link a table to your list"),
+    h("p.muted", {}, "Each row gets the id of the entry that it names, however it is spelt. You check the doubtful ones."),
+    h("div.steps", {}, step(1, "Your table", uploads.element), step(2, "What to link it to", references.element)),
+    references.details,
+    h("p.start", {}, uploads.start, uploads.hint),
+    stored,
   );
   return { content };
 }
 
 function sourceList(title, sources) {
-  const style = { dateStyle: "medium", timeStyle: "short" };
-  const lines = sources.map(({ id, name, isRun, written }) => {
+  const lines = sources.map(({ id, name, isRun, written, reference, linkedTo }) => {
     async function discard() {
       if (!confirm(`Delete the upload ${name} and all decisions about it?`)) return;
       await remove(`sources/${id}`);
-      line.remove();
+      uploads.forget(id);
+      await refresh();
     }
-    const line = h(
+    return h(
       "li",
       {},
       h("a", { href: link({ source: id }) }, name),
-      h("span.muted", {}, new Date(written * 1000).toLocaleString(undefined, style)),
+      h("span.muted", {}, reference === DUPLICATES ? "duplicates" : linkedTo && `linked to ${linkedTo}`),
+      h("span.muted.figure", {}, when(written)),
       !isRun && h("button.quiet", { onclick: discard, "aria-label": `Delete ${name}` }, "Delete"),
     );
-    return line;
   });
   return lines.length > 0 && [h("h2", {}, title), h("ul.listing.card", {}, lines)];
 }
@@ -117,12 +112,13 @@ export async function tablesView(source, signal) {
   return { content, title: name };
 }
 
-function tableLine(source, { table, cells, linked, doubtful, reviewed }) {
+function tableLine(source, { table, cells, linked, doubtful, reviewed, reason }) {
   return h(
     "li",
     {},
     h("a", { href: link({ source, table }) }, table),
     reviewed && h("span.chip.decided", {}, "has decisions"),
+    (reason || (cells > 0 && !linked)) && h("span.chip.doubtful", { title: reason }, "nothing linked"),
     doubtful > 0 && h("span.chip.doubtful", {}, `${number(doubtful)} doubtful`),
     h("span.muted.figure", {}, cells > 0 && `${percent(linked / cells)} of ${count(cells, "cell")} linked`),
   );

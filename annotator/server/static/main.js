@@ -1,25 +1,25 @@
 // Shows the view that the address names: the start, a source's tables, or one table.
 
 import { byId, fill, h, toast } from "./dom.js";
-import { homeView, tablesView } from "./home.js";
+import { homeView, tablesView, uploads } from "./home.js";
+import { progress } from "./progress.js";
 import { reviewView } from "./review.js";
 import { link, Refusal } from "./server.js";
-import { openFiles } from "./uploads.js";
 
 let leaving = new AbortController();
 
 async function route() {
   leaving.abort();
   const { signal } = (leaving = new AbortController());
-  const { source, table } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  show({ content: h("p.waiting", {}, table ? `Annotating ${table}…` : "Loading…") });
+  const { source, table, ...spot } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  show({ content: h("p.opening", {}, progress(table ? `Opening ${table}` : "Loading", source)) });
   let view;
   try {
     view = await (table
-      ? reviewView(source, table, signal)
+      ? reviewView(source, table, spot, signal)
       : source
         ? tablesView(source, signal)
-        : homeView());
+        : homeView(signal));
   } catch (error) {
     view = {
       content: h(
@@ -46,14 +46,18 @@ addEventListener("unhandledrejection", (event) => {
   if (event.reason instanceof Refusal) event.preventDefault();
   toast(event.reason.message, true);
 });
-addEventListener("dragover", (event) => {
-  event.preventDefault();
-  document.body.classList.add("dropping");
-});
-addEventListener("dragleave", () => document.body.classList.remove("dropping"));
+// A file that is dropped beside the zones is a table.
+addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {
   event.preventDefault();
-  document.body.classList.remove("dropping");
-  openFiles([...event.dataTransfer.files]);
+  if (!event.dataTransfer.files.length) return;
+  if (location.hash.length > 1) location.hash = link();
+  uploads.take([...event.dataTransfer.files]);
 });
+// A button may be replaced by its opposite, as Accept is by Withdraw, which a double click would then press.
+addEventListener(
+  "click",
+  (event) => event.detail > 1 && event.target.closest(".actions button, .pick") && event.stopPropagation(),
+  { capture: true },
+);
 route();

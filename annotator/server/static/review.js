@@ -3,14 +3,14 @@
 import { CellPanel } from "./cell-panel.js";
 import { ColumnPanel } from "./column-panel.js";
 import { byId, h } from "./dom.js";
-import { filterBar } from "./filter-bar.js";
+import { filterBar, FILTERS } from "./filter-bar.js";
 import { Grid } from "./grid.js";
 import { notices } from "./notices.js";
 import { link } from "./server.js";
 import { HEADER, Session } from "./session.js";
 import { statusBar, toolbar } from "./toolbar.js";
 
-export async function reviewView(source, table, signal) {
+export async function reviewView(source, table, spot, signal) {
   const session = await Session.open(source, table, signal);
   const grid = await Grid.open(session);
   const [cell, column] = [new CellPanel(session), new ColumnPanel(session)];
@@ -28,6 +28,9 @@ export async function reviewView(source, table, signal) {
     return inspect();
   });
   session.on("changed", inspect);
+  session.on("selected", () => {
+    if (!signal.aborted) history.replaceState(null, "", link({ source, table, ...session.selected, filter: session.filter }));
+  });
   addEventListener("keydown", (event) => press(event, session, grid, cell), { signal });
   addEventListener(
     "beforeunload",
@@ -35,15 +38,26 @@ export async function reviewView(source, table, signal) {
     { signal },
   );
 
-  const { doubts, height, source: sourceName, hasSiblings } = session.overview;
+  const { source: sourceName, hasSiblings } = session.overview;
   const sheet = h("div.sheet", {}, notices(session), filterBar(session), grid.element, statusBar(session));
   return {
     title: table,
     crumbs: hasSiblings && h("a", { href: link({ source }) }, sourceName),
     tools: toolbar(session),
     content: h("div.review", {}, sheet, inspector),
-    shown: () => (doubts.length ? session.next() : session.select(height ? 0 : HEADER, 0)),
+    shown: () => start(session, spot),
   };
+}
+
+/** Where the address says, as after a reload, or else at the most doubtful cell. */
+async function start(session, { place, column, filter }) {
+  const { doubts, height, columns } = session.overview;
+  const [at, within] = [[Number(place), Number(column)], (value, least, end) => Number.isInteger(value) && value >= least && value < end];
+  if (!within(at[0], HEADER, height) || !within(at[1], 0, columns.length)) {
+    return doubts.length ? session.next() : session.select(height ? 0 : HEADER, 0);
+  }
+  if (filter in FILTERS && filter) await session.show(filter);
+  if (!session.places || session.places.includes(at[0])) session.select(...at);
 }
 
 function press(event, session, grid, cell) {
@@ -67,6 +81,7 @@ function press(event, session, grid, cell) {
     p: () => session.previous(),
     m: () => session.nextChanged(),
     t: () => session.show(session.filter === "texts" ? "" : "texts"),
+    f: () => document.querySelector(".find input").select(),
     c: () => session.select(HEADER, column),
     "/": () => [...document.querySelectorAll(".finder input")].find((box) => box.offsetParent)?.select(),
     "?": () => byId("keys").showModal(),

@@ -1,9 +1,11 @@
 // Calls to the server.
 
+import { h, toast } from "./dom.js";
+
 /** A failure whose message is meant for the reader. */
 export class Refusal extends Error {}
 
-const SILENT = "The server does not answer. Is annotator serve still running?";
+const SILENT = "The server does not answer. Is it still running?";
 const refusal = (fault, { status }) => new Refusal(fault?.detail ?? `The server answered with status ${status}.`);
 
 /** The address of a view of this page. */
@@ -15,7 +17,7 @@ export function address(path, parameters = {}) {
   return `api/${path}?${new URLSearchParams(pairs)}`;
 }
 
-export async function request(url, options) {
+async function request(url, options) {
   const reply = await fetch(url, options).catch(() => {
     throw new Refusal(SILENT);
   });
@@ -34,7 +36,9 @@ export function post(path, parameters, content = {}) {
 }
 
 /** `fetch` cannot tell how much has been sent. */
-export function upload(file, reading, progressed) {
+export async function upload(path, file, parameters, progressed) {
+  const { maxBytes } = await get("sources");
+  if (file.size > maxBytes) throw new Refusal(`${file.name}: is larger than ${maxBytes >> 20} MB`);
   const body = new FormData();
   body.append("file", file);
   return new Promise((resolve, reject) => {
@@ -42,7 +46,17 @@ export function upload(file, reading, progressed) {
     call.upload.onprogress = ({ loaded, total }) => progressed(loaded / total);
     call.onerror = () => reject(new Refusal(SILENT));
     call.onload = () => (call.status === 200 ? resolve(call.response) : reject(refusal(call.response, call)));
-    call.open("POST", address("sources", reading));
+    call.open("POST", address(path, parameters));
     call.send(body);
   });
+}
+
+/** A download may take a while, as a large table is ranked in full for it. */
+export async function saveFile(url) {
+  const slow = setTimeout(() => toast("Preparing the download…"), 400);
+  const reply = await request(url).finally(() => clearTimeout(slow));
+  const download = decodeURIComponent(reply.headers.get("Content-Disposition").split("''")[1]);
+  const href = URL.createObjectURL(await reply.blob());
+  h("a", { href, download }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -6,7 +6,8 @@ import { address, get, post } from "./server.js";
 export const HEADER = -1; // the place of the row that holds the columns' names and types
 export const LIKELY = 0.5; // a cell without a link is unresolved if "no match" is less likely than this
 const WATCH = 2000; // milliseconds between looks for what other tabs have decided
-const TAB = crypto.getRandomValues(new Uint32Array(2)).join("-"); // undo takes back only this tab's steps
+// Undo takes back only this tab's steps, also after a reload.
+const TAB = (sessionStorage.tab ??= crypto.getRandomValues(new Uint32Array(2)).join("-"));
 
 /** Sends the events "selected", "changed" (the annotation), "filtered" and "busy". */
 export class Session extends EventTarget {
@@ -113,9 +114,16 @@ export class Session extends EventTarget {
   }
 
   async undo() {
-    if (!this.overview.canUndo && !this.pending.length) return;
+    if (!this.overview.undoable && !this.pending.length) return;
     const { spot } = (await this.#save("undo", {})) ?? {};
     if (spot) this.select(...spot);
+  }
+
+  /** `settings` hold for all tables of the upload or run. */
+  async choose(settings) {
+    await this.saved();
+    await post(`sources/${this.identity.source}/settings`, {}, settings);
+    await this.refresh();
   }
 
   /** Resolves once the server has every decision made so far. */
@@ -156,7 +164,7 @@ export class Session extends EventTarget {
     this.#saving = this.#saving.then(async () => {
       try {
         const reply = await post(`review/${path}`, { ...this.identity, seen }, content);
-        step.isSaved = true;
+        Object.assign(step, { isSaved: true, undone: reply.what });
         this.#ranking = this.#ranking.then(() => this.#rank());
         return reply;
       } catch (error) {
@@ -173,7 +181,7 @@ export class Session extends EventTarget {
   async #rank() {
     const covered = this.pending.filter((step) => step.isSaved);
     if (!covered.length) return;
-    const done = covered.at(-1).isUndo ? "Undone." : "Saved.";
+    const done = covered.at(-1).isUndo ? `Undone: ${covered.at(-1).undone}.` : "Saved.";
     try {
       const { moved } = await this.#fetch();
       toast(moved ? `${done} Re-ranking changed ${count(moved, "other cell")}; M leads to them.` : done);

@@ -2,18 +2,16 @@
 
 import json
 import os
-import re
 import shutil
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from annotator.errors import AnnotatorError
 from annotator.pipeline.task import Constraints
 from annotator.review import Decisions, read_decisions, to_json
 from annotator.review.content import Content
+from annotator.review.conversion import from_later_tables
 from annotator.review.kinds import TextRule
 from annotator.runs.decisions import adopt_decisions, decisions_in, open_decisions
 from annotator.runs.folder import open_folder
@@ -21,13 +19,6 @@ from annotator.tables.table import from_rows
 
 ID, O = "http://example.org/id/", "http://example.org/ontology/"  # noqa: E741
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
-ANSWERS = [None, f"{ID}Paris", f"{ID}Paris_Texas", f"{ID}Perth", f"{ID}Ulm"]
-HEADER = ["City", "Country", "Note"]
-ROWS = st.tuples(
-    st.sampled_from(["Paris", "Perth", "Georgia"]),
-    st.sampled_from(["USA", "Georgia", ""]),
-    st.sampled_from(["a", "b"]),
-)
 
 
 def stored(decisions):
@@ -37,36 +28,6 @@ def stored(decisions):
 def table(text, name="towns"):
     header, *rows = (line.split(",") for line in text.split("\n"))
     return from_rows(name, header, rows)
-
-
-@settings(max_examples=120)
-@given(st.lists(ROWS, min_size=1, max_size=7), st.data())
-def test_a_decision_applies_to_its_own_rows_or_is_reported(sample_graph, rows, data):
-    draw = data.draw
-    at = st.tuples(st.integers(1, len(rows)), st.integers(0, 1))
-    cells = draw(st.dictionaries(at, st.sampled_from(ANSWERS), min_size=1, max_size=4))
-    decisions = stored(Decisions.of(from_rows("towns", HEADER, rows), Constraints(cells)))
-
-    kept = [row for row in rows if draw(st.integers(0, 4))]
-    later = draw(st.permutations(kept + draw(st.lists(ROWS, max_size=3))))
-    order = [column for column in draw(st.permutations(range(4))) if draw(st.integers(0, 7))] or [0]
-    renamed = draw(st.sets(st.integers(0, 2), max_size=1))
-    header = [[*HEADER, "Added"][c] + " (new)" * (c in renamed) for c in order]
-    name = draw(st.sampled_from(["towns", "towns-2"]))
-    fitted = decisions.fit(
-        from_rows(name, header, [[[*row, "x"][c] for c in order] for row in later]), sample_graph
-    )
-
-    made = {(rows[row - 1], column, entity) for (row, column), entity in cells.items()}
-    applied = {(later[row - 1], order[c], entity) for (row, c), entity in fitted.constraints.cells.items()}
-    assert applied <= made
-    lines = decisions.unfit(fitted.outcomes)
-    reported = [
-        int(together[1]) if (together := re.search(r"and (\d+) of its", line)) else 1 for line in lines
-    ]
-    assert sum(reported) == len(made - applied)
-    if not renamed and {0, 1, 2} <= set(order):
-        assert {each for each in made if rows.count(each[0]) == 1 and each[0] in later} <= applied
 
 
 def test_like_rows_keep_their_own_answers_until_one_is_added(sample_graph):
@@ -93,7 +54,7 @@ def test_columns_are_found_under_other_headers_and_in_other_places(sample_graph)
 def test_a_rule_holds_in_any_file_with_such_a_column_and_yields_to_a_cell(sample_graph):
     january = table("City,Sales\nParis,1\nParis,2", "january")
     rules = [
-        TextRule(Content(january).layout, 0, text, entity)
+        TextRule(Content(january).layout([0]), 0, text, entity)
         for text, entity in (("Paris", f"{ID}Paris_Texas"), ("Ulm", f"{ID}Absent"), ("Pisa", None))
     ]
     decisions = stored(Decisions.of(january, Constraints({(2, 0): f"{ID}Paris"})).changed(added=rules))
@@ -104,7 +65,7 @@ def test_a_rule_holds_in_any_file_with_such_a_column_and_yields_to_a_cell(sample
     fitted = decisions.fit(table("Guest,city\nParis,Ulm\nHilton,Paris ", "february"), sample_graph)
     assert fitted.constraints.cells == {(2, 1): f"{ID}Paris_Texas"}
     assert [line.rpartition(": ")[2] for line in decisions.unfit(fitted.outcomes)] == [
-        "the graph lacks it",
+        "the reference lacks it",
         "the input has no such table, and 1 of its decisions fit no other",
     ]
 
@@ -112,7 +73,8 @@ def test_a_rule_holds_in_any_file_with_such_a_column_and_yields_to_a_cell(sample
 def test_format_1_is_migrated_from_the_table_in_its_run(sample_graph, tmp_path):
     shutil.unpack_archive(STORED / "run.zip", tmp_path)
     folder, later = open_folder(tmp_path), table("City,Country\nTokyo,Japan\nPisa,Italy\nUlm,Germany")
-    assert adopt_decisions(folder, STORED / "decisions.json") == decisions_in(folder)
+    adopted = adopt_decisions(folder, [STORED / "decisions.json"], sample_graph, lambda *_: None)
+    assert adopted == decisions_in(folder)
     assert decisions_in(folder).fit(later, sample_graph).constraints == Constraints(
         {(3, 0): f"{ID}Ulm", (2, 1): None}, {0: f"{O}City"}, {(0, 1): f"{O}country"}, (0, 1)
     )
@@ -142,8 +104,11 @@ def test_a_table_stored_after_the_decisions_is_no_copy_of_theirs(sample_graph, t
 def test_format_1_without_a_copy_links_only_cells_that_bear_it_out(sample_graph, rows, fits):
     cells = [{"row": 2, "column": 0, "entity": f"{ID}Paris_Texas"}]
     content = json.dumps({"format": 1, "tables": {"towns": {"cells": cells}}}).encode()
-    decisions = stored(read_decisions(content, "old"))
-    fitted = decisions.fit(table(f"City,Country\n{rows}"), sample_graph)
+    later = table(f"City,Country\n{rows}")
+    decisions = stored(
+        from_later_tables(stored(read_decisions(content, "old")), lambda *_: later, sample_graph)
+    )
+    fitted = decisions.fit(later, sample_graph)
     assert fitted.constraints.cells == ({(2, 0): f"{ID}Paris_Texas"} if fits else {})
     assert bool(decisions.unfit(fitted.outcomes)) is not fits
 

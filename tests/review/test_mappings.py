@@ -60,12 +60,10 @@ def test_sssom_accepts_what_is_written_and_its_own_output_is_read(pairs, sample_
     decisions = open_decisions(path)
     fitted = decisions.fit(from_rows("later", ["Guest", "City"], [["Ulm", t] for t in TEXTS]), sample_graph)
     assert fitted.constraints.cells == {
-        (1, 1): f"{ID}Ulm",
-        (2, 1): f"{ID}Ulm",
         (3, 1): f"{ID}Tokyo",
         (4, 1): None,
     }
-    assert ["several entities" in line for line in decisions.unfit(fitted.outcomes)] == [True, True]
+    assert ["several entities" in line for line in decisions.unfit(fitted.outcomes)] == [True, True, False]
 
 
 def test_ids_of_any_shape_come_back(pairs, tmp_path):
@@ -77,7 +75,7 @@ def test_ids_of_any_shape_come_back(pairs, tmp_path):
         "http://other.test/id/a#b",
     ]
     ids += ["http://other.test/id/"]
-    linked = pairs.head(len(ids)).with_columns(entity=pl.Series(ids), relation=pl.lit("same"))
+    linked = pairs.head(len(ids)).with_columns(entity=pl.Series(ids), relation=pl.lit("same"), decided=True)
     (path := tmp_path / "ids.sssom.tsv").write_bytes(to_sssom(linked))
     assert [rule.entity for rule in open_decisions(path).all] == ids
     assert "\tHP:0000118\t" in path.read_text()
