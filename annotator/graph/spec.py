@@ -17,7 +17,7 @@ FORMER_WIKIDATA_SPARQL_URL = "https://query.wikidata.org/sparql"  # ends in June
 class ListColumns:
     """The columns of a master list, by their headers. Those not given are found."""
 
-    id: str | None = None
+    id: str | None = None  # "" if it has none
     name: tuple[str, ...] = ()  # several are the parts of one name
     aliases: tuple[str, ...] = ()
 

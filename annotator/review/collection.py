@@ -71,7 +71,7 @@ class Decisions:
         fitted = self._fit(table, graph)
         if table.header_in_doubt and self._has_no_header:  # as the engine read it for the review
             headless = self._fit(without_header(table), graph)
-            if any(not any(each.decision.layout.header) for each in headless.placed):
+            if len(headless.constraints.cells) > len(fitted.constraints.cells):
                 return headless
         return fitted
 

@@ -131,7 +131,8 @@ class Content:
         is_own, width = layout.name == self.table.name, self.table.width
         if not is_own and not found and named and self.names:
             return {}
-        for old in sorted(set(range(len(layout.header))) - set(found)):
+        left = sorted(set(range(len(layout.header))) - set(found))
+        for old in sorted(left, key=lambda old: not (layout.examples and layout.examples[old])):
             free = sorted(set(range(width)) - set(found.values()))
             examples = layout.examples and layout.examples[old]
             if len(layout.header) == width and old in free and layout.header[old] == self.table.header[old]:

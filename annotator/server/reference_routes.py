@@ -1,8 +1,8 @@
 """The routes by which the page adds references and corrects how they are read."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Response, UploadFile
+from fastapi import APIRouter, Query, Response, UploadFile
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
@@ -25,8 +25,9 @@ class Columns(BaseModel):
 
 
 @router.post("")
-def add(reviews: Reviews, file: UploadFile) -> Response:
-    return JSONResponse({"id": reviews.references.add(file.file.read(), file.filename or "").id})
+def add(reviews: Reviews, file: UploadFile, choices: Annotated[ReadingChoices, Query()]) -> Response:
+    reading = choices.model_dump(exclude_defaults=True)
+    return JSONResponse({"id": reviews.references.add(file.file.read(), file.filename or "", reading).id})
 
 
 @router.get("/description")
@@ -37,9 +38,9 @@ def describe(reviews: Reviews, id: Text = "") -> Response:
 
 @router.post("/{id}/columns")
 def set_columns(reviews: Reviews, id: str, columns: Columns) -> Response:
-    # What is not given would be found again, so the names stand in for an id or aliases that the list lacks.
+    # What is not given would be found again, so the name stands in for aliases that the list lacks.
     roles = {
-        "id_column": columns.id or columns.name[0],
+        "id_column": columns.id or "",
         "name_columns": columns.name,
         "alias_columns": columns.aliases or columns.name[:1],
     }
@@ -69,7 +70,9 @@ def _described(service: Service) -> dict[str, Any]:
     index = service.graph.whole
     about = {"name": service.name, "entities": None if index is None else len(index)}
     if len(service.lists) != 1 or service.spec.overlays:
-        return about | {"notes": list(map(for_page, () if index is None else index.notes)), "columns": []}
+        given = () if index is None else index.notes
+        notes = [for_page(note.replace(str(service.spec.name), service.name)) for note in given]
+        return about | {"notes": notes, "columns": []}
     (listed,) = service.lists
     layout = listed.layout
     roles = (

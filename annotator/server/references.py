@@ -50,6 +50,7 @@ class References:
         self.served = Service(served, options) if served else None
         self._open = lru_cache(_OPEN_GRAPHS)(lambda spec: Service(spec, options, quiet=True))
         self._changing = threading.RLock()
+        self._opening: dict[GraphSpec, threading.Lock] = {}
 
     def all(self) -> list[KeptReference]:
         """The newest first."""
@@ -77,14 +78,13 @@ class References:
         if served and (source.is_run or not own or own.names == served.spec.absolute().names):
             return served
         if own and all(Path(name).exists() for name in own.names):
-            with self._changing:
-                return self._open(replace(own, cache=self._cache))
+            return self._service(replace(own, cache=self._cache))
         if served:
             return served
         where = f"is no longer at {own.name}" if own else "is not known to this server"
         raise AnnotatorError(f"{source.name}: its reference {where}; add the reference and the table again")
 
-    def add(self, content: bytes, filename: str) -> KeptReference:
+    def add(self, content: bytes, filename: str, reading: dict[str, Any]) -> KeptReference:
         """The same file again is the same reference. A new version is read as the last one was."""
         name = _NOT_IN_FILE_NAMES.sub(
             "_", base_name(filename).encode(errors="replace")[-200:].decode(errors="ignore")
@@ -100,8 +100,8 @@ class References:
                     scratch.write_bytes(content)
                 for last in [each for each in self.all() if each.name == name and each.settings][:1]:
                     with suppress(AnnotatorError):
-                        return self.change(new, last.settings)
-                return self.change(new, {})
+                        return self.change(new, last.settings | reading)
+                return self.change(new, reading)
             except BaseException:
                 shutil.rmtree(new.folder, ignore_errors=True)
                 raise
@@ -119,12 +119,16 @@ class References:
             self._open.cache_clear()
             shutil.rmtree(kept.folder)
 
+    def _service(self, spec: GraphSpec) -> Service:
+        """Only those who need a graph wait while it is indexed."""
+        with self._opening.setdefault(spec, threading.Lock()):
+            return self._open(spec)
+
     def _opened(self, kept: KeptReference, is_new: bool = False) -> Service:
         try:
             if is_new and is_table(kept.path):  # first where it cannot exhaust the server's memory
                 read_upload(kept.path.read_bytes(), kept.name, kept.spec.build_options.reading, bounded=False)
-            with self._changing:
-                return self._open(kept.spec)
+            return self._service(kept.spec)
         except AnnotatorError as error:
             raise AnnotatorError(str(error).replace(str(kept.path.with_name("_"))[:-1], "")) from None
 

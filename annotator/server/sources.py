@@ -17,6 +17,7 @@ from typing import Any
 
 from annotator.errors import AnnotatorError
 from annotator.files import STATE, whole
+from annotator.graph.local.sources import is_named_as_graph
 from annotator.graph.spec import GraphSpec
 from annotator.review import Decisions, save_decisions
 from annotator.review.content import column_names
@@ -87,7 +88,8 @@ def _tables(
 
 
 def _sheet(table: Table) -> str:
-    return (table.origin and table.origin.sheet) or ""
+    """Of a workbook, or the member of an archive."""
+    return (table.origin and table.origin.sheet) or table.name.partition("#")[2]
 
 
 class Sources:
@@ -122,6 +124,8 @@ class Sources:
     ) -> ReviewSource:
         """The same file with the same reference is the same source."""
         name, graph = base_name(filename), graph and graph.absolute()
+        if is_named_as_graph(name):
+            raise AnnotatorError(f"{name}: is an ontology or graph, so it can be a reference, but no table")
         id = new_id(f"{name}/{reference or (graph and list(map(str, graph.names)))}", content)
         if not (folder := self._uploads / id).exists():
             decisions = inherit(name, tables := read_upload(content, name, reading))

@@ -239,3 +239,25 @@ def test_the_start_page_says_why_nothing_is_linked_and_stays_current(page, bare)
     expect(page.get_by_role("link", name="orders.csv")).to_have_count(0)
     page.locator(".stored").get_by_role("link", name="sums.csv").click()
     expect(page.locator(".notices")).to_contain_text("Link this column")
+
+
+def test_namesakes_stay_apart_in_a_list_that_is_said_to_have_no_id(bare):
+    reference = add_reference(bare, "firms.csv", as_csv(FIRMS))
+    roles = {"id": None, "name": ["name"], "aliases": []}
+    bare.post(f"/api/references/{reference}/columns", json=roles).raise_for_status()
+    about = bare.get("/api/references/description", params={"id": reference}).json()
+    assert (about["entities"], [each["role"] for each in about["columns"]]) == (5, ["", "name", "", "", ""])
+
+
+def test_a_refused_reference_can_be_read_otherwise_and_an_ontology_is_no_table(page, bare):
+    listed = "id,name\n1,привет мир\n2,добрый день\n".encode("koi8-r")
+    page.goto(str(bare.base_url))
+    drop(page, "a reference", {"words.csv": listed})
+    page.get_by_role("button", name="Read it otherwise").click()
+    page.get_by_label("Encoding").fill("koi8-r")
+    page.keyboard.press("Enter")
+    expect(page.locator(".roles")).to_contain_text("добрый день")
+    drop(page, "tables", {"terms.ttl": "<urn:a> <urn:b> <urn:c> ."})
+    page.get_by_role("button", name="Link to").click()
+    expect(page.get_by_role("alert")).to_contain_text("is an ontology")
+    assert bare.get("/api/sources").json()["sources"] == []

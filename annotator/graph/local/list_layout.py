@@ -35,7 +35,7 @@ def find_layout(rows: pl.DataFrame, given: ListColumns, is_overlay: bool = False
     aliases = given.aliases or tuple(h for h in _matching(free, words.ALIAS) if _mostly_differs(rows[h]))
     name = given.name or _name_by_header(rows, free, aliases)
     is_guessed = not name
-    id = given.id or _id_by_header(rows, _without(free, *name, *aliases))
+    id = _id_by_header(rows, _without(free, *name, *aliases)) if given.id is None else given.id
     others = _without(free, id, *aliases)
     if is_overlay and aliases and not name:  # a file of aliases may head its ids in any way
         id = id or next((header for header in others if _wordiness(rows[header]) < 0.5), None)
@@ -44,13 +44,19 @@ def find_layout(rows: pl.DataFrame, given: ListColumns, is_overlay: bool = False
         first = _without(single, *_matching(single, words.SECOND_NAME))
         found = first or _matching(others, words.TERM) or _name_by_content(rows, others) or single
         name = (next(iter(found), id or rows.columns[0]),)
-    if not id and rows.columns[0] in _without(free, *name, *aliases) and _looks_like_ids(rows.to_series()):
+    if (
+        id is None
+        and rows.columns[0] in _without(free, *name, *aliases)
+        and _looks_like_ids(rows.to_series())
+    ):
         id = rows.columns[0]
     others = _without(others, id, *name)
     if not given.aliases and name:
         aliases += _further_names(rows, others, name)
     definitions = _matching(others, f"{words.DEFINITION}|{words.DESCRIPTION}")
-    return ListLayout(id, name, tuple(_without(aliases, *name)), next(iter(definitions), None), is_guessed)
+    return ListLayout(
+        id or None, name, tuple(_without(aliases, *name)), next(iter(definitions), None), is_guessed
+    )
 
 
 def lists_aliases(header: str) -> bool:

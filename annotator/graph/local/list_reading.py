@@ -41,7 +41,7 @@ def read_list(path: Path, options: BuildOptions, base: Index | None = None) -> M
                 raise AnnotatorError(f'has no column "{header}"; it has {", ".join(rows.columns[:30])}')
         if rows.is_empty():
             raise AnnotatorError("has no rows")
-        id = next(iter(_among(rows, [given.id or ""])), None)
+        id = given.id and next(iter(_among(rows, [given.id])), None)
         layout = find_layout(
             rows, ListColumns(id, _among(rows, given.name), _among(rows, given.aliases)), bool(base)
         )

@@ -111,6 +111,10 @@ def _zstd() -> Any:
     return zstd
 
 
+def is_named_as_graph(name: str) -> bool:
+    return any(suffix in (*_SYNTAXES, *_SAME_SYNTAX) for suffix in PurePath(name.lower()).suffixes[-1:])
+
+
 def is_table(path: Path) -> bool:
     """Whether a file that the user names is a master list. Tables inside a folder never are."""
     looks_so = is_table_file(path.name.lstrip(".")) or path.suffix.lower() in (".txt", ".json")

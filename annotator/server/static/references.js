@@ -57,18 +57,22 @@ export class References extends EventTarget {
     );
   }
 
-  async #add(file) {
+  async #add(file, reading = {}) {
     if (!file) return;
     const show = (content) => fill(this.#status, h("p.line-of-work", {}, h("strong", {}, file.name), content));
     try {
-      const { id } = await upload("references", file, {}, sending(file, "Reading it", show));
+      const { id } = await upload("references", file, reading, sending(file, "Reading it", show));
       const listed = await get("sources");
       fill(this.#status);
       this.chosen = id;
       this.show(listed);
       this.#choose(id);
     } catch (error) {
-      show(h("span.failure", { role: "alert" }, error.message.replace(`${file.name}: `, "")));
+      const retry = () => readingForm(reading, true, error.message, (other) => this.#add(file, other));
+      show([
+        h("span.failure", { role: "alert" }, error.message.replace(`${file.name}: `, "")),
+        h("button.quiet", { onclick: retry }, "Read it otherwise"),
+      ]);
     }
   }
 
