@@ -86,3 +86,17 @@ def test_a_run_of_format_2_knows_what_its_ids_meant(second):
     }
     assert not [line for line in run.warnings if line.startswith("orders:")]
     assert "10.50" not in (second / "runs/orders/decisions.json").read_text()
+
+
+def test_an_upload_of_format_3_opens_with_its_reference_and_settings(tmp_path):
+    shutil.unpack_archive(Path(__file__).parent / "format-3" / "reviews.zip", tmp_path)
+    with serving(None, tmp_path / "uploads") as client:
+        review = Reviewing.of_run(client, "orders.csv", "orders")
+        overview = review.get().json()
+        assert [review.cell(place, 1)["decided"] for place in range(5)] == [True, True, False, True, True]
+        assert [review.entities(1)[place] for place in (0, 1, 3, 4)] == ["F1", "F2", "F4", ""]
+        assert (overview["add"], overview["unfit"], overview["columns"][1]["decided"]) == (["city"], [], True)
+        assert review.get("/thresholds").json()["chosen"] == 60
+        (reference,) = client.get("/api/sources").json()["references"]
+        later = Reviewing.upload(client, "later", ORDERS, reference=reference["id"])
+        assert later.entities(2) == ["", "F4", "F2"]
