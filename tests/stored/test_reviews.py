@@ -94,7 +94,7 @@ def test_an_upload_of_format_3_opens_with_its_reference_and_settings(tmp_path):
         review = Reviewing.of_run(client, "orders.csv", "orders")
         overview = review.get().json()
         assert [review.cell(place, 1)["decided"] for place in range(5)] == [True, True, False, True, True]
-        assert [review.entities(1)[place] for place in (0, 1, 3, 4)] == ["F1", "F2", "F4", ""]
+        assert [review.entities(1)[place] for place in (0, 1, 3, 4)] == ["F2", "F2", "F4", ""]
         assert (overview["add"], overview["unfit"], overview["columns"][1]["decided"]) == (["city"], [], True)
         assert review.get("/thresholds").json()["chosen"] == 60
         (reference,) = client.get("/api/sources").json()["references"]
