@@ -7,6 +7,11 @@ from annotator.arrays import Floats, Ints
 _ROUNDS = 8
 
 
+def logistic(odds: Floats) -> Floats:
+    """From the logarithm of odds to a probability."""
+    return 0.5 + 0.5 * np.tanh(odds / 2)
+
+
 def match_weights(agreeing: Floats, differing: Floats, chance: Floats) -> tuple[Floats, Floats]:
     """The logarithms of the odds that a field adds when it agrees, and takes away when it differs.
 

@@ -76,7 +76,10 @@ class _Judged:
     def sample(self, kept: np.ndarray, weight: float) -> Sample:
         sizes = np.diff(np.flatnonzero(firsts(self.group[kept])), append=kept.sum())
         inputs = self.inputs[:, kept].T.astype(np.int16)
-        return Sample(inputs, self.right[kept], sizes, np.full(len(sizes), weight * self.source.weight))
+        offset = np.zeros(len(inputs), np.float32)
+        return Sample(
+            inputs, offset, self.right[kept], sizes, np.full(len(sizes), weight * self.source.weight)
+        )
 
 
 def read_sets(shared: Path) -> list[TermSet]:

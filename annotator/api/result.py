@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import html
+import warnings
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +24,7 @@ from annotator.results.formats import SUFFIXES, render
 from annotator.runs.constraints import Column, require_column
 from annotator.runs.finished import Run
 from annotator.runs.reporting import table_summaries
+from annotator.runs.summary import of_links
 from annotator.runs.wording import counted
 from annotator.tables.table import Table
 
@@ -124,6 +126,17 @@ class Result(TableResult):
         self._task, self._graph, self._options = task, graph, options
         # The user may sort or change a frame in place before asking for it back.
         self._source = source if isinstance(source, Path) else copy.copy(source)
+        found = self.annotation
+        # Where no cell is to be linked, as with a vocabulary alone, classes and properties are the answers.
+        has_terms = found.cells.is_empty() and (found.columns["type"].count() or found.relations.height)
+        if found.findings.cause and not (has_terms or found.listed.height or found.cells["entity"].count()):
+            warnings.warn(f"{self.table.name}: nothing is linked, as {found.findings.cause}", stacklevel=3)
+
+    @property
+    def summary(self) -> str:
+        """Which columns were matched, how many links are right, and what a lower threshold would add."""
+        links = self.annotation.cells.drop_nulls("entity")["confidence"]
+        return Explanation("\n".join(of_links([self.annotation.findings], len(links), float(links.sum()))))
 
     def explain(self, row: int, column: Column) -> str:
         """Why the cell got its answer: its rivals, and the evidence for each."""

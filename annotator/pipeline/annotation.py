@@ -46,6 +46,21 @@ _NO_CELLS = pl.DataFrame(schema=CELLS)
 
 
 @dataclass(frozen=True)
+class Findings:
+    """Of the table as a whole. In a large one, the counts are estimated from its first chunk."""
+
+    matched: tuple[tuple[str, str], ...] = ()  # headers, each with the field of a list that it holds
+    near_misses: float = 0  # the unlinked cells that a lower threshold would link
+    near_misses_right: float = 0
+    reworded: float = 0  # the unlinked cells that an encoder might match by their meaning
+    cause: str = ""  # why no cell is linked
+
+    def scaled(self, factor: float) -> "Findings":
+        counts = (factor * each for each in (self.near_misses, self.near_misses_right, self.reworded))
+        return Findings(self.matched, next(counts), next(counts), next(counts), self.cause)
+
+
+@dataclass(frozen=True)
 class Annotation:
     table: Table
     cells: pl.DataFrame
@@ -57,3 +72,4 @@ class Annotation:
     listed: pl.DataFrame = field(default_factory=lambda: _NO_CELLS)
     # Unlinked cells for which the graph has only a broader term, as in CELLS. These are never links.
     broader: pl.DataFrame = field(default_factory=lambda: _NO_CELLS)
+    findings: Findings = field(default=Findings(), kw_only=True)

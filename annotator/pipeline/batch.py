@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from annotator.arrays import Bools, Floats, Ints, factorize, firsts, locate, pack, spread, unpack
+from annotator.graph.index import Index
 from annotator.pipeline.settings import SETTINGS
 from annotator.pipeline.task import Task
 from annotator.tables.profile import ColumnKind, Profile, profile
@@ -40,6 +41,7 @@ class Columns:
     header: pl.Series  # as `singular` makes it
     searched: Bools  # its cells are looked up
     asked: Bools  # no targets leave it out
+    named: Bools  # the targets or the user say that it holds entities
     context: Bools  # the targets or the columns to link leave it out, so it is only evidence for others
     first_of_table: Ints
 
@@ -95,6 +97,17 @@ class Batch:
         """The cells of these columns in the same rows."""
         return cells - self.columns.start[self.cells.column[cells]] + self.columns.start[columns]
 
+    def texts_beside(self, cells: Ints, column: str | int) -> pl.Series:
+        """What these cells' rows have in the column with this header or position; else null."""
+        places = [
+            next((at for at, header in enumerate(task.table.header) if column in (at, header)), -1)
+            for task in self.tasks
+        ]
+        table = self.columns.table[self.cells.column[cells]]
+        place = np.array(places)[table]
+        beside = self.beside(cells, self.columns.first_of_table[table] + place.clip(0))
+        return self.texts.gather(self.cells.text[beside]).set(pl.Series(place < 0), None)
+
     def row_numbers(self, cells: Ints) -> Ints:
         """Where these cells' rows are in the users' files."""
         numbers = [task.table.rows for task in self.tasks]
@@ -102,6 +115,16 @@ class Batch:
         return np.concatenate(numbers)[
             starts[self.columns.table[column]] + cells - self.columns.start[column]
         ]
+
+    def own_entities(self, cells: Ints, index: Index) -> Ints:
+        """The entities that these cells' rows are, in a table that is its own reference; else -1."""
+        if not self.seeks_duplicates:
+            return np.full(len(cells), -1)
+        return index.find_iris(pl.Series(self.row_numbers(cells)).cast(pl.String))
+
+    @property
+    def seeks_duplicates(self) -> bool:
+        return self.tasks[0].is_reference
 
     def sample(self, columns: Ints, most: int) -> tuple[Ints, Ints]:
         """Pairs of a place in `columns` and one of that column's filled cells, which are evenly spread."""
@@ -116,13 +139,15 @@ class Batch:
         self, searched: Bools, cells: Ints | None = None, texts: pl.Series | None = None
     ) -> "Batch":
         """The batch with other columns to look up. Some cells may mention other `texts` than their own."""
-        text_id, known, column = self.cells.text, self.texts, self.cells.column
+        column, own = self.cells.column, self.cells.mention
+        looked_up = np.where(self.columns.hidden[column], own >= 0, searched[column])
+        source = np.where(own >= 0, len(self.texts) + own, self.cells.text)
+        known = [self.texts, self.mentions.text]
         if texts is not None:
-            renumbered, known = _distinct(pl.concat([known, texts], rechunk=True))
-            text_id = renumbered[text_id]
-            text_id[cells] = renumbered[len(self.texts) :]
-        looked_up = np.where(self.columns.hidden[column], self.cells.mention >= 0, searched[column])
-        mention, mentions = _mentions(known, text_id, column, looked_up)
+            source[cells] = len(self.texts) + len(self.mentions) + np.arange(len(texts))
+            known.append(texts)
+        renumbered, distinct = _distinct(pl.concat(known, rechunk=True))
+        mention, mentions = _mentions(distinct, renumbered[source], column, looked_up)
         columns = replace(self.columns, searched=searched)
         return replace(self, columns=columns, cells=replace(self.cells, mention=mention), mentions=mentions)
 
@@ -142,9 +167,10 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
     searched = kind == ColumnKind.NAME
     asked = np.array([task.targets is None for task in tasks])[table]
     context = ~asked | np.array([task.constraints.link is not None for task in tasks])[table]
+    is_named = np.zeros(len(table), bool)
     for first, task in zip(first_of_table, tasks, strict=True):
         named = [first + place for place in task.named_columns()]
-        searched[named] = asked[named] = True
+        searched[named] = asked[named] = is_named[named] = True
         typed = [first + place for place in task.typed_columns()]
         pairs = task.targets.pairs if task.targets else ()
         related = [first + place for pair in pairs for place in pair if place < task.table.width]
@@ -175,6 +201,7 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
         header=singular(pl.Series(parsed.headers + [""] * len(source), dtype=pl.String)),
         searched=np.concatenate([searched, searched[source]]),
         asked=np.concatenate([asked, np.zeros(len(source), bool)]),
+        named=np.concatenate([is_named, np.zeros(len(source), bool)]),
         context=np.concatenate([context, np.ones(len(source), bool)]),
         first_of_table=first_of_table,
     )

@@ -11,14 +11,18 @@ from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import BestCandidates, Candidates, CellEntities, offer
 from annotator.pipeline.candidates.graph_expansion import by_value, crowded_out, neighbours
+from annotator.pipeline.candidates.initials import by_initials
 from annotator.pipeline.candidates.lookup import Hits, Lookup, is_instance
 from annotator.pipeline.candidates.name_expansion import doubts, more_names, usual_classes
 from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.candidates.pruning import prune
+from annotator.pipeline.candidates.rows import by_rows
 from annotator.pipeline.candidates.search import Search
 from annotator.pipeline.candidates.variants import Variants
 from annotator.pipeline.columns.terms import is_schema
 from annotator.pipeline.constraints import OPEN, ResolvedConstraints
+from annotator.pipeline.evidence.columns import ColumnRoles
+from annotator.pipeline.evidence.names import spellings
 from annotator.pipeline.features.context import suits_header
 from annotator.pipeline.features.duplicate_rows import entities_of_duplicates
 from annotator.pipeline.features.meaning import Meanings, embeddings
@@ -33,6 +37,7 @@ def link(
     index: Index,
     variants: Variants,
     constraints: ResolvedConstraints,
+    roles: ColumnRoles,
     model: Model,
     options: Options,
     cache: Path | None,
@@ -42,17 +47,26 @@ def link(
     named = np.flatnonzero((batch.cells.mention >= 0) & ~constraints.identified)
     offered = offer(batch, search.hits, named, SETTINGS.first_behind)
     candidates = _gather(batch, search.lookup, constraints, search.hits, [offered], [given])
-    pruned = prune(batch, index, constraints, candidates, 0, SETTINGS.first_pruning, given)
-    # The first round only finds the cells in doubt, so the shipped weights spare it the costliest features.
-    in_full = "words.cell_covered" in model.networks["first"].names
-    scorer = Scorer(batch, search.lookup, constraints, pruned, options, in_full=in_full)
+    pruned = prune(
+        batch,
+        index,
+        constraints,
+        candidates,
+        0,
+        SETTINGS.first_pruning,
+        given,
+        np.zeros(len(batch.cells), bool),
+    )
+    scorer = Scorer(batch, search.lookup, constraints, roles, pruned, options)
     first = scorer.score("first", model, constraints.overrule(scorer.candidates, scorer.first_guess))
 
     scorer = _expand(first, search, given, cache)
     carried = pick(first.probability, scorer.candidates.places_in(first.candidates))
     unclaimed = 1 - sums(scorer.candidates.group, carried, len(carried))[scorer.candidates.group]
     second = scorer.score("second", model, carried + 0.5 * unclaimed.clip(0) * scorer.first_guess)
-    return scorer.score("rank", model, second.probability)
+    if batch.seeks_duplicates:  # a row may have many, so there is nothing to rank
+        return scorer.score("second", model, second.probability)
+    return scorer.score("rank", model, second.probability, second.decoys)
 
 
 def _first_search(batch: Batch, lookup: Lookup, constraints: ResolvedConstraints) -> tuple[Batch, Search]:
@@ -61,11 +75,10 @@ def _first_search(batch: Batch, lookup: Lookup, constraints: ResolvedConstraints
     exact = maxima(search.hits.mention, search.hits.quality, count) >= SETTINGS.exact_quality
     found, texts = (np.bincount(column, each, len(batch.columns)) for each in (exact, None))
     if is_schema(lookup.index):  # it lists next to no things, so a column of them is only evidence
-        things = found < SETTINGS.least_context_share * texts
-        for number, task in enumerate(batch.tasks):
-            things[[batch.column_of(number, place) for place in task.named_columns()]] = False
+        things = (found < SETTINGS.least_context_share * texts) & ~batch.columns.named
         batch = replace(batch, columns=replace(batch.columns, context=batch.columns.context | things))
     context, of_names = batch.columns.context[column], found + 1 > SETTINGS.least_context_share * texts
+    search.also(spellings(batch, lookup.index, np.flatnonzero(~exact & ~context)))
     search.loosen(~exact & (~context | of_names[column]), far=~context)
     search.hits = search.hits.best()
     return batch, search
@@ -84,22 +97,26 @@ def _given(batch: Batch, index: Index, constraints: ResolvedConstraints, options
 
 
 def _expand(first: ScoredCandidates, search: Search, given: CellEntities, cache: Path | None) -> Scorer:
-    scorer, candidates = first.scorer, first.candidates
+    scorer, candidates, roles = first.scorer, first.scorer.found, first.scorer.roles
     batch, constraints, index = scorer.batch, scorer.constraints, scorer.lookup.index
     best = BestCandidates.of(batch, candidates, first.probability)
     usual = usual_classes(batch, index, candidates, scorer.coherence.votes(first.probability))
     usual = np.where(constraints.type >= 0, constraints.type, usual)
-    relations = scorer.rows.relations(first.probability)
+    relations = scorer.all_rows.relations(first.probability)
     in_doubt = doubts(first, best, usual, relations)
     is_doubtful = in_doubt.any & ~constraints.code_columns[batch.cells.column]
     doubtful, written = np.flatnonzero(is_doubtful), np.flatnonzero(is_doubtful & batch.cells.filled)
-    lookup, found = more_names(batch, search, best, usual, written, in_doubt.of_name)
+    lookup, found = more_names(batch, search, best, usual, written, in_doubt)
     meanings = _meanings(first, best, written, cache)
     by_meaning = (
         lookup.entities_named(*meanings.nearest_names(), most=3).best() if meanings else found[written[:0]]
     )
     linked_namesakes = crowded_out(batch, lookup, candidates, best, written)
+    alike_rows = _by_rows(batch, roles, doubtful)
+    spelt = by_initials(batch, index, written, scorer.names.abbreviated_columns())
     from_rows = [
+        alike_rows,
+        spelt,
         neighbours(batch, lookup, best, relations, written),
         linked_namesakes,
         by_value(batch, index, relations, doubtful),
@@ -114,6 +131,7 @@ def _expand(first: ScoredCandidates, search: Search, given: CellEntities, cache:
         candidates.pairs[kept],
         offer(batch, found, written[in_doubt.of_name[written]], SETTINGS.offered_behind),
         offer(batch, found, written[~in_doubt.of_name[written]], SETTINGS.namesakes_behind),
+        offer(batch, found, written[in_doubt.sampled[written]], 1),
         offer(batch, by_meaning, written, 1),
     ]
     hits = (candidates.hits + found + by_meaning).best()
@@ -122,8 +140,17 @@ def _expand(first: ScoredCandidates, search: Search, given: CellEntities, cache:
     if meanings:
         bonus += 8 * meanings.features(wide.hits)["meaning.name"][wide.hit]
     limits = SETTINGS.studied_pruning if is_studied(index) else SETTINGS.second_pruning
-    pruned = prune(batch, index, constraints, wide, bonus, limits, given)
-    return Scorer(batch, lookup, constraints, pruned, scorer.options, scorer, meanings)
+    pruned = prune(
+        batch, index, constraints, wide, bonus, limits, given + alike_rows + spelt, in_doubt.sampled
+    )
+    return Scorer(batch, lookup, constraints, roles, pruned, scorer.options, scorer, meanings)
+
+
+def _by_rows(batch: Batch, roles: ColumnRoles, doubtful: Ints) -> CellEntities:
+    naming = doubtful[roles.naming[batch.cells.column[doubtful]]]
+    if not roles.entries or not len(naming):
+        return CellEntities(naming, naming)
+    return by_rows(batch, roles.entries, naming, roles.paired & ~roles.naming)
 
 
 def _meanings(

@@ -83,7 +83,8 @@ def _with_other_chunks(task: Task, first: Annotation, spread: Spread) -> Annotat
         for name in (field.name for field in fields(first))
         if isinstance(frame := getattr(first, name), pl.DataFrame) and "row" in frame.columns
     }
-    return replace(first, table=task.table, **merged)
+    findings = first.findings.scaled(task.table.height / first.table.height)
+    return replace(first, table=task.table, findings=findings, **merged)
 
 
 def _check_constraints(task: Task) -> None:

@@ -31,9 +31,9 @@ class ResolvedConstraints:
         """An entity of another class than the column's is out, unless the user chose it."""
         cell, entity = pairs.cell, pairs.entity
         wanted = self.type[batch.cells.column[cell]]
-        allowed = np.ones(len(cell), bool)
+        allowed = entity != batch.own_entities(cell, index)
         typed = np.flatnonzero((wanted >= 0) & (index.entities.typeset[entity] > 0))
-        allowed[typed] = is_instance(index, entity[typed], wanted[typed])
+        allowed[typed] &= is_instance(index, entity[typed], wanted[typed])
         return allowed | (self.entity[cell] == entity)
 
     def overrule(self, candidates: Candidates, probability: Floats) -> Floats:

@@ -11,13 +11,16 @@ from annotator.arrays import Ints, factorize, pack, ranks, top
 from annotator.graph.index import QUALIFIER
 from annotator.pipeline.candidates.variants import VariantKind
 from annotator.pipeline.constraints import OPEN
+from annotator.pipeline.evidence.kind import LEVELS, Degree
+from annotator.pipeline.evidence.names import stated_names
 from annotator.pipeline.features.coherence import classes_of
 from annotator.pipeline.features.facts import same_property
-from annotator.pipeline.features.row import Relations
 from annotator.pipeline.ranking.attribution import AGAINST_IT, decisive_features
 from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.text.names import Form
 
+_TELLING = 0.4  # of the logarithm of odds
+_FORETOLD = "Its {field}, “{stated}”, goes with “{written}” in other rows."
 _FORMS = {
     Form.LABEL: "its label",
     Form.BASE: "its label without the qualifier",
@@ -39,14 +42,13 @@ _VARIANT_KINDS = {
     VariantKind.ARTICLE: "But for “the”, the cell",
     VariantKind.EQUIVALENT: "In another form, the cell",
     VariantKind.REMEMBERED: "Read as in the model's training, the cell",
+    VariantKind.RESTATED: "In other words, the cell",
     VariantKind.GENUS: "As a genus, the cell",
     VariantKind.COMPLETED: "Completed from its surroundings, the cell",
 }
 
 
-def rivals(
-    scored: ScoredCandidates, relations: Relations, cells: Ints, limit: int
-) -> tuple[Ints, pl.DataFrame]:
+def rivals(scored: ScoredCandidates, cells: Ints, limit: int) -> tuple[Ints, pl.DataFrame]:
     """The cell of each reported candidate, and the columns of `RIVALS` that describe the candidate."""
     candidates, entities = scored.candidates, scored.scorer.lookup.index.entities
     wanted = np.flatnonzero(np.isin(candidates.cell, cells))
@@ -54,7 +56,9 @@ def rivals(
     sentences: dict[int, list[str]] = defaultdict(list)
     for source in (
         _of_names(scored, shown),
-        _of_rows(scored, relations, shown),
+        _of_kinds(scored, shown),
+        _of_fields(scored, shown),
+        _of_rows(scored, shown),
         _of_classes(scored, shown),
         decisive_features(scored, shown[~scored.scorer.constraints.identified[candidates.cell[shown]]]),
     ):
@@ -121,8 +125,45 @@ def _of_name(match: dict[str, Any]) -> str:
     )
 
 
-def _of_rows(scored: ScoredCandidates, relations: Relations, shown: Ints) -> Iterator[tuple[int, str]]:
-    scorer = scored.scorer
+def _against(sentence: str) -> str:
+    return AGAINST_IT + sentence[0].lower() + sentence[1:]
+
+
+def _of_kinds(scored: ScoredCandidates, shown: Ints) -> Iterator[tuple[int, str]]:
+    scorer, verdicts = scored.scorer, scored.scorer.names
+    told = np.flatnonzero(np.isin(verdicts.candidate, shown))
+    hits = scorer.found.hits[scored.candidates.hit[verdicts.candidate[told]]]
+    written, stated = scorer.batch.mentions.text.gather(hits.mention), stated_names(scorer.lookup.index, hits)
+    for candidate, number, *texts in zip(
+        verdicts.candidate[told].tolist(), verdicts.level[told].tolist(), written, stated, strict=True
+    ):
+        sentence = LEVELS[number].sentence.format(written=texts[0], stated=texts[1])
+        yield candidate, _against(sentence) if LEVELS[number].odds < -1.5 else sentence
+
+
+def _of_fields(scored: ScoredCandidates, shown: Ints) -> Iterator[tuple[int, str]]:
+    scorer, odds = scored.scorer, scored.field_odds
+    batch, roles, fields = scorer.batch, scorer.roles, scorer.fields
+    is_telling = (np.abs(odds) > _TELLING) | (fields.degree >= Degree.EQUIVALENT)
+    told = np.flatnonzero(np.isin(fields.matches.candidate, shown) & fields.is_new[fields.slot] & is_telling)
+    matches = fields.matches[told]
+    texts = batch.texts.gather(batch.cells.text[matches.cell])
+    for at, written in enumerate(texts):
+        assert roles.entries
+        field, level = (
+            roles.entries.fields[roles.pairings.field[matches.pairing[at]]],
+            LEVELS[matches.level[at]],
+        )
+        speaks_for = odds[told[at]] > -_TELLING
+        sentence = _FORETOLD if speaks_for and level.degree <= Degree.FAINT else level.sentence
+        sentence = sentence.format(
+            field=field.label, written=written, stated=field.text[int(matches.value[at])]
+        )
+        yield int(matches.candidate[at]), sentence if speaks_for else _against(sentence)
+
+
+def _of_rows(scored: ScoredCandidates, shown: Ints) -> Iterator[tuple[int, str]]:
+    scorer, relations = scored.scorer, scored.relations
     batch, index, matches = scorer.batch, scorer.lookup.index, scorer.rows.matches
     same = same_property(index)
 

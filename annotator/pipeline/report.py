@@ -11,13 +11,14 @@ from annotator.arrays import Bools, Floats, Ints, distinct, locate, maxima, offs
 from annotator.graph.index import Index
 from annotator.pipeline.annotation import CELLS, COLUMNS, RELATIONS, RIVALS, Annotation
 from annotator.pipeline.batch import Batch
+from annotator.pipeline.calibration.cutoff import best_cutoffs
 from annotator.pipeline.candidates.candidates import BestCandidates
 from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.columns.report import column_frame, relation_frame
 from annotator.pipeline.columns.stage import ColumnResults
 from annotator.pipeline.columns.tuning import LEAST_PROPERTY, LEAST_TYPE
 from annotator.pipeline.explain import rivals
-from annotator.pipeline.features.row import Relations
+from annotator.pipeline.findings import findings
 from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.pipeline.settings import SETTINGS
 from annotator.pipeline.task import Options
@@ -26,7 +27,6 @@ from annotator.text.names import Form
 
 def report(
     scored: ScoredCandidates,
-    relations: Relations,
     found: ColumnResults,
     options: Options,
 ) -> list[Annotation]:
@@ -45,14 +45,13 @@ def report(
 
     cells = asked_cells(batch, structure.linked)
     contenders = (
-        rivals(scored, relations, cells, options.rivals)
-        if options.rivals
-        else (cells[:0], pl.DataFrame(schema=RIVALS))
+        rivals(scored, cells, options.rivals) if options.rivals else (cells[:0], pl.DataFrame(schema=RIVALS))
     )
     properties = properties[properties.probability >= options.threshold(LEAST_PROPERTY)]
-    answers = _cells(scored, cells, options)
-    unlinked = cells[answers["entity"].is_null().to_numpy()]
-    narrower, broader = _broader(scored, unlinked)
+    best = BestCandidates.of(batch, scored.candidates, scored.probability)
+    answers = _cells(scored, best, cells, options)
+    is_linked = answers["entity"].is_not_null().to_numpy()
+    narrower, broader = _broader(scored, cells[~is_linked])
     parts = (
         of_cells(answers, cells, CELLS),
         by_table(
@@ -61,9 +60,10 @@ def report(
         by_table(relation_frame(scored, properties), properties.subject, RELATIONS),
         of_cells(contenders[1], contenders[0], RIVALS),
     )
+    others = zip(findings(scored, best, cells, is_linked), of_cells(broader, narrower, CELLS), strict=True)
     return [
-        replace(Annotation(task.table, *frames), broader=terms)
-        for task, terms, *frames in zip(batch.tasks, of_cells(broader, narrower, CELLS), *parts, strict=True)
+        replace(Annotation(task.table, *frames), broader=terms, findings=found)
+        for task, (found, terms), *frames in zip(batch.tasks, others, *parts, strict=True)
     ]
 
 
@@ -79,18 +79,19 @@ def asked_cells(batch: Batch, linked: Bools) -> Ints:
     return distinct(np.concatenate(asked))
 
 
-def _cells(scored: ScoredCandidates, cells: Ints, options: Options) -> pl.DataFrame:
+def _cells(scored: ScoredCandidates, best: BestCandidates, cells: Ints, options: Options) -> pl.DataFrame:
     batch, index = scored.scorer.batch, scored.scorer.lookup.index
-    best = BestCandidates.of(batch, scored.candidates, scored.probability)
     is_header = batch.columns.is_header[batch.cells.column[cells]]
-    targeted = np.array([task.targets is not None for task in batch.tasks])[batch.columns.table]
-    least = np.where(
-        targeted[batch.cells.column[cells]],
-        options.threshold(SETTINGS.least_target_link),
-        options.threshold(),
+    targeted = np.array([task.targets is not None for task in batch.tasks])
+    probability, table = (
+        best.probability[cells].astype(np.float64).round(3),
+        batch.columns.table[batch.cells.column[cells]],
     )
+    least = np.full(len(cells), options.threshold())
+    if options.min_confidence is None and targeted.any():
+        by_f1 = best_cutoffs(table, probability, len(batch.tasks)).clip(SETTINGS.least_target_link)
+        least = np.where(targeted[table], by_f1[table], least)
     least = np.where(is_header, min(options.threshold(), LEAST_TYPE), least)
-    probability = best.probability[cells].astype(np.float64).round(3)
     entity = np.where((probability >= least) & (best.probability[cells] > 0), best.entity[cells], -1)
     none = 1 - sums(scored.candidates.cell, scored.probability, len(batch.cells))[cells].astype(np.float64)
     return _answers(batch, index, cells, entity, np.where(entity >= 0, probability, none.clip(0).round(3)))

@@ -18,11 +18,14 @@ from annotator.pipeline.cea import link
 from annotator.pipeline.chunks import Annotate, Spread, in_chunks
 from annotator.pipeline.columns.stage import annotate_columns
 from annotator.pipeline.constraints import resolve_constraints
+from annotator.pipeline.evidence.columns import find_roles, with_roles
+from annotator.pipeline.evidence.names import spelt_out_regions
 from annotator.pipeline.first_row import with_first_rows
 from annotator.pipeline.header_row import with_headers
 from annotator.pipeline.lists import with_lists
 from annotator.pipeline.ranking.model import Model, shipped
 from annotator.pipeline.ranking.model_file import load_model
+from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.pipeline.remembered import with_remembered, with_remembered_variants
 from annotator.pipeline.report import report
 from annotator.pipeline.task import Options, Task
@@ -65,20 +68,25 @@ def chunk_annotator(graph: Graph, options: Options, model: Model | None = None) 
 
 
 def annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options, model: Model) -> list[Annotation]:
+    scored = score_batch(tasks, graph, options, model)
+    relations = scored.scorer.all_rows.relations(scored.probability)
+    return report(scored, annotate_columns(scored, relations, model, options, graph.cache), options)
+
+
+def score_batch(tasks: Sequence[Task], graph: Graph, options: Options, model: Model) -> ScoredCandidates:
     batch = make_batch(tasks)
     index = index_of(batch, graph, model)
     batch, codes = identify(join_split_names(batch, index), index)
+    roles = find_roles(batch, index, codes.columns)
+    batch = with_roles(batch, roles)
     constraints = resolve_constraints(batch, index, codes)
     variants = variants_of(batch, model)
-    scored = link(batch, index, variants, constraints, model, options, graph.cache)
-    relations = scored.scorer.rows.relations(scored.probability)
-    return report(
-        scored, relations, annotate_columns(scored, relations, model, options, graph.cache), options
-    )
+    return link(batch, index, variants, constraints, roles, model, options, graph.cache)
 
 
 def variants_of(batch: Batch, model: Model) -> Variants:
-    return with_remembered_variants(mention_variants(batch.mentions.text, batch), batch.mentions.text, model)
+    variants = mention_variants(batch.mentions.text, batch) + spelt_out_regions(batch)
+    return with_remembered_variants(variants, batch.mentions.text, model)
 
 
 def index_of(batch: Batch, graph: Graph, model: Model) -> Index:
@@ -87,7 +95,13 @@ def index_of(batch: Batch, graph: Graph, model: Model) -> Index:
     spellings, variants = written_variants(batch.mentions.text), variants_of(batch, model)
     only_keys = np.isin(
         variants.kind,
-        [VariantKind.COMPLETED, VariantKind.ARTICLE, VariantKind.EQUIVALENT, VariantKind.REMEMBERED],
+        [
+            VariantKind.COMPLETED,
+            VariantKind.ARTICLE,
+            VariantKind.EQUIVALENT,
+            VariantKind.REMEMBERED,
+            VariantKind.RESTATED,
+        ],
     )
     for mention, key in zip(
         variants.mention[only_keys].tolist(), variants.key.filter(only_keys), strict=True

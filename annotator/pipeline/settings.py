@@ -16,8 +16,17 @@ class EngineSettings:
     name_columns_per_panel: int = 24  # facts are compared only within such a run of columns
     aside_share: float = 0.15  # of a column's cells; with so many asides, they become a hidden column
     most_parts: int = 5  # of a cell with commas or the like
-    most_trimmed: int = 3  # words left off the ends of a cell
+    most_trimmed: int = 3  # words left off the ends of a cell, in an encyclopaedia
+    longest_span: int = 14  # words of a name within a longer text, in any other reference
     sampled_rows: int = 12  # that show whether a column holds codes, or a part of a name
+
+    # Rows against lists
+    sampled_values: int = 200  # of a reference; they show its kinds of value, and its look-alikes
+    paired_rows: int = 250  # that show which column holds which field
+    row_postings: int = 1200  # read for one row, its rarest terms first
+    row_entries: int = 8
+    fewest_decoys: int = 20  # a column with fewer texts is calibrated from the reference alone
+    most_decoys: int = 200  # so many of its cells are searched in full, however sure they are
 
     # Lookup. Qualities are on the scale of `Hits.quality`.
     exact_quality: float = 0.92  # of an equal name, even if an alias or without its brackets
@@ -59,12 +68,13 @@ class EngineSettings:
     class_steps: int = 4  # further up, Wikidata's classes hold everything
     transitive_steps: int = 12  # enough to climb from a species to its kingdom
     least_coverage: float = 0.03  # of linked rows; a rarer relation is not expected of a candidate
+    field_weight: float = 0.8  # columns depend on one another, so their odds do not add up in full
     usual_share_linked: float = 0.8  # in the tables that the weights were fitted on
 
     # Answers
     least_link: float = 0.5  # a link is made when it is more likely right than wrong
-    least_target_link: float = 0.3  # targets are scored by F1, which such a guess raises
-    sole_name_confidence: float = 0.7  # the least, for a name that only one entity of a curated graph has
+    least_target_link: float = 0.2  # above it, targets get the cut-off with the highest expected F1
+    near_miss: float = 0.25  # the summary says what this threshold would add
     identifier_confidence: float = 0.99
     endorsement: float = 20  # times the odds, for the user's choice in other cells with the same text
 

@@ -28,6 +28,9 @@ class Task:
     targets: Targets | None = None
     constraints: Constraints = field(default_factory=Constraints)
     is_header: bool = False  # the table is another table's header, written as one column
+    is_reference: bool = (
+        False  # its rows are the entities, with their numbers as ids; each seeks its duplicates
+    )
     only_cells: bool = False  # a later chunk; the first has given the classes and relations
 
     def named_columns(self) -> set[int]:

@@ -27,7 +27,6 @@ from annotator.runs.outputs import checksum, put
 from annotator.runs.writing import renderers
 from annotator.semtab.formats import Format
 from annotator.tables.find import Source
-from annotator.tables.profile import ColumnKind
 from annotator.tables.read import load, parse
 from annotator.tables.reading import Reading
 from annotator.tables.table import Table, Targets
@@ -223,6 +222,8 @@ def _count(owners: Sequence[Entry], annotations: Sequence[Annotation]) -> None:
     )
     linked = per_table(cells, pl.col("entity").is_not_null())
     unlinked = per_table(cells, pl.col("entity").is_null() & (pl.col("text") != ""))
+    links = cells.drop_nulls("entity")
+    right = np.bincount(links["table"].to_numpy(), links["confidence"].to_numpy(), len(annotations)).tolist()
     types = per_table(columns, pl.col("type").is_not_null())
     for at, (entry, each) in enumerate(zip(owners, annotations, strict=True)):
         lists = each.listed.n_unique(["row", "column"]) if each.listed.height else 0
@@ -231,6 +232,5 @@ def _count(owners: Sequence[Entry], annotations: Sequence[Annotation]) -> None:
         entry.unlinked += unlinked[at] - lists
         entry.broader += each.broader.height
         entry.terms += types[at] + each.relations.height
-        if each.cells.is_empty():
-            names = each.columns.filter(pl.col("kind") == ColumnKind.NAME).select("column", "header")
-            entry.name_columns += [header or str(column) for column, header in names.iter_rows()]
+        entry.right += right[at]
+        entry.findings.append(vars(each.findings))

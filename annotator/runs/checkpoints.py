@@ -50,7 +50,8 @@ class Entry:
     broader: int = 0
     terms: int = 0  # its classes and relations
     guarded: int = 0  # cells of CSV output that were given an apostrophe
-    name_columns: list[str] = field(default_factory=list)  # if nothing was found: where there might have been
+    right: float = 0  # the expected number of right links
+    findings: list[dict[str, Any]] = field(default_factory=list)  # of its tables
     notes: list[list[str]] = field(default_factory=list)  # a table's name, and a note on how it was read
     outcomes: list[Any] = field(default_factory=list)  # of fitting the decisions to its tables
     spans: dict[str, list[int]] = field(default_factory=dict)  # where its lines are in each submission
@@ -78,6 +79,8 @@ def read_entries(folder: Folder, checkpoint: str) -> list[Entry]:
         if content["format"] == 1:
             for record in content["entries"]:
                 record["files"] = {f"{ANNOTATED}/{name}": UNKNOWN for name in record["files"]}
+        for record in content["entries"]:
+            record.pop("name_columns", None)  # of release 0.2.0
         return [Entry(**record) for record in content["entries"]]
     except (KeyError, TypeError) as error:
         raise ValueError(error) from None
@@ -98,7 +101,7 @@ def write_chunk(folder: Folder, key: str, annotation: Annotation) -> None:
 
 def read_chunk(folder: Folder, key: str, table: Table) -> Annotation:
     with _opened(folder, f"{CHUNKS}/{key}.zip") as archive:
-        return Annotation(table, **{name: pl.read_ipc_stream(archive.read(name)) for name in _FRAMES})
+        return Annotation(table, *(pl.read_ipc_stream(archive.read(name)) for name in _FRAMES))
 
 
 def _write(folder: Folder, name: str, members: Iterable[tuple[str, bytes]]) -> None:
@@ -169,7 +172,7 @@ def read_annotations(folder: Folder, checkpoint: str) -> dict[str, Annotation]:
     frames = {name: frame.drop("table") for name, frame in frames.items()}
     return {
         table.name: Annotation(
-            table, **{name: frame[starts[name][at] : starts[name][at + 1]] for name, frame in frames.items()}
+            table, *(frame[starts[name][at] : starts[name][at + 1]] for name, frame in frames.items())
         )
         for at, table in enumerate(tables)
     }

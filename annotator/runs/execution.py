@@ -53,7 +53,7 @@ def carry_out(job: Job, sources: Sequence[Source], plan: Plan, workers: Workers)
             raise ServiceError(f"{error} ({kept}; run the same command again to go on)") from None
         ordered = [entries[name] for name in items]
         done = [entry for entry in ordered if entry.checkpoint]
-        warnings += filter(None, [why_nothing_is_linked(done, job.min_confidence)])
+        warnings += filter(None, [why_nothing_is_linked(done)])
         warnings += unfit_warnings(setup, ordered)
         run = Run(
             setup.folder, _record(job, setup, graph, _problems(setup, ordered), warnings), done, resumed

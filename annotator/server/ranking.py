@@ -81,7 +81,11 @@ class Ranker:
         if linked_columns(first) != state.linked:
             return self.rank(constraints)
         frames = {name: self._merged(state.annotation, parts, name) for name in _BY_CELL}
-        return State(constraints, replace(first, table=self.table, **frames), state.explained | touched)
+        return State(
+            constraints,
+            replace(first, table=self.table, findings=first.findings, **frames),
+            state.explained | touched,
+        )
 
     def lacks_rivals(self, state: State, row: int | None) -> set[int]:
         """The chunks to explain for this row, or for all. A run does not keep rivals."""

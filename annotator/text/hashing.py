@@ -127,8 +127,18 @@ class Letters:
     def squeezed(self) -> "Letters":
         """Without spaces and doubled letters, the commonest slips of all."""
         tight = self.keep(self.data != _SPACE)
-        repeated = (tight.data == np.roll(tight.data, 1)) & (tight.data >= ord("a"))
-        return tight.keep(tight.starts_string | ~repeated)
+        return tight.keep(tight._unrepeated())
+
+    def squeezed_spans(self, starts: Ints, ends: Ints) -> Hashes:
+        """The hashes that runs of whole words have once they are squeezed."""
+        tight = self.data != _SPACE
+        kept = np.zeros(len(tight), bool)
+        kept[tight] = self.keep(tight)._unrepeated()
+        count = kept.cumsum()
+        return mix(self.keep(kept).spans(count[starts] - 1, count[ends - 1]))
+
+    def _unrepeated(self) -> Bools:
+        return self.starts_string | (self.data != np.roll(self.data, 1)) | (self.data < ord("a"))
 
     def skeletons(self) -> "Letters":
         """Roughly the sound: the first letter and the consonants, like ones merged."""

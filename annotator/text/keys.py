@@ -5,6 +5,7 @@ import html
 import polars as pl
 from anyascii import anyascii
 
+UNSPACED_SCRIPT = "[ぁ-ヿ㐀-鿿가-힣ｦ-ﾟ]"  # kana, Han and Hangul, in which no space need part two names
 _NOT_ASCII = r"[^\x00-\x7f]"
 # A UTF-8 lead byte and a continuation byte, as they look after being read as Windows-1252.
 _MOJIBAKE = r"[Â-ßà-ï][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"

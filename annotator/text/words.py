@@ -19,7 +19,7 @@ NEGATION = (
     r"|ohne|nicht|sans|sin|senza)(?: |$)"
 )
 BELOW_SPECIES = r" (?:subsp|ssp|var|subvar|forma) "
-_FUNCTION_WORDS = (
+FUNCTION_WORDS = (
     "the of and in on at to for with by or an de du des la le les del della di da do el los et en y "
     "der die das und im am von van fur og af"
 ).split()
@@ -27,7 +27,7 @@ _CARDINALS = "one two three four five six seven eight nine ten eleven twelve".sp
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
 _ROMAN_UNITS = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"]
 ROMAN = {"x" * (number // 10) + _ROMAN_UNITS[number % 10]: number for number in range(1, 40)}
-_NUMERALS = ROMAN | {word: at + 1 for words in (_CARDINALS, _ORDINALS) for at, word in enumerate(words)}
+NUMERALS = ROMAN | {word: at + 1 for words in (_CARDINALS, _ORDINALS) for at, word in enumerate(words)}
 # Like numerals, these mean the same in any form, and never what another one does.
 _DIRECTIONS = [
     "north northern nord norte noord nordliche septentrional septentrionale",
@@ -41,8 +41,8 @@ _DIRECTIONS = [
     "left",
     "right",
 ]
-_VALUES = _NUMERALS | {word: 10**18 + at for at, words in enumerate(_DIRECTIONS) for word in words.split()}
-_MOST_WORDS = 24  # of one key; comparing words grows with the square of their number
+_VALUES = NUMERALS | {word: 10**18 + at for at, words in enumerate(_DIRECTIONS) for word in words.split()}
+_MOST_WORDS = 40  # of one key; comparing words grows with the square of their number
 
 
 def singular_words(keys: pl.Series) -> pl.Series:
@@ -101,7 +101,7 @@ class WordLists:
 
     @cached_property
     def is_function_word(self) -> Bools:
-        return self.text.is_in(_FUNCTION_WORDS).to_numpy()
+        return self.text.is_in(FUNCTION_WORDS).to_numpy()
 
     @cached_property
     def in_legal_form(self) -> Bools:

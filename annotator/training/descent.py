@@ -13,6 +13,7 @@ from annotator.pipeline.ranking.network import INPUT_STEPS, WEIGHT_STEPS, Networ
 @dataclass(frozen=True, eq=False)
 class Sample:
     inputs: Ints  # options by features, in whole steps
+    offset: Floats  # of each option's score
     right: Bools
     sizes: Ints  # options in each group
     weights: Floats  # of each group
@@ -117,7 +118,7 @@ def _descend(
         active = hidden > 0
         active[:, 0] = True
         hidden *= active
-        probability = softmax(group, hidden @ output, none)
+        probability = softmax(group, hidden @ output + sample.offset[option], none)
         # Any of several right options will do; without one, "none" is right.
         wanted = (probability + 1e-9) * sample.right[option]
         wanted /= np.maximum(np.bincount(group, wanted), 1e-12)[group].astype(np.float32)

@@ -153,6 +153,11 @@ def _sample(batch: TrainingBatch, step: str, choice: Choice, features: Sequence[
     weights *= batch.step_weights.get(step, 1)
     kept, names = drawn[choice.group], [each.name for each in features]
     inputs = input_matrix({name: choice.features[name][kept] for name in names}, names)
+    offset = np.broadcast_to(choice.offset, len(kept))[kept].astype(np.float32)
     return Sample(
-        inputs.T.astype(np.int16, order="C"), right[kept], np.bincount(choice.group)[drawn], weights[drawn]
+        inputs.T.astype(np.int16, order="C"),
+        offset,
+        right[kept],
+        np.bincount(choice.group)[drawn],
+        weights[drawn],
     )

@@ -92,7 +92,9 @@ def _print_guesses(name: str, tasks: list[pl.DataFrame], least: float) -> None:
     }
     parts = cells.partition_by("table") if name in _BY_TABLE else tasks
     each = pl.concat(part.select(**figures) for part in parts).fill_nan(None)
-    shown = "  ".join(f"{figure}={value:.4f}" for figure, value in each.mean().row(0, named=True).items())
+    shown = "  ".join(
+        f"{figure}={value or 0:.4f}" for figure, value in each.mean().row(0, named=True).items()
+    )
     for floor in (0.9, 0.95):
         sure = cells.filter(confidence >= floor)["right"].to_numpy()
         right_share = np.mean(sure) if len(sure) else np.nan

@@ -29,12 +29,21 @@ from scripts.fitting import column_steps
 from scripts.fitting.augmentation import lone_columns
 from scripts.fitting.invented import invented_sets
 from scripts.fitting.reference_jobs import reference_jobs
+from scripts.fitting.thinning import THINNED, thinned
 
 # How the names of sets that a program made begin, and what their cells count for beside real ones.
-GENERATED = {"synthetic": 0.6, "invented": 3.0, "generated": 0.35, "augmented": 0.6, "jobs": 2.0}
+GENERATED = {
+    "synthetic": 0.6,
+    "invented": 3.0,
+    "generated": 0.35,
+    "augmented": 0.6,
+    "jobs": 1.5,
+    THINNED: 1.5,
+}
 # Other graphs: their fold, and what their cells count for. Graphs that overlap share a fold.
 _DOMAINS = {"ncbi-disease": (0, 1.0), "ukb-efo": (1, 3.0), "autofj": (2, 2.5), "esco": (3, 3.0)}
 _REFERENCES = {"cities": (0, 3.0), "phenotypes": (1, 2.0), "countries": (2, 2.0), "regions": (3, 4.0)}
+_REAL_JOB = 2.0  # what the cells of users' real jobs count for
 _JOBS_PER_SLICE, _JOBS_PER_VOCABULARY = {"dbpedia": 72, "wikidata": 24}, 6
 _EMBEDDED_JOB_NAMES = 200  # jobs with no more names are also done with the encoder
 _EASY_RANKING = 0.5  # on the slices, the row nearly always ranks made-up cells rightly
@@ -126,6 +135,12 @@ def other_batches(shared: Path, slices: Sequence[LocalGraph], cache: Path | None
         yield entity_batch(read_links(shared / "references" / name, graph), graph, fold, weight)
         if name == "phenotypes":
             yield from _jobs(name, graph, _JOBS_PER_VOCABULARY, fold, cache)
+    for number, folder in enumerate(sorted(each.parent for each in shared.glob("jobs/*/expected.csv"))):
+        listed = next(folder.glob("reference.*"), None)
+        graph = open_graph(listed, cache=cache) if listed else slices[0]
+        yield entity_batch(examples := read_links(folder, graph), graph, number % FOLDS, _REAL_JOB)
+        for harder in thinned(examples, listed) if listed and ".csv" in listed.suffixes else ():
+            yield entity_batch(*harder, number % FOLDS, GENERATED[THINNED])
     for graph in slices:
         yield from _jobs(graph.vocabulary, graph, _JOBS_PER_SLICE[graph.vocabulary], None, cache)
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Bools, Ints, distinct, factorize, locate, pack, sums, top, unpack
+from annotator.arrays import Bools, Ints, distinct, factorize, maxima, pack, sums, top, unpack
 from annotator.graph.index import Index, ValueKind
 from annotator.graph.probes import value_probes
 from annotator.pipeline.batch import Batch
@@ -16,7 +16,7 @@ from annotator.text.hashing import Letters
 from annotator.text.keys import name_keys, singular
 from annotator.text.names import Form
 
-_CODE = r"^(?:[^ ]*[0-9][^ ]*|[^ ]{1,3}|[^ \p{Ll}]+|[^ ]+[:/_][^ ]+|[A-Z]{1,5} [0-9][0-9 ]*)$"
+_CODE = r"^(?:[^ ]*[0-9][^ ]*|[^ \p{Lo}]{1,3}|[^ \p{Ll}\p{Lo}]+|[^ ]+[:/_][^ ]+|[A-Z]{1,5} [0-9][0-9 ]*)$"
 _MOST_PROPERTIES = 1000
 _BY_IRI = 0  # in place of a property; that number is the qualifier's, which holds no text
 _FEW_PROPERTIES = 64
@@ -143,7 +143,7 @@ def _joins(
     telling &= (
         is_headed | (density < _SPARSE) | (matched >= 8) | (len(_text_properties(index)) <= _FEW_PROPERTIES)
     )
-    # Words in capitals that are the entities' names are linked as names.
+    # Words in capitals that are entities' names are linked as names.
     named = sums(trial, _is_label(index, keys, entity), count)
     return matched * (telling & (matched >= needed * codes) & (matched > 4 * shared) & (2 * named < matched))
 
@@ -161,9 +161,12 @@ def _is_headed(batch: Batch, index: Index, column: Ints, property: Ints) -> Bool
 
 
 def _is_label(index: Index, keys: pl.Series, entity: Ints) -> Bools:
-    names, found = index.entities.names, np.flatnonzero(entity >= 0)
-    owner, place = names.of(entity[found], 2)
-    labels = names.form[place] <= Form.BASE
-    hashes = Letters.of(index.names.key.take(names.name[place[labels]])).hashes()
-    same = hashes == Letters.of(keys).hashes()[found[owner[labels]]]
-    return locate(distinct(found[owner[labels][same]]), np.arange(len(entity))) >= 0
+    """Whether a key is the label of its own entity or, if longer than most codes, of any."""
+    squeezed, postings = Letters.of(keys).squeezed(), index.names.postings
+    key, name = index.names.find(squeezed.hashes(), squeezed.signatures())
+    owner, place = postings.of(name, SETTINGS.names_per_variant)
+    is_word = keys.str.contains("^[a-z ]{5,}$").to_numpy()[key[owner]]
+    is_label = (postings.form[place] <= Form.BASE) & (
+        is_word | (postings.entity[place] == entity[key[owner]])
+    )
+    return maxima(key[owner], is_label, len(keys)) > 0

@@ -26,14 +26,16 @@ from annotator.arrays import (
 from annotator.graph.index import QUALIFIER, Index
 from annotator.graph.probes import near_probes, word_probes
 from annotator.pipeline.candidates.ngrams import ngram_index
-from annotator.pipeline.candidates.variants import VariantKind, Variants
+from annotator.pipeline.candidates.variants import WHOLE_KINDS, VariantKind, Variants
 from annotator.pipeline.records import Records
 from annotator.pipeline.settings import SETTINGS
 from annotator.text.hashing import Letters, likeness
 from annotator.text.names import MADE_FORMS, Form
 
 # These only order the candidates before the fitted weights see them. Indexed by `VariantKind` and `Form`.
-_VARIANT_COST = np.array([0, 0.03, 0.02, 0.07, 0.16, 0.24, 0.03, 0.02, 0.04, 0.02, 0.04, 0.01], np.float32)
+_VARIANT_COST = np.array(
+    [0, 0.03, 0.02, 0.07, 0.16, 0.24, 0.03, 0.02, 0.04, 0.02, 0.04, 0.01, 0.01], np.float32
+)
 _FORM_COST = np.array([0, 0.02, 0.04, 0.1, 0.04, 0.1, 0.06, 0.03], np.float32)
 _NARROWED_COST = 0.1
 
@@ -111,6 +113,10 @@ class Lookup:
         )
         entity = factorize(pack(hits.mention, hits.entity))[1]
         return replace(hits, alike_names=sums(entity, nearness, len(hits))[entity])
+
+    def wholes(self, hits: Hits) -> Ints:
+        """For each hit, the variant that stands for its whole cell."""
+        return np.where(np.isin(self.variants.kind[hits.variant], WHOLE_KINDS), hits.variant, hits.mention)
 
     def cosines(self, mention: Ints, name: Ints) -> Floats:
         if not len(mention):
@@ -200,14 +206,18 @@ class Lookup:
     def entities_named(
         self, variant: Ints, name: Ints, cosine: Floats | None = None, most: int | None = None
     ) -> Hits:
-        """By default, a name that is far behind its mention's best gives few entities or none."""
+        """By default, a name that is far behind its mention's best gives few entities; by spelling, none."""
         named, postings = self.compare(variant, name, cosine), self.index.names.postings
         behind = maxima(named.mention, named.quality, len(self.variants))[named.mention] - named.quality
-        limit = np.select([behind < 0.1, behind < 0.2, behind < 0.35], [SETTINGS.postings_per_name, 20, 3], 0)
+        limit = np.select(
+            [behind < 0.1, behind < 0.2, behind < 0.35],
+            [SETTINGS.postings_per_name, 20, 3],
+            cosine is not None,
+        )
         match, place = postings.of(name, most or limit)
-        return self._with_entities(named[match], postings.entity[place], postings.form[place])
+        return self.with_entities(named[match], postings.entity[place], postings.form[place])
 
-    def _with_entities(self, hits: Hits, entity: Ints, form: Ints) -> Hits:
+    def with_entities(self, hits: Hits, entity: Ints, form: Ints) -> Hits:
         quality = (
             hits.quality - _FORM_COST[form] - np.float32(_NARROWED_COST) * narrowed(self.index, entity, form)
         )
@@ -238,7 +248,7 @@ class Lookup:
         """Hits for entities that were found some other way than by name."""
         variant, place, _ = self.closest_names(mention, entity, 40)
         names, named = self.index.entities.names, place >= 0
-        hits = self._with_entities(
+        hits = self.with_entities(
             self.compare(variant[named], names.name[place[named]]), entity[named], names.form[place[named]]
         )
         none = np.zeros((~named).sum(), np.float32)
@@ -246,6 +256,11 @@ class Lookup:
         return hits + Hits(
             mention[~named], entity[~named], variant[~named], unknown, form, unknown + 100, *[none] * 4
         )
+
+
+def label_names(index: Index, entity: Ints) -> Ints:
+    own = index.entities.names
+    return own.name[np.minimum(own.offsets[entity], len(own.name) - 1)]
 
 
 def narrowed(index: Index, entity: Ints, form: Ints) -> Bools:

@@ -54,6 +54,7 @@ class Doubts:
 
     any: Bools
     of_name: Bools  # perhaps none of its candidates is meant, and another spelling may find the one that is
+    sampled: Bools  # it is searched in full, so that its runner-up can serve as a decoy
 
 
 def doubts(first: ScoredCandidates, best: BestCandidates, usual: Ints, relations: Relations) -> Doubts:
@@ -69,7 +70,7 @@ def doubts(first: ScoredCandidates, best: BestCandidates, usual: Ints, relations
     doubtful = (cells.mention >= 0) & (columns.asked & ~columns.context)[cells.column]
     doubtful &= shaky[cells.column] | (best.probability < SETTINGS.sure)
     tall = columns.height >= SETTINGS.long_column
-    unnamed = np.array([not task.named_columns() for task in batch.tasks])[columns.table]
+    unnamed = maxima(columns.table, columns.named, len(batch.tasks))[columns.table] == 0
     as_values = maxima(relations.other, relations.coverage * relations.literal, count)
     doubtful &= ~(tall & unnamed & shaky & (as_values > SETTINGS.column_of_values))[cells.column]
     if is_studied(index):
@@ -78,19 +79,27 @@ def doubts(first: ScoredCandidates, best: BestCandidates, usual: Ints, relations
     else:  # many names go on after the cell's text, so only a column that the graph lacks is given up
         long = np.bincount(batch.mentions.column, minlength=count) >= SETTINGS.long_column
         of_name = ~(long & (sureness < SETTINGS.barren))[cells.column]
-    return Doubts(doubtful, doubtful & of_name)
+    sampled = (cells.mention >= 0) & columns.named[cells.column] & batch.seeks_duplicates
+    if first.scorer.roles.entries and is_studied(index):
+        many = np.bincount(batch.mentions.column, minlength=count) >= SETTINGS.fewest_decoys
+        sampled[batch.sample(np.flatnonzero(many & first.scorer.roles.naming), SETTINGS.most_decoys)[1]] = (
+            True
+        )
+    return Doubts(doubtful | sampled, (doubtful & of_name) | sampled, sampled)
 
 
 def more_names(
-    batch: Batch, search: Search, best: BestCandidates, usual: Ints, cells: Ints, of_name: Bools
+    batch: Batch, search: Search, best: BestCandidates, usual: Ints, cells: Ints, in_doubt: Doubts
 ) -> tuple[Lookup, Hits]:
     """The lookup with further variants, and the hits of every search for these cells' mentions."""
     column = batch.mentions.column
     chosen, misnamed, unsure = np.zeros((3, len(column)), bool)
     chosen[batch.cells.mention[cells]] = True
-    cells = cells[of_name[cells]]
+    cells = cells[in_doubt.of_name[cells]]
     misnamed[batch.cells.mention[cells]] = True
-    unsure[batch.cells.mention[cells[best.probability[cells] < SETTINGS.sure]]] = True
+    unsure[
+        batch.cells.mention[cells[(best.probability[cells] < SETTINGS.sure) | in_doubt.sampled[cells]]]
+    ] = True
     search.trimmed(unsure)
     search.near(unsure, 2)
     lookup, variants = search.lookup, search.lookup.variants

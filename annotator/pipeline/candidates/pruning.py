@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, Ints, top
+from annotator.arrays import Bools, Floats, top
 from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import Candidates, CellEntities
@@ -20,8 +20,7 @@ class Pruned:
     candidates: Candidates
     matches: FactMatches
     score: Floats  # rough, like the logarithm of odds
-    offered: Ints  # for each candidate, how many its cell had before
-    given: Bools  # by the user, a code or a generator
+    in_full: Bools  # for each cell: it was searched in full, and keeps far rivals as decoys
 
 
 def prune(
@@ -32,6 +31,7 @@ def prune(
     bonus: Floats | float,
     limits: Pruning,
     given: CellEntities,
+    in_full: Bools,
 ) -> Pruned:
     """`given` candidates always stay."""
     matches, quality = find_matches(batch, index, wide), wide.hits.quality[wide.hit]
@@ -46,6 +46,7 @@ def prune(
     # The best by name stays, however many chance matches a rival has.
     is_given = wide.among(given)
     safe, is_label = (by_name >= wide.highest(by_name)) | is_given, quality == 1
+    safe |= in_full[wide.cell]
     close = np.flatnonzero(
         safe | is_label | (behind < np.where(outmatched, SETTINGS.backed_reach, limits.reach))
     )
@@ -60,5 +61,4 @@ def prune(
     first[top(wide.cell, by_name, 1)] = True
     priority = score + 40 * is_given + 20 * first + 3 * is_label
     kept = np.sort(close[top(wide.cell[close], priority[close], limits.most)])
-    offered = np.bincount(wide.cell)[wide.cell[kept]]
-    return Pruned(wide.keep(kept), matches.among(kept, len(wide)), score[kept], offered, is_given[kept])
+    return Pruned(wide.keep(kept), matches.among(kept, len(wide)), score[kept], in_full)

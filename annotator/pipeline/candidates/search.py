@@ -63,7 +63,11 @@ class Search:
         main = (variants.kind <= VariantKind.HEAD) & (variants.kind != VariantKind.TURNED)
         if not len(fresh := self._fresh("trimmed", mentions, main)):
             return
-        added = trimmed_variants(variants, fresh)
+        self.also(trimmed_variants(variants, fresh, self.lookup.index))
+
+    def also(self, added: Variants) -> None:
+        """Look further variants up as they are."""
+        variants = self.lookup.variants
         self.lookup = Lookup(self.lookup.index, variants + added)
         self._worded = np.concatenate([self._worded, _is_worded(added)])
         self.hits += self.lookup.exact(len(variants) + np.flatnonzero(self._worded[len(variants) :]))

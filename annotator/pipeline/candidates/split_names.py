@@ -56,10 +56,7 @@ def _entities_named(index: Index, keys: pl.Series) -> tuple[Ints, Ints]:
 
 
 def _joined(batch: Batch, first: Ints, last: Ints, is_genus: Bools) -> Batch:
-    columns = batch.columns
-    asked = np.zeros(len(columns), bool)
-    for number in np.unique(columns.table[first]).tolist():
-        asked[[batch.column_of(number, column) for column in batch.tasks[number].named_columns()]] = True
+    columns, asked = batch.columns, batch.columns.named
     searched = columns.searched.copy()
     searched[first] = is_genus | asked[first]
     # Where the column of first parts is asked for, and is no genus, it too stands for the whole name.

@@ -7,11 +7,14 @@ from enum import IntEnum
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Hashes, Ints, distinct, members, offsets_of, pack, sums, unpack
+from annotator.arrays import Hashes, Ints, distinct, members, offsets_of, pack, spread, sums, unpack
+from annotator.graph.index import Index
+from annotator.graph.vocabulary import PLAIN
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.settings import SETTINGS
 from annotator.text.hashing import Letters
-from annotator.text.keys import name_keys
+from annotator.text.keys import UNSPACED_SCRIPT, name_keys
+from annotator.text.names import Form
 from annotator.text.words import LEGAL_FORM, ROMAN, singular_words
 
 
@@ -28,8 +31,10 @@ class VariantKind(IntEnum):
     GENUS = 9  # "Carex sp."
     EQUIVALENT = 10  # in the singular, with other numerals, or without a legal form
     REMEMBERED = 11  # the label of the entity for which a model saw the text confirmed
+    RESTATED = 12  # in other words that mean the same, by its kind of value
 
 
+WHOLE_KINDS = [VariantKind.WHOLE, VariantKind.REMEMBERED, VariantKind.RESTATED]  # they stand for all the cell
 _SHORT_TABLE = 200
 _BRACKETS = r"\s*[(\[][^()\[\]]*(?:[)\]]|$)"
 _SEPARATOR = r'[,;/|()\[\]"“”]|: |\s[-–—]\s|(?:^|[ -])(?:or|aka|a\.k\.a\.)\s'
@@ -156,6 +161,12 @@ def _rewritten(mentions: pl.DataFrame) -> Iterator[pl.DataFrame]:
     # Most cells are plain words, which none of the patterns below can match.
     mentions = mentions.filter(text.str.contains(f"[^A-Za-z ]| (?:or|aka|spp?|spec|indet|{_RANKS})(?: |$)"))
     yield mentions.select("mention", _kind(VariantKind.BARE), text).clear()
+    if len(unspaced := mentions.filter(text.str.contains(UNSPACED_SCRIPT))):  # any character may end a name
+        yield unspaced.select(
+            "mention",
+            _kind(VariantKind.BARE),
+            text.str.normalize("NFKC").str.replace_all(UNSPACED_SCRIPT, "$0 "),
+        )
     # Compiling these patterns takes longer than matching a small table, so a plain test goes first.
     marked = mentions.filter(text.str.contains(_PERHAPS_MARKED))
     if len(marked):
@@ -207,19 +218,28 @@ def _in_parts(marked: pl.DataFrame, bare: pl.DataFrame) -> Iterator[pl.DataFrame
     yield parted.filter(text.list.len() > 2).select("mention", _kind(VariantKind.HEAD), outer)
 
 
-def trimmed_variants(variants: Variants, which: Ints) -> Variants:
-    """These variants without some words at either end. They are many, so they are made only when sought."""
-    keys = variants.key.gather(which)
-    letters = Letters.of(keys)
+def trimmed_variants(variants: Variants, which: Ints, index: Index) -> Variants:
+    """The index's names that are runs of these variants' words, whatever the spaces between those."""
+    letters = Letters.of(variants.key.gather(which))
     owner, starts, ends = letters.word_spans()
-    offsets, parts = offsets_of(owner, len(keys)), []
-    for cut in range(1, SETTINGS.most_trimmed + 1):
-        long = np.flatnonzero(np.diff(offsets) > cut)
-        for before in sorted({0, cut // 2, cut}):
-            parts.append((long, starts[offsets[long] + before], ends[offsets[long + 1] - 1 - cut + before]))
-    owner, starts, ends = map(np.concatenate, zip(*parts, strict=True))
-    rest = pl.lit(keys.gather(owner)).str.slice(
-        pl.Series(starts - letters.offsets[owner]), pl.Series(ends - starts)
-    )
-    kind = np.full(len(owner), VariantKind.TRIMMED, np.uint8)
-    return Variants.of(variants.mention[which[owner]], kind, pl.select(rest).to_series())
+    offsets = offsets_of(owner, len(letters))
+    left = offsets[owner + 1] - np.arange(len(owner))
+    first, last = spread(np.arange(len(owner)), np.minimum(left, SETTINGS.longest_span))
+    cut = np.diff(offsets)[owner[first]] - (last - first + 1)
+    kept = (cut > 0) & ((cut <= SETTINGS.most_trimmed) | (index.vocabulary == PLAIN))
+    first, last = first[kept], last[kept]
+    hashes = letters.squeezed_spans(starts[first], ends[last])
+    span, name = index.names.probes.find(hashes, 8)
+    keys = index.names.key.take(name)
+    real = np.flatnonzero(Letters.of(keys).squeezed().hashes() == hashes[span])
+    real = real[index.names.postings.form[index.names.postings.offsets[name[real]]] != Form.INITIAL]
+    # A name within a longer one that the text holds too is not what the text says.
+    real = real[np.lexsort((-last[span[real]], first[span[real]]))]
+    reach = last[span[real]]
+    real = real[reach > np.append(-1, np.maximum.accumulate(reach))[:-1]]
+    source = which[owner[first[span[real]]]]
+    once = np.sort(np.unique(pack(variants.mention[source], hashes[span[real]] >> 32), return_index=True)[1])
+    source, mention = source[once], variants.mention[source[once]]
+    # Where spaces had to be put in, a name within the text is a part of it, and no run of its words.
+    kind = np.where(variants.length[source] > variants.length[mention], VariantKind.PART, VariantKind.TRIMMED)
+    return Variants.of(mention, kind.astype(np.uint8), keys.gather(real[once]))

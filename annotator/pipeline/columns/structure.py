@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from annotator.arrays import Bools, Ints, distinct, locate, maxima, pack, pick, sums, top, unpack
-from annotator.graph.index import QUALIFIER, ValueKind
+from annotator.graph.index import QUALIFIER
 from annotator.pipeline.columns import tuning
 from annotator.pipeline.columns.labels import header_words
 from annotator.pipeline.columns.terms import is_schema, is_vocabulary
-from annotator.pipeline.features.contradiction import properties_by_label
 from annotator.pipeline.features.facts import same_property
 from annotator.pipeline.features.prior import graph_size
 from annotator.pipeline.features.row import Relations
@@ -42,12 +41,19 @@ def find_structure(scored: ScoredCandidates, relations: Relations) -> Structure:
     as_link = maxima(relations.other, relations.linked_coverage * ~relations.literal, count)
     # A column that repeats the graph's text values holds values, even if some are also names.
     is_text = (as_text > 0.4) & (as_text > 1.5 * as_link)
-    links = (found > tuning.LINKED_SHARE) | _has_sure_links(scored)
     index = scored.scorer.lookup.index
+    # In a small graph, a name seldom matches by chance.
+    sure = tuning.SURE_LINK_IN_SMALL_GRAPH if graph_size(index) < tuning.SMALL_GRAPH else tuning.SURE_LINK
+    links = (found > tuning.LINKED_SHARE) | _has_sure_links(scored, sure)
     if is_schema(index):  # "Corner Bakery" is not the class Bakery
         links = found > tuning.LINKED_SHARE_IN_SCHEMA
-    entities = columns.searched & ~columns.hidden & links & ~is_text
-    entities &= ~_is_attribute(scored, entities)
+    naming = scored.scorer.roles.naming & (not is_schema(index))
+    # Beside the column that names the row's entry, another must show that it names entries of its own.
+    is_beside = ~naming & (maxima(columns.table, naming & links, len(batch.tasks)) > 0)[columns.table]
+    exact = sums(cells.column[candidates.cell], scored.probability * scored.features["name.exact"], count)
+    links &= ~is_beside | (exact > tuning.LINKED_SHARE_BESIDE * filled)
+    guessed = naming & (scored.scorer.options.min_confidence == 0)
+    entities = columns.searched & ~columns.hidden & (links | guessed) & (naming | ~is_text)
     pairs, typed = [], scored.scorer.constraints.type >= 0
     for number, task in enumerate(batch.tasks):
         first = batch.column_of(number, 0)
@@ -131,23 +137,9 @@ def with_unlinked_subjects(scored: ScoredCandidates, structure: Structure) -> St
     return replace(structure, subject=subject, pairs=pairs)
 
 
-def _is_attribute(scored: ScoredCandidates, entities: Bools) -> Bools:
-    """Columns headed like a text that most entities have, such as "country", beside a more varied column."""
-    batch, index = scored.scorer.batch, scored.scorer.lookup.index
-    known, by_label = index.properties, properties_by_label(index.properties)
-    usual = (known.kind == ValueKind.TEXT) & (2 * known.subjects > len(index))
-    named = pick(usual, np.array([by_label.get(header, -1) for header in batch.columns.header], np.int64))
-    texts = np.bincount(batch.mentions.column, minlength=len(entities))
-    return named & (
-        texts < maxima(batch.columns.table, texts * entities, len(batch.tasks))[batch.columns.table]
-    )
-
-
-def _has_sure_links(scored: ScoredCandidates) -> Bools:
+def _has_sure_links(scored: ScoredCandidates, least: float) -> Bools:
     """Whether a few of a column's texts surely name entities: a reference may hold only a few of the rows."""
     scorer, mentions = scored.scorer, scored.scorer.batch.mentions
-    is_small = graph_size(scorer.lookup.index) < tuning.SMALL_GRAPH  # so that a name seldom matches by chance
-    least = tuning.SURE_LINK_IN_SMALL_GRAPH if is_small else tuning.SURE_LINK
     sure = scorer.coherence.mention[scorer.coherence.votes(scored.probability) > least]
     sure = sure[mentions.text.gather(sure).str.len_chars().to_numpy() >= tuning.SHORTEST_TELLING_NAME]
     count, texts = (

@@ -62,6 +62,7 @@ MOST_TOKENS = 30_000
 # Which columns hold entities.
 LINKED_SHARE = 0.15
 LINKED_SHARE_IN_SCHEMA = 0.5  # where the graph is mostly classes and properties
+LINKED_SHARE_BESIDE = 0.3  # by exact names, beside the column that names the entries of a list
 SURE_LINK = 0.9
 SURE_LINK_IN_SMALL_GRAPH = 0.6
 SMALL_GRAPH = 0.5  # on the scale of `graph_size`

@@ -1,6 +1,7 @@
 """Evidence from the words around a cell: its header and the rest of its row."""
 
 import numpy as np
+import polars as pl
 
 from annotator.arrays import (
     Bools,
@@ -13,6 +14,7 @@ from annotator.arrays import (
     members,
     offsets_of,
     pack,
+    sorting,
     sums,
 )
 from annotator.graph.index import Index
@@ -20,7 +22,8 @@ from annotator.graph.vocabulary import profiles
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.candidates import Candidates, CellEntities
 from annotator.pipeline.candidates.lookup import Hits, Lookup
-from annotator.pipeline.candidates.variants import Variants
+from annotator.pipeline.candidates.variants import WHOLE_KINDS, Variants
+from annotator.pipeline.evidence.entries import Entries
 from annotator.pipeline.features.coherence import classes_of
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.text.keys import name_keys, singular
@@ -86,7 +89,10 @@ def column_features(batch: Batch, hits: Hits, equal: Bools) -> FeatureValues:
 def words_in_row(batch: Batch, index: Index, variants: Variants, candidates: Candidates) -> FeatureValues:
     """How much of each candidate's qualifier, and of the two ends of its label, its row spells out."""
     cells = batch.cells
-    mention, own_words = words_of(variants.key.head(len(batch.mentions)))
+    whole = np.flatnonzero(np.isin(variants.kind, WHOLE_KINDS))
+    whole = whole[sorting(variants.mention[whole])]
+    mention, own_words = words_of(variants.key.gather(whole))
+    mention = variants.mention[whole[mention]]
     named = np.flatnonzero(cells.mention >= 0)
     owner, place = members(offsets_of(mention, len(batch.mentions)), cells.mention[named])
     in_row = distinct(
@@ -118,6 +124,20 @@ def words_in_row(batch: Batch, index: Index, variants: Variants, candidates: Can
         "qualifier.in_row": sums(candidate, found, len(candidates)) / np.maximum(counts, 1),
         "words.ends_in_row": (locate(in_row, ends.ravel()) >= 0).reshape(-1, 2).mean(axis=1)
         * (ends[:, 0] & 0xFFFFFFFF > 0),
+    }
+
+
+def record_features(entries: Entries | None, hits: Hits, keys: pl.Series) -> FeatureValues:
+    """Features of the hits: how far all that a list says of an entry has the cell's words."""
+    if not entries:
+        return dict.fromkeys(("record.cosine", "record.covered"), np.zeros(len(hits), np.float32))
+    mentions, mention = factorize(hits.mention)
+    terms, tfidf = entries.terms(keys.gather(mentions)), entries.tfidf
+    overlap = tfidf.overlaps(terms, mention, tfidf.documents, hits.entity)
+    weight = tfidf.weights(terms)[mention]
+    return {
+        "record.cosine": overlap / np.sqrt(weight) / tfidf.lengths[hits.entity],
+        "record.covered": overlap / weight,
     }
 
 

@@ -135,13 +135,13 @@ class Contradiction:
         alike &= ~written.str.contains(r"\d").to_numpy()  # a code that is nearly right is wrong
         return maxima(owner[own], alike[pair], len(candidate)) > 0
 
-    def against_headers(self) -> Floats:
+    def against_headers(self, paired: Bools) -> Floats:
         """Clashes with a property that a header names, which count even if no row agrees."""
         rows = self._rows
         batch, candidates, columns = rows.batch, rows.candidates, rows.batch.columns
         by_label = properties_by_label(rows.index.properties)
         named = np.array([by_label.get(header, -1) for header in columns.header], np.int64)
-        column = np.flatnonzero(named >= 0)
+        column = np.flatnonzero((named >= 0) & ~paired)
         column = column[np.argsort(columns.table[column], kind="stable")]
         column = column[
             np.arange(len(column)) - np.searchsorted(columns.table[column], columns.table[column]) < 12
@@ -161,21 +161,25 @@ class Contradiction:
         return maxima(candidate, credible * (has & ~agrees), len(candidates))
 
 
-def meets_requirements(rows: RowEvidence, required: Bools, corresponds: Bools) -> Bools:
+def meets_requirements(rows: RowEvidence, required: Bools, candidate: Ints, agreeing: Ints) -> Bools:
     """Whether each candidate agrees with every filled cell of its row in a required column.
 
-    A requirement binds the columns that ever agree with it; if there are none, it binds all.
+    A requirement binds the columns that ever agree with it; if there are none, it binds all. Each `candidate`
+    is known to agree with the field in the column `agreeing`.
     """
     batch, candidates, matches = rows.batch, rows.candidates, rows.matches
     allowed = np.ones(len(candidates), bool)
     own = batch.cells.column[candidates.cell]
     for column in np.flatnonzero(required):
         bound = (batch.columns.table[own] == batch.columns.table[column]) & (own != column)
-        related = np.isin(own, own[matches.candidate[matches.column == column]])
+        agrees = rows.best((matches.column == column) * matches.strength * rows.by_name) > 0.5
+        agrees[candidate[agreeing == column]] = True
+        related = np.isin(
+            own, own[np.append(matches.candidate[matches.column == column], np.flatnonzero(agrees))]
+        )
         bound = np.flatnonzero(bound & related if (related & ~batch.columns.hidden[own]).any() else bound)
-        agrees = rows.best((matches.column == column) * matches.strength * rows.by_name)[bound] > 0.5
         blank = ~batch.cells.filled[batch.beside(candidates.cell[bound], np.full(len(bound), column))]
-        allowed[bound] &= agrees | blank | (corresponds[bound] & ~related[bound])
+        allowed[bound] &= agrees[bound] | blank
     return allowed
 
 

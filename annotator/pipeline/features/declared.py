@@ -12,15 +12,8 @@ NAME = [
     Feature("name.sorted_words", FOR, "In a small graph, the name is like the cell once words are sorted."),
     Feature("name.synonyms_alike", FOR, "Several of the entity's names are like the cell."),
     Feature("name.equal", FOR, "The whole cell is the entity's label or an exact synonym."),
-    Feature(
-        "name.unique", FOR, "In a small graph, no other entity has the cell as its label or exact synonym."
-    ),
-    Feature("name.equivalent", FOR, "In a small graph, only this entity's name has just the cell's words."),
-    Feature(
-        "name.unique_part", FOR, "In a small graph, a long part of the cell is this entity's name alone."
-    ),
-    Feature("name.less_whole", AGAINST, "A rival's name has just the cell's words, and this one has not."),
-    Feature("name.namesakes", AGAINST, "The whole cell is the label or an exact synonym of other entities."),
+    Feature("name.rarely_alike", FOR, "The reference's other entries are seldom so like one another."),
+    Feature("name.blank", EITHER, "The cell is blank."),
     Feature("name.holds_cell", FOR, "The name holds the cell's letters in order."),
     Feature("name.in_cell", FOR, "The cell holds the name's letters in order."),
     Feature("name.exact", FOR, "The name equals the cell as it was read, but for case and punctuation."),
@@ -31,14 +24,12 @@ NAME = [
     Feature("name.same_case", FOR, "The label has the cell's letter case."),
     Feature("name.lost_comma", AGAINST, "The label lacks the cell's comma."),
     Feature("name.after_comma", EITHER, "The label goes on, after a comma, to name a narrower kind."),
-    Feature("name.unlike", AGAINST, "Nothing in the entity's names is like the cell."),
     Feature("name.common_noun", EITHER, "The label begins in lower case."),
     Feature("name.whole_likeness", FOR, "The whole label is like the whole cell."),
     Feature("name.capitals", EITHER, "The cell is a few capitals."),
     Feature("name.length", EITHER, "The cell is long."),
     Feature("name.covered", EITHER, "Much of the cell was compared."),
     Feature("name.ambiguity", EITHER, "In a large graph, many entities have this name."),
-    Feature("name.rivals", EITHER, "In a large graph, the cell has many candidates."),
     Feature("name.label", FOR, "The name is the entity's label."),
     Feature("name.base", AGAINST, "The name is the label without its qualifier."),
     Feature("name.alias", AGAINST, "The name is an alias or an exact synonym."),
@@ -48,7 +39,6 @@ NAME = [
     Feature("name.initial", AGAINST, "The name is the label with an initial."),
     Feature("name.acronym", AGAINST, "The name is the label's initials."),
     Feature("name.inexact_part", AGAINST, "Only a part of the cell is like the name, and not very."),
-    Feature("name.outdone", AGAINST, "A rival has the cell as its very label, and suits the table no worse."),
 ]
 VARIANT = [
     Feature("variant.bare", EITHER, "The cell was read without its brackets."),
@@ -101,6 +91,9 @@ WORDS = [
     Feature("whole.name_covered", FOR, "The whole cell has the whole label's words or their like."),
     Feature("whole.all_firm", FOR, "The whole cell and the whole label have equal or equivalent words."),
     Feature("whole.replaced", AGAINST, "A word of the whole cell stands where the whole label has another."),
+    Feature("words.information", FOR, "The cell and the name share many rare words."),
+    Feature("record.cosine", FOR, "The cell is like all that the reference says of the entity."),
+    Feature("record.covered", FOR, "What the reference says of the entity has the cell's words."),
     Feature("words.all_aligned", FOR, "No word is left over on either side."),
     Feature("words.all_firm", FOR, "Every word has its equal or an equivalent form on the other side."),
     Feature("words.replaced", AGAINST, "A word of the cell stands where the name has another."),
@@ -127,6 +120,7 @@ PRIOR = [
     Feature("popularity.links", FOR, "The graph often links to the entity."),
     Feature("popularity.facts", EITHER, "The graph says much about the entity."),
     Feature("popularity.names", FOR, "The entity has many names."),
+    Feature("popularity.list_size", EITHER, "The reference has thousands of entries."),
     Feature("popularity.graph_size", EITHER, "The graph is large enough to hold obscure namesakes."),
     Feature("popularity.gap", AGAINST, "The entity is much better or less known than the column's others."),
 ]
@@ -162,10 +156,6 @@ ROW = [
     Feature("agreement.identifier", FOR, "The row has the entity's identifier."),
     Feature("distance.close", FOR, "The entity lies as near the row's coordinates as is usual in the table."),
     Feature("distance.far", AGAINST, "The entity lies far from the row's coordinates."),
-    Feature("correspondence.agrees", FOR, "Rows with the same category name entities with this one's value."),
-    Feature(
-        "correspondence.differs", AGAINST, "Rows with the same category name entities with another value."
-    ),
     Feature("agreement.expected", EITHER, "Other rows repeat their entities' facts."),
     Feature("agreement.missed", AGAINST, "The entity lacks a fact that other rows show."),
     Feature("agreement.missed_all", AGAINST, "The entity lacks several facts that other rows show."),
@@ -221,9 +211,6 @@ COLUMN = [
 MEANING = [
     Feature("meaning.asked", EITHER, "The encoder was asked about the cell."),
     Feature("meaning.name", FOR, "One of the entity's names means much the same as the cell."),
-    Feature(
-        "meaning.if_unlike", FOR, "No name is spelt much like the cell, and this one is nearest in meaning."
-    ),
     Feature("meaning.label", FOR, "The label means much the same as the cell."),
     Feature("meaning.mean", FOR, "The entity's names, on average, mean much the same as the cell."),
     Feature("meaning.description", FOR, "The entity's description suits the cell's meaning."),
@@ -238,7 +225,9 @@ EXCUSED = (
 )
 # Known only once the candidates are ranked, and weighed in deciding whether the best is meant.
 DECISION = [
-    Feature("class.alien", AGAINST, "In a small graph, it shares no class with a column that has one."),
+    Feature("fields.agree", EITHER, "The row agrees with the entry's fields."),
+    Feature("fields.differ", EITHER, "The row differs from the entry's fields."),
+    Feature("fields.balance", FOR, "The row's fields speak more for the entry than against it."),
     Feature("rank.share", FOR, "If any candidate is meant, it is likely this one."),
     Feature("rank.odds", FOR, "The same, as the logarithm of its odds."),
     Feature("target.share", FOR, "It leads, for a target in a small graph, which likely has an answer."),
@@ -261,28 +250,26 @@ _OWN = {
 # Features that also count by how far they exceed the best rival's.
 COMPARED = (
     "name.quality",
-    "name.same_accents",
-    "popularity.links",
-    "popularity.names",
-    "class.potential",
-    "word.potential",
-    "class.fit",
     "name.cosine",
-    "name.sound",
-    "name.sorted_words",
+    "popularity.links",
+    "class.potential",
     "words.cell_covered",
-    "whole.all_firm",
-    "words.name_covered",
     "meaning.name",
-    "meaning.mean",
     "distance.close",
     "agreement.odds",
-    "agreement.identifier",
     "repeat.agreement",
     "repeat.duplicate_rows",
 )
+# A decoy must be judged as if the best candidate were not there.
+OF_RIVALS = {
+    *(f"{name}.lead" for name in COMPARED),
+    "agreement.lead",
+    "agreement.rival",
+    "agreement.match_lead",
+}
 # Features that also count by what is usual in the column.
 AVERAGED = (
+    "words.name_covered",
     "words.cell_extra",
     "words.name_extra",
     "name.exact",

@@ -22,8 +22,8 @@ from annotator.arrays import (
 from annotator.graph.index import Index, ValueKind
 from annotator.pipeline.batch import AXES, Batch
 from annotator.pipeline.candidates.candidates import Candidates
+from annotator.pipeline.evidence.values import compare_dates, compare_degrees, compare_numbers
 from annotator.pipeline.features.transitive import further_links
-from annotator.pipeline.features.values import compare_dates, compare_degrees, compare_numbers
 from annotator.pipeline.records import Records
 from annotator.pipeline.settings import SETTINGS
 

@@ -10,23 +10,22 @@ from rapidfuzz.distance import Indel, JaroWinkler, LCSseq
 from rapidfuzz.process import cpdist
 
 from annotator.arrays import Bools, Ints, factorize, maxima, pack
-from annotator.graph.index import Index
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.candidates.lookup import Hits, Lookup, narrowed
-from annotator.pipeline.candidates.variants import VariantKind
+from annotator.pipeline.calibration.look_alikes import rarity_of_likeness
+from annotator.pipeline.candidates.lookup import Hits, Lookup, label_names, narrowed
+from annotator.pipeline.candidates.variants import WHOLE_KINDS, VariantKind
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.features.prior import graph_size
 from annotator.pipeline.features.words import word_features
 from annotator.text.hashing import Letters, likeness
 from annotator.text.names import MADE_FORMS, Form
 
-_WHOLE_KINDS = [VariantKind.WHOLE, VariantKind.REMEMBERED]
-
 
 def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
     index, variants = lookup.index, lookup.variants
     kind, length = variants.kind[hits.variant], variants.length[hits.variant]
-    name, whole = np.maximum(hits.name, 0), np.isin(kind, _WHOLE_KINDS)
+    name, whole = np.maximum(hits.name, 0), np.isin(kind, WHOLE_KINDS)
+    wholes = lookup.wholes(hits)
     name_length = index.names.key.counts(name)
     common, same_letters = length.copy(), hits.edits == 0
     differing = np.flatnonzero(hits.edits)
@@ -37,13 +36,13 @@ def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
     ).to_numpy()
     # What is left of a cell after trimming says little by equalling a name.
     trimmed = kind == VariantKind.TRIMMED
-    edits, covered = np.where(trimmed, 99, hits.edits), length / np.maximum(variants.length[hits.mention], 1)
+    edits, covered = np.where(trimmed, 99, hits.edits), length / np.maximum(variants.length[wholes], 1)
     text, label = batch.mentions.text.gather(hits.mention), index.entities.label.take(hits.entity)
-    label_name = _label_names(index, hits.entity)
+    label_name = label_names(index, hits.entity)
     begins, lower = pl.select(
         case=pl.lit(label).str.starts_with(pl.lit(text)),
         accents=pl.lit(label).str.to_lowercase().str.starts_with(pl.lit(text).str.to_lowercase()),
-    ).to_numpy().T & (edits == 0)
+    ).to_numpy().T & (edits == 0) | (kind == VariantKind.RESTATED) & (edits == 0)
     return {
         "name.quality": hits.quality,
         "name.similarity": hits.similarity * np.where(trimmed, covered, 1),
@@ -60,11 +59,12 @@ def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
         "name.lost_comma": whole & (text.str.contains(",") & ~label.str.contains(",")).to_numpy(),
         "name.after_comma": narrowed(index, hits.entity, hits.form),
         "name.common_noun": label.str.contains(r"^\p{Ll}").to_numpy(),
-        "name.whole_likeness": likeness(variants.signature[hits.mention], index.names.signature[label_name]),
+        "name.whole_likeness": likeness(variants.signature[wholes], index.names.signature[label_name]),
         "name.capitals": (text.str.to_uppercase() == text).to_numpy() & (length <= 5),
         "name.length": np.log1p(np.minimum(length, 40)) / 2,
         "name.covered": np.minimum(covered, 1.5),
-        "name.ambiguity": np.log(index.names.postings.counts(name).clip(1)) / 3,
+        "name.ambiguity": np.log(index.names.postings.counts(name).clip(1)) / 3 * graph_size(index),
+        "name.blank": variants.length[hits.mention] == 0,
         **{f"name.{form.name.lower()}": hits.form == form for form in Form},
         **{
             f"variant.{each.name.lower()}": kind == each
@@ -79,25 +79,21 @@ def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
 
 def costly_lexical_features(batch: Batch, lookup: Lookup, hits: Hits, same_letters: Bools) -> FeatureValues:
     """By n-grams, by sound and word by word."""
-    equal = same_letters & np.isin(lookup.variants.kind[hits.variant], _WHOLE_KINDS)
+    equal = same_letters & np.isin(lookup.variants.kind[hits.variant], WHOLE_KINDS)
     # A name that the index made from the label is measured as that label.
     made = np.isin(hits.form, MADE_FORMS)
-    full_name = np.where(made, _label_names(lookup.index, hits.entity), np.maximum(hits.name, 0))
+    full_name = np.where(made, label_names(lookup.index, hits.entity), np.maximum(hits.name, 0))
     cosine = np.where(equal & ~made, 1, hits.cosine)
     unmeasured = np.flatnonzero(cosine == 0)
-    cosine[unmeasured] = lookup.cosines(hits.mention[unmeasured], full_name[unmeasured])
+    cosine[unmeasured] = lookup.cosines(lookup.wholes(hits)[unmeasured], full_name[unmeasured])
     claims = factorize(pack(batch.mentions.column[hits.mention], hits.entity))[1]
     return {
         "name.cosine": cosine,
+        "name.rarely_alike": rarity_of_likeness(lookup.index, cosine),
         "name.likelier_cell": maxima(claims, cosine, len(claims))[claims] - cosine,
-        **_loose_likeness(lookup, hits.mention, full_name, cosine < 1),
+        **_loose_likeness(lookup, lookup.wholes(hits), full_name, cosine < 1),
         **word_features(batch, lookup, hits, full_name, equal),
     }
-
-
-def _label_names(index: Index, entity: Ints) -> Ints:
-    own = index.entities.names
-    return own.name[np.minimum(own.offsets[entity], len(own.name) - 1)]
 
 
 def _loose_likeness(lookup: Lookup, mention: Ints, name: Ints, differs: Bools) -> FeatureValues:

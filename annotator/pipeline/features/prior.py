@@ -26,5 +26,6 @@ def prior_features(index: Index, entity: Ints) -> FeatureValues:
         "popularity.links": popularity(index, entity) * (0.3 + 0.7 * size),
         "popularity.facts": np.log1p(facts) / 3 * size,
         "popularity.names": np.log1p(index.entities.names.counts(entity)) / 3 * (0.3 + 0.7 * size),
+        "popularity.list_size": np.full(len(entity), np.log10(len(index) + 1).clip(1, 4) / 2 - 2),
         "popularity.graph_size": np.full(len(entity), size),
     }

@@ -22,7 +22,7 @@ from annotator.arrays import (
 from annotator.graph.probes import word_probes
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.candidates.lookup import Hits, Lookup
-from annotator.pipeline.candidates.variants import VariantKind
+from annotator.pipeline.candidates.variants import WHOLE_KINDS, VariantKind
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.features.lexicon import lexicon
 from annotator.text.alignment import AlignedWords, Likeness, align
@@ -56,15 +56,17 @@ def word_features(batch: Batch, lookup: Lookup, hits: Hits, full_name: Ints, equ
     written = np.where(np.isin(lookup.variants.kind[hits.variant], _SEARCH_ONLY), hits.mention, hits.variant)
     # A name made of initials is no likeness, unless the cell is just that.
     name = np.where((hits.edits > 0) & (hits.form != Form.BASE), full_name, np.maximum(hits.name, 0))
-    remembered = lookup.variants.kind[hits.variant] == VariantKind.REMEMBERED
-    both = np.concatenate([pack(written, name), pack(np.where(remembered, written, hits.mention), full_name)])
+    both = np.concatenate([pack(written, name), pack(lookup.wholes(hits), full_name)])
     unequal = np.concatenate([~equal, ~equal | (full_name != name)])
     pairs, pair = factorize(both[unequal])
     place = np.full(len(both), -1)
     place[unequal] = pair
     own, whole = place.reshape(2, -1)
-    features = _Alignment(batch, lookup, *unpack(pairs)).features()
+    alignment = _Alignment(batch, lookup, *unpack(pairs))
+    features = alignment.features()
+    information = np.where(equal, alignment.information[hits.mention], pick(features.pop("information"), own))
     return {
+        "words.information": np.log1p(information),
         **{f"words.{name}": pick(values, own, name in _OF_EQUALS) for name, values in features.items()},
         **{f"whole.{name}": pick(features[name], whole, name in _OF_EQUALS) for name in _OF_THE_WHOLE},
     }
@@ -84,6 +86,7 @@ class _Alignment:
     def __init__(self, batch: Batch, lookup: Lookup, variant: Ints, name: Ints) -> None:
         index, variants, mentions = lookup.index, lookup.variants, len(batch.mentions)
         self.count, self.mention = len(variant), variants.mention[variant]
+        self.is_part = ~np.isin(variants.kind[variant], WHOLE_KINDS)
         rewritten, (names, right) = distinct(variant[variant >= mentions]), factorize(name)
         keys = [variants.key.head(mentions), variants.key.gather(rewritten), index.names.key.take(names)]
         self.words = words = WordLists(pl.concat(keys, rechunk=True))
@@ -98,6 +101,7 @@ class _Alignment:
         cell, name_words = align(words, self.left, self.right, partial(self._learnt, self.lexicon.synonymy))
         self.cell = self._side(cell, self._share_in_column(batch, cell))
         self.name = self._side(name_words, 0)
+        self.information = sums(words.owner, self.rarity[words.word], len(words.keys))
 
     def _learnt(self, values: Floats, one: Ints, other: Ints) -> Floats:
         return self.lexicon.of_pairs(values, self.learnt[one], self.learnt[other])
@@ -130,6 +134,7 @@ class _Alignment:
         both = features["cell_extra"] + features["name_extra"]
         loosest = np.maximum(*(self._most(side, self._is_loose(side)) for side in (self.cell, self.name)))
         return features | {
+            "information": self._total(self.cell, self.cell.weight * self.cell.words.strength),
             "all_aligned": both == 0,
             "all_firm": (both == 0) & (loosest == 0) & (features["legal_conflict"] == 0),
             "replaced": np.minimum(features["cell_unexplained"], features["name_unexplained"]),
@@ -212,12 +217,12 @@ class _Alignment:
 
     def _of_the_rest_of_the_cell(self) -> FeatureValues:
         """What a variant leaves out, and negations, wherever in the cell they stand."""
-        words = self.words
-        weight = sums(words.owner, self.rarity[words.word], len(words.keys))
+        words, weight = self.words, self.information
         negations = words.keys.str.contains(NEGATION).to_numpy()
         is_rank = words.keys.str.contains(BELOW_SPECIES).to_numpy()
         narrower = is_rank[self.mention] & (self._total(self.cell, self.cell.extra) > 1)
         return {
-            "left_out": (1 - weight[self.left] / np.maximum(weight[self.mention], 1e-3)).clip(0, 1),
+            "left_out": (1 - weight[self.left] / np.maximum(weight[self.mention], 1e-3)).clip(0, 1)
+            * self.is_part,
             "negated": (negations[self.mention] != negations[self.right]) | narrower,
         }

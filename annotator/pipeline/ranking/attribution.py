@@ -14,7 +14,7 @@ AGAINST_IT = "Against it: "
 _TELLING = 0.4  # of a score, which is the logarithm of odds
 _PRESENT = 0.3 * INPUT_STEPS
 # Explanations state these themselves, with the names and values at hand.
-_STATED = ("name.", "whole.", "variant.", "clash.", "class.", "agreement")
+_STATED = ("name.", "whole.", "variant.", "clash.", "class.", "agreement", "fields.")
 
 
 def decisive_features(scored: ScoredCandidates, shown: Ints) -> Iterator[tuple[int, str]]:

@@ -36,6 +36,7 @@ class Choice:
     group: Ints  # the same, numbered without gaps
     option: Ints
     features: FeatureValues
+    offset: Floats | float = 0  # what the table's own odds add to each option's score
 
 
 @dataclass(frozen=True, eq=False)

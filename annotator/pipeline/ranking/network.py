@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, Ints, firsts
+from annotator.arrays import Floats, Ints, firsts
 from annotator.pipeline.features.feature import FeatureValues
 
 # Inputs and weights are whole numbers of these steps. Sums of their products are then exact in
@@ -74,14 +74,14 @@ class Network:
         active[0] = True
         return self.inputs.T @ (self.output[:, None] * active) / (INPUT_STEPS * WEIGHT_STEPS**2)
 
-    def probabilities(
-        self, group: Ints, features: FeatureValues, none: bool = True, allowed: Bools | bool = True
-    ) -> Floats:
-        scores = np.zeros(len(group), np.float32)
-        # Without "none", an option that has no rival wins whatever its score.
-        rivalled = None if none else np.flatnonzero(np.bincount(group).take(group) > 1)
-        for start in range(0, len(group if rivalled is None else rivalled), _OPTIONS_AT_ONCE):
+    def log_odds(self, features: FeatureValues, options: Ints | None = None) -> Floats:
+        """For all options; or only for these, and 0 for the others."""
+        scores = np.zeros(len(features[self.names[0]]), np.float32)
+        for start in range(0, len(scores if options is None else options), _OPTIONS_AT_ONCE):
             part = slice(start, start + _OPTIONS_AT_ONCE)
-            options = part if rivalled is None else rivalled[part]
-            scores[options] = self.scores(input_matrix(features, self.names, options))
-        return softmax(group, np.where(allowed, scores, scores - 50), none) * allowed
+            chosen = part if options is None else options[part]
+            scores[chosen] = self.scores(input_matrix(features, self.names, chosen))
+        return scores
+
+    def probabilities(self, group: Ints, features: FeatureValues) -> Floats:
+        return softmax(group, self.log_odds(features))

@@ -1,19 +1,31 @@
 """All the features of a set of candidates, and one round of scoring them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
-from annotator.arrays import Floats, Ints, locate, maxima, pack, pick, sums
+from annotator.arrays import Bools, Floats, Ints, locate, maxima, pack, pick, sums
 from annotator.pipeline.batch import Batch
+from annotator.pipeline.calibration.confidence import confidences, without_best
+from annotator.pipeline.calibration.name_odds import NameOdds
+from annotator.pipeline.calibration.odds import FieldOdds
+from annotator.pipeline.calibration.taken import odds_of_the_taken
 from annotator.pipeline.candidates.candidates import Candidates
 from annotator.pipeline.candidates.lookup import Hits, Lookup
 from annotator.pipeline.candidates.pruning import Pruned
+from annotator.pipeline.candidates.variants import VariantKind
 from annotator.pipeline.constraints import ResolvedConstraints
+from annotator.pipeline.evidence.columns import ColumnRoles
+from annotator.pipeline.evidence.names import judge_names
 from annotator.pipeline.features.coherence import Coherence
-from annotator.pipeline.features.context import column_features, header_features, words_in_row
+from annotator.pipeline.features.context import (
+    column_features,
+    header_features,
+    record_features,
+    words_in_row,
+)
 from annotator.pipeline.features.contradiction import Clashes, Contradiction, meets_requirements
-from annotator.pipeline.features.correspondence import Correspondence
 from annotator.pipeline.features.declared import AVERAGED, COMPARED
 from annotator.pipeline.features.distance import distance_features
 from annotator.pipeline.features.duplicate_rows import duplicate_features, duplicate_groups
@@ -21,12 +33,10 @@ from annotator.pipeline.features.feature import CandidatePairs, FeatureValues
 from annotator.pipeline.features.lexical import costly_lexical_features, lexical_features
 from annotator.pipeline.features.meaning import Meanings, without_meanings
 from annotator.pipeline.features.prior import prior_features
-from annotator.pipeline.features.rivals import is_outdone, namesake_features, rival_features
-from annotator.pipeline.features.row import RowEvidence
-from annotator.pipeline.ranking.decision import decide
+from annotator.pipeline.features.row import Relations, RowEvidence
 from annotator.pipeline.ranking.model import Choice, Model
 from annotator.pipeline.ranking.network import Network, softmax
-from annotator.pipeline.ranking.rules import is_sole_bearer
+from annotator.pipeline.settings import SETTINGS
 from annotator.pipeline.task import Options
 
 # A class that the user has set raises these, like a column full of agreeing entities.
@@ -40,10 +50,15 @@ class ScoredCandidates:
     scorer: "Scorer"
     probability: Floats
     share: Floats  # the same, given that one of the cell's candidates is meant
+    decoys: (
+        Floats | None
+    )  # the same, with its cell's best candidate hidden; NaN unless the cell was searched in full
     network: Network
     features: FeatureValues
     support: Floats  # of each match
+    relations: Relations  # as the round before showed them
     clashes: Clashes
+    field_odds: Floats  # of each of the scorer's `fields.matches`
 
     @property
     def candidates(self) -> Candidates:
@@ -58,22 +73,32 @@ class Scorer:
         batch: Batch,
         lookup: Lookup,
         constraints: ResolvedConstraints,
+        roles: ColumnRoles,
         pruned: Pruned,
         options: Options,
         earlier: "Scorer | None" = None,
         meanings: Meanings | None = None,
-        in_full: bool = True,
     ) -> None:
-        """Unless `in_full`, the costliest features are left out."""
-        index, candidates, hits = lookup.index, pruned.candidates, pruned.candidates.hits
+        """The first round only finds the cells in doubt, so it is spared the costliest features."""
+        self.found, is_later = pruned.candidates, earlier is not None
+        lookup, hits, verdicts = judge_names(batch, lookup, self.found.hits)
+        index, candidates = lookup.index, replace(self.found, hits=hits)
         self.batch, self.lookup, self.constraints, self.candidates = batch, lookup, constraints, candidates
-        self.options, self._given, self._in_full = options, pruned.given, in_full
+        self.options, self.roles, self._matches = options, roles, pruned.matches
+        self._in_full = pruned.in_full
         self._is_page = index.is_disambiguation_page(candidates.entity)
-        self.first_guess = softmax(candidates.group, np.minimum(pruned.score, 40) - 10)
-        self.rows = RowEvidence(batch, index, candidates, pruned.matches, constraints)
-        self._correspondence = Correspondence(batch, index, candidates)
+        gained = 12 * (hits.quality - self.found.hits.quality)[candidates.hit]
+        self.fields, self.names = FieldOdds(batch, roles, candidates), NameOdds(batch, candidates, verdicts)
+        _, agree, differ, of_names = self._own_odds(np.zeros(len(candidates), np.float32))
+        rough = np.minimum(pruned.score + gained, 40) + of_names + np.minimum(agree, 4) - differ
+        self.first_guess = softmax(candidates.group, rough - 10)
+        # A column that holds a field is weighed by the table's own odds, and not once more as a fact.
+        as_facts = (
+            pruned.matches[~roles.paired[pruned.matches.column]] if len(roles.pairings) else pruned.matches
+        )
+        self.rows = RowEvidence(batch, index, candidates, as_facts, constraints)
         self.duplicates: Ints = earlier.duplicates if earlier else duplicate_groups(batch)
-        self.coherence = Coherence(batch, lookup, candidates, by_facts=in_full)
+        self.coherence = Coherence(batch, lookup, candidates, by_facts=is_later)
         self._of_pairs = (
             earlier._pair_features_again(lookup, hits) if earlier else self._pair_features(lookup, hits)
         )
@@ -82,8 +107,9 @@ class Scorer:
             | column_features(batch, hits, self._of_pairs["name.equal"])
             | self.coherence.potential()
         )
-        if in_full:
+        if is_later:
             self._of_hits |= costly_lexical_features(batch, lookup, hits, self._of_pairs["name.same_letters"])
+            self._of_hits |= record_features(roles.entries, hits, lookup.variants.key)
             self._of_hits |= meanings.features(hits) if meanings else without_meanings(len(hits))
         self._fixed = (
             self._for_candidates(self._of_hits)
@@ -91,48 +117,93 @@ class Scorer:
             | distance_features(batch, index, candidates)
             | self._added()
         )
-        self._fixed |= self._leads(self._fixed) | namesake_features(candidates, self._fixed, pruned.offered)
+        self._fixed |= self._leads(self._fixed)
         self._contradiction = Contradiction(self.rows, self._fixed["variant.part"])
-        if in_full:
-            self._fixed |= rival_features(candidates, self._fixed)
-            self._fixed["clash.header"] = self._contradiction.against_headers()
+        if is_later:
+            self._fixed["clash.header"] = self._contradiction.against_headers(roles.paired)
 
-    def score(self, step: str, model: Model, probability: Floats) -> ScoredCandidates:
+    @cached_property
+    def all_rows(self) -> RowEvidence:
+        """With the fields' matches too, which show the columns' properties."""
+        if not len(self.roles.pairings):
+            return self.rows
+        return RowEvidence(self.batch, self.lookup.index, self.candidates, self._matches, self.constraints)
+
+    def score(
+        self, step: str, model: Model, probability: Floats, decoys: Floats | None = None
+    ) -> ScoredCandidates:
         """New probabilities, from the evidence as it looks under the old ones."""
-        candidates, votes, row_votes = (
-            self.candidates,
-            self.coherence.votes(probability),
-            self.rows.votes(probability),
-        )
+        candidates, group = self.candidates, self.candidates.group
+        votes, row_votes = self.coherence.votes(probability), self.rows.votes(probability)
         against, clashes = self._contradiction.score(row_votes)
+        field_odds, agree, differ, of_names = self._own_odds(probability, decoys)
         features = (
             self._for_candidates(self._down_column(votes))
             | self.rows.agreement(row_votes)
             | against
-            | self._correspondence.score(probability)
             | duplicate_features(self.duplicates, candidates, probability)
         )
         features |= self._of_repeats(votes, probability, features["agreement.by_name"])
         features |= self._leads(features) | self._fixed
-        if self._in_full:
-            features["name.outdone"] = is_outdone(candidates, features)
-        choice = Choice(self.batch, candidates.cell, candidates.group, candidates.entity, features)
-        network = model.network(step, choice)
-        allowed = meets_requirements(
-            self.rows, self.constraints.required, features["correspondence.agrees"] > 0.5
-        )
-        allowed &= ~self._is_page | (features["agreement.linked"] > 0)  # only where a fact points to it
-        share = network.probabilities(choice.group, features, none=step != "rank", allowed=allowed)
-        found = share
-        if step == "rank":
-            added = [features[each.name] for each in self.options.features if each.compute]
-            sole = is_sole_bearer(candidates, features, np.any([self._given, *added], axis=0))
-            found = decide(model, choice, share, probability, self._given, sole)
-        found = (
-            np.where(self.batch.cells.filled[candidates.cell], found, self._singled_out(features)) * allowed
-        )
+        own = SETTINGS.field_weight * (agree - differ) + of_names
+        choice = Choice(self.batch, candidates.cell, group, candidates.entity, features, own)
+        network, allowed = model.network(step, choice), self._allowed(field_odds, features)
+        if step == "rank":  # an option that has no rival wins whatever its score
+            score = (
+                network.log_odds(features, np.flatnonzero(np.bincount(group)[group] > 1))
+                + own
+                - 100 * ~allowed
+            )
+            share = softmax(group, score, none=False) * allowed
+            of_fields = {
+                "fields.agree": np.log1p(agree / 3),
+                "fields.differ": np.log1p(differ / 3),
+                "fields.balance": np.arcsinh((agree - differ) / 4),
+            }
+            assumed = of_names + SETTINGS.field_weight / 2 * (agree - differ)
+            choice = replace(choice, features=features | of_fields, offset=assumed)
+            found = confidences(model, choice, score, probability, self._in_full) * allowed
+        else:
+            score = network.log_odds(features) + own - 100 * ~allowed
+            # A row may have many duplicates, so those are no rivals.
+            share = found = (
+                softmax(np.arange(len(group)) if self.batch.seeks_duplicates else group, score) * allowed
+            )
+            decoys = np.where(
+                self._in_full[candidates.cell], softmax(group, without_best(group, score)), np.nan
+            )
         found = self.constraints.overrule(candidates, found)
-        return ScoredCandidates(self, found, share, network, features, row_votes.support, clashes)
+        return ScoredCandidates(
+            self,
+            found,
+            share,
+            decoys,
+            network,
+            features,
+            row_votes.support,
+            row_votes.relations,
+            clashes,
+            field_odds,
+        )
+
+    def _own_odds(
+        self, probability: Floats, decoys: Floats | None = None
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        """Of each field; and for each candidate, of the fields for it, of those against it, and the rest."""
+        field_odds, entries = self.fields.odds(probability, decoys), len(self.lookup.index)
+        agree, differ = (self.fields.total((sign * field_odds).clip(0)) for sign in (1, -1))
+        proven = 1 / (1 + entries * np.exp(differ - agree, dtype=np.float64))
+        of_names, counted = self.names.odds(probability, proven)
+        if self.roles.entries and not self.batch.seeks_duplicates:
+            of_names += odds_of_the_taken(self.batch, self.candidates, probability, entries)
+        return field_odds, agree * counted, differ, of_names
+
+    def _allowed(self, field_odds: Floats, features: FeatureValues) -> Bools:
+        """What the user requires; and a disambiguation page only where a fact points to it."""
+        agreeing = self.fields.matches[self.fields.agrees(field_odds)]
+        column = self.roles.pairings.column[agreeing.pairing]
+        allowed = meets_requirements(self.rows, self.constraints.required, agreeing.candidate, column)
+        return allowed & (~self._is_page | (features["agreement.linked"] > 0))
 
     def _pair_features(self, lookup: Lookup, hits: Hits) -> FeatureValues:
         """The features that depend on nothing but a mention, its column and an entity."""
@@ -146,7 +217,7 @@ class Scorer:
         """Those of a later round's hits, of which most are known from this one."""
         known = self.candidates.hits
         place = locate(pack(known.mention, known.entity), pack(hits.mention, hits.entity))
-        new = place < 0
+        new = (place < 0) | (lookup.variants.kind[hits.variant] == VariantKind.RESTATED)
         for field in ("variant", "name", "quality", "alike_names"):
             new |= pick(getattr(known, field), place) != getattr(hits, field)
         place[new] = len(known) + np.arange(new.sum())
@@ -164,7 +235,9 @@ class Scorer:
         batch, index, hits = self.batch, self.lookup.index, self.candidates.hits[self.candidates.hit]
         header = batch.columns.header.gather(batch.mentions.column[hits.mention])
         text, label = batch.mentions.text.gather(hits.mention), index.entities.label.take(hits.entity)
-        pairs = CandidatePairs(index, hits.entity, text, header, label)
+        pairs = CandidatePairs(
+            index, hits.entity, text, header, label, partial(batch.texts_beside, self.candidates.cell)
+        )
         return {
             feature.name: np.nan_to_num(np.asarray(feature.compute(pairs), np.float32)).clip(-8, 8)
             for feature in self.options.features
@@ -212,8 +285,3 @@ class Scorer:
         for name in _VOUCHED if vouched.any() else ():
             features[name] = np.where(vouched, np.maximum(features[name], 0.9), features[name])
         return features
-
-    def _singled_out(self, features: FeatureValues) -> Floats:
-        """The probabilities for blank cells: high only where the row's values point at one entity alone."""
-        alone = np.bincount(self.candidates.group)[self.candidates.group] == 1
-        return alone * (features["agreement.values"] > 0) * 0.9 * (1 - features["clash.all"].clip(0, 1))

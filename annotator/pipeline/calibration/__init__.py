@@ -1,0 +1,1 @@
+"""What the table at hand teaches: its own odds, its decoys and its cut-off."""

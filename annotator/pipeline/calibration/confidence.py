@@ -1,0 +1,100 @@
+"""Whether a cell's best candidate is meant at all: a question apart from which candidate is best."""
+
+import numpy as np
+
+from annotator.arrays import Bools, Floats, Ints, maxima, ranked, ranks, sums, top
+from annotator.odds import logistic, share_of_matches
+from annotator.pipeline.batch import Batch
+from annotator.pipeline.calibration.decoys import corrections
+from annotator.pipeline.features.declared import EXCUSED, OF_RIVALS
+from annotator.pipeline.features.feature import FeatureValues
+from annotator.pipeline.ranking.model import Choice, Model
+from annotator.pipeline.ranking.network import softmax
+from annotator.pipeline.settings import SETTINGS
+
+_HIDDEN = -1000  # a score
+
+
+def without_best(group: Ints, score: Floats) -> Floats:
+    score = score.copy()
+    score[top(group, score, 1)] = _HIDDEN
+    return score
+
+
+def confidences(model: Model, choice: Choice, score: Floats, earlier: Floats, in_full: Bools) -> Floats:
+    """Each candidate's probability, from its `score` among its cell's candidates and the `earlier` round's.
+
+    The shipped weights judge each cell's best candidate, and its decoy: the runner-up, as if the best were
+    absent. How the two compare, in the cells that were searched `in_full`, then corrects that judgement.
+    """
+    batch, group = choice.batch, choice.group
+    order = ranked(group, score)
+    rank = ranks(group[order])
+    best = order[rank == 0]
+    cell, share = choice.about[best], softmax(group, score, none=False)
+    any_meant = sums(group, earlier, len(best))
+    of_column = _of_the_column(batch, cell, share[best], any_meant, choice.features["name.exact"][best])
+
+    def judged(which: Ints, share: Floats) -> Choice:
+        features = {name: each.take(which) for name, each in choice.features.items() if name not in OF_RIVALS}
+        features |= _of_the_rank(features, share[which])
+        features |= {name: values[group[which]] for name, values in of_column.items()}
+        offset = np.broadcast_to(choice.offset, len(group))[which]
+        return Choice(
+            batch, choice.about[which], np.arange(len(which)), choice.option[which], features, offset
+        )
+
+    bests = judged(best, share)
+    network = model.network("decide", bests)
+    odds = network.log_odds(bests.features) + bests.offset
+    if len(sampled := np.flatnonzero(in_full[cell])):
+        behind, hidden = np.full((2, len(best)), -np.inf), score
+        for row, place in zip(behind, (1, 2), strict=True):
+            hidden = without_best(group, hidden)
+            which = order[(rank == place) & in_full[choice.about[order]]]
+            decoys = judged(which, softmax(group, hidden, none=False))
+            row[group[which]] = network.log_odds(decoys.features) + decoys.offset
+        of_decoys = behind[0]
+        column = batch.cells.column[cell]
+        shift, slope = corrections(column[sampled], odds[sampled], of_decoys[sampled], len(batch.columns))
+        odds = shift[column] + slope[column] * odds
+    # However well the best one fits, a rival that fits as well leaves it a guess.
+    right, own = np.minimum(logistic(odds), share[best]), share[best]
+    # The others keep their proportions, within what is left.
+    probability = share * np.minimum(right / own, (1 - right) / np.maximum(1 - own, 1e-6))[group]
+    probability[best] = right
+    return probability.astype(np.float32)
+
+
+def _of_the_rank(best: FeatureValues, share: Floats) -> FeatureValues:
+    odds = np.log((share + 1e-3) / (1.001 - share)) / 4
+    # A target in a small graph likely has an answer, if only the nearest term.
+    asked = best["column.targeted"] * (1 - best["popularity.graph_size"])
+    return {
+        "rank.share": share,
+        "rank.odds": odds,
+        "rank.share_if_linked": best["column.linked_alike"] * share,
+        "target.share": asked * share,
+        "target.odds": asked * odds,
+        **{f"target.{name}": asked * best[f"words.{name}"] for name in EXCUSED},
+    }
+
+
+def _of_the_column(batch: Batch, cell: Ints, share: Floats, any_meant: Floats, exact: Bools) -> FeatureValues:
+    """How much of each cell's column the graph holds: of all texts, and of those as exact as its own."""
+    mention, column, count = batch.cells.mention[cell], batch.mentions.column, len(batch.mentions)
+    repeats = batch.mentions.count[mention]
+    linked = sums(mention, any_meant / repeats, count).clip(0, 1 - 1e-4)
+
+    def held(group: Ints, assumed: float) -> Floats:
+        found = share_of_matches(linked, group, np.bincount(group), assumed)
+        return (np.log(found / (1 - found)).clip(-6, 4) / 3)[group[mention]]
+
+    shares = sums(mention, share / repeats, count)
+    return {
+        "rank.usual_share": ((np.bincount(column, shares)[column] - shares) / np.bincount(column)[column])[
+            mention
+        ],
+        "column.in_graph": held(column, SETTINGS.usual_share_linked),
+        "column.in_graph_alike": held(2 * column + (maxima(mention, exact, count) > 0), 0.5),
+    }

@@ -1,0 +1,73 @@
+"""De-duplication: a table is linked to itself as a list, each row with its own entry hidden."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from annotator.arrays import Floats, Ints, factorize, pack, sums, unpack
+from annotator.graph.indexing import index_in_memory
+from annotator.graph.interface import LocalGraph
+from annotator.graph.local.list_layout import find_layout
+from annotator.graph.local.list_reading import as_rows
+from annotator.graph.local.master_lists import MasterList, names_in
+from annotator.graph.spec import ListColumns
+from annotator.learning.clustering import Clusters, cluster
+from annotator.pipeline.chunks import chunk, chunk_count
+from annotator.pipeline.ranking.model import shipped
+from annotator.pipeline.run import score_batch
+from annotator.pipeline.task import Constraints, Options, Task
+from annotator.tables.table import Table
+from annotator.text.keys import clean
+
+_REPEATED = 0.99  # the confidence that two rows which say the same are the same
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredPairs:
+    """Pairs of places among a table's rows, the lower first, each with the probability of being the same."""
+
+    left: Ints
+    right: Ints
+    probability: Floats
+
+
+def find_clusters(table: Table) -> Clusters:
+    """For each row, its cluster, numbered in the order of their first rows."""
+    rows = as_rows(table)
+    if not table.height or rows.select(pl.all().is_null().all()).to_numpy().all():
+        return Clusters(np.arange(table.height), np.ones(table.height))
+    layout = find_layout(rows, ListColumns())
+    # A record's own id differs from that of its duplicates, and so tells nothing.
+    if layout.id and layout.id not in layout.name and rows[layout.id].drop_nulls().is_unique().all():
+        rows = rows.drop(layout.id)
+    folded = pl.DataFrame([clean(column).str.to_lowercase().alias(column.name) for column in rows])
+    same = folded.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy().astype(np.int64)
+    is_empty = rows.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
+    _, first, same = np.unique(np.where(is_empty, -np.arange(table.height), same), True, True)
+    distinct, copy_of = factorize(first[same])
+    pairs = score_pairs(rows[distinct], layout.name)
+    found = cluster(len(distinct), pairs.left, pairs.right, pairs.probability)
+    is_repeat = (np.bincount(copy_of) > 1) & (np.bincount(found.cluster)[found.cluster] == 1)
+    return Clusters(found.cluster[copy_of], np.where(is_repeat, _REPEATED, found.confidence)[copy_of])
+
+
+def score_pairs(rows: pl.DataFrame, name: tuple[str, ...]) -> ScoredPairs:
+    """`rows` is text, with null for an empty cell, and `name` holds the headers of a name's parts."""
+    layout = replace(find_layout(rows, ListColumns(name=name)), id=None)
+    numbers = np.arange(rows.height)
+    listed = MasterList("records", "records", rows, layout, pl.Series(numbers).cast(pl.String), ())
+    graph = LocalGraph(index_in_memory([listed.triples()]))
+    others = rows.drop(name if len(name) == 1 else ())
+    cells = pl.concat([names_in(rows, layout).alias(""), *(each.alias("") for each in others)], rechunk=True)
+    table = Table("records", ["name", *others.columns], cells.fill_null(""), numbers, None)
+    task, found = Task(table, constraints=Constraints(link=(0,)), is_reference=True), []
+    for number in range(chunk_count(task)):
+        scored = score_batch([chunk(task, number)], graph, Options(), shipped())
+        batch, candidates = scored.scorer.batch, scored.candidates
+        own = np.flatnonzero(batch.cells.column[candidates.cell] == 0)
+        other = graph.whole.entities.iri.take(candidates.entity[own]).cast(pl.Int64).to_numpy()
+        found.append((batch.row_numbers(candidates.cell[own]), other, scored.probability[own]))
+    one, other, probability = map(np.concatenate, zip(*found, strict=True))
+    pairs, pair = factorize(pack(np.minimum(one, other), np.maximum(one, other)))
+    return ScoredPairs(*unpack(pairs), sums(pair, probability, len(pairs)) / np.bincount(pair))
