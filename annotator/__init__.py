@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from annotator.api import annotate, annotate_files, annotate_frame, open_run
+    from annotator.api.dedupe import dedupe
     from annotator.api.result import Result
     from annotator.errors import AnnotatorError
     from annotator.graph.opening import open_graph, pull_index
@@ -22,6 +23,7 @@ __all__ = [
     "annotate",
     "annotate_files",
     "annotate_frame",
+    "dedupe",
     "open_graph",
     "open_run",
     "pull_index",
@@ -30,6 +32,7 @@ __all__ = [
 
 _ELSEWHERE = {
     "AnnotatorError": "errors",
+    "dedupe": "api.dedupe",
     "open_graph": "graph.opening",
     "pull_index": "graph.opening",
     "train": "training.train",

@@ -45,11 +45,11 @@ def added_columns(annotation: Annotation, facts: Facts | None = None) -> dict[in
             Facts() if facts is None else facts,
         )
         title = annotation.table.header[column] or f"column {column}"
-        added[column] = Added([_unique(f"{title} {name}", taken) for name in names], values)
+        added[column] = Added([unique_header(f"{title} {name}", taken) for name in names], values)
     return added
 
 
-def _unique(name: str, taken: set[str]) -> str:
+def unique_header(name: str, taken: set[str]) -> str:
     unique, copy = name, 1
     while unique.casefold() in taken:
         copy += 1

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from annotator.pipeline.annotation import Annotation
-from annotator.results.added_columns import added_columns
+from annotator.results.added_columns import Added, added_columns
 from annotator.results.facts import Facts
 from annotator.results.large_csv import plain_lines
 from annotator.tables import delimited
@@ -30,7 +30,6 @@ def to_csv(annotation: Annotation, facts: Facts | None = None) -> bytes:
 def guarded_csv(annotation: Annotation, facts: Facts | None = None) -> tuple[bytes, int]:
     """The file in UTF-8, and how many cells got an apostrophe so that no spreadsheet runs them."""
     table, origin = annotation.table, annotation.table.origin
-    out, guarded = io.BytesIO(), 0
     if table.height > _MANY_ROWS and not facts and origin and (lines := plain_lines(annotation)) is not None:
         odd = lines.filter(pl.col("annotated").is_null())
         # Each column keeps a cell, so that it keeps its added columns.
@@ -39,28 +38,37 @@ def guarded_csv(annotation: Annotation, facts: Facts | None = None) -> tuple[byt
         )
         records = delimited.written_records("".join(odd["text"]).encode(), origin.separator)
         rest = replace(annotation, cells=annotation.cells.filter(needed))
-        written = list(_written_lines(rest, facts, zip(odd["row"], records, strict=True)))
-        guarded = sum(count for _, count in written)
+        written = list(_written_lines(table, added_columns(rest), zip(odd["row"], records, strict=True)))
         text = lines["annotated"].scatter(
             odd["row"], pl.Series([line for line, _ in written], dtype=pl.String)
         )
+        out = io.BytesIO()
         text.to_frame().write_csv(out, include_header=False, quote_style="never", line_terminator="")
-    else:
-        out.write(delimited.declaration(origin.content) if origin and origin.sheet is None else b"")
-        for line, count in _written_lines(annotation, facts):
-            out.write(line.encode())
-            guarded += count
-    content = out.getvalue()
-    return BOM_UTF8 * bool(origin and _needs_mark(origin, content)) + content, guarded
+        return _marked(origin, out.getvalue()), sum(count for _, count in written)
+    return csv_with(table, added_columns(annotation, facts))
+
+
+def csv_with(table: Table, added: Mapping[int, Added]) -> tuple[bytes, int]:
+    """As `guarded_csv`, with any columns added after those at the given positions."""
+    origin, out, guarded = table.origin, io.BytesIO(), 0
+    out.write(delimited.declaration(origin.content) if origin and origin.sheet is None else b"")
+    for line, count in _written_lines(table, added):
+        out.write(line.encode())
+        guarded += count
+    return _marked(origin, out.getvalue()), guarded
+
+
+def _marked(origin: Origin | None, content: bytes) -> bytes:
+    return BOM_UTF8 * bool(origin and _needs_mark(origin, content)) + content
 
 
 def _written_lines(
-    annotation: Annotation,
-    facts: Facts | None,
+    table: Table,
+    added: Mapping[int, Added],
     lines: Iterable[tuple[int, tuple[list[str], str]]] | None = None,
 ) -> Iterator[tuple[str, int]]:
     """Each line with its added cells, and how many of its cells were guarded. By default, all lines."""
-    table, origin = annotation.table, annotation.table.origin
+    origin = table.origin
     separator = origin.separator if origin and origin.separator != delimited.ONE_COLUMN else ","
     needs_quotes = re.compile(rf'["\r\n{re.escape(separator)}]').search
     may_run = re.compile(rf'[\r\n{re.escape(separator)}][\x00- "]*[-+=@]').search
@@ -77,7 +85,7 @@ def _written_lines(
             lines = ((at, ([_only_field(fields[0], written)], end)) for at, (fields, end) in lines)
     else:
         lines = ((at, (list(all_written(record)), "\r\n")) for at, record in source_records(table))
-    insert = inserter(table, added_columns(annotation, facts), all_written)
+    insert = inserter(table, added, all_written)
     for number, (fields, end) in lines:
         line, guarded = separator.join(insert(number, fields)), 0
         if may_run(separator + line):
@@ -144,8 +152,11 @@ def inserter(
                 fields[place:place] = written(names)
         elif len(fields) > 1 or number in data_rows:  # a blank line or a lone title stays as it is
             for place, _, cells, blank in columns:
-                if place <= len(fields):
-                    fields[place:place] = written(cells[number]) if number in cells else blank
+                if number in cells:
+                    fields += [""] * (place - len(fields))
+                    fields[place:place] = written(cells[number])
+                elif place <= len(fields):
+                    fields[place:place] = blank
         return fields
 
     return insert
