@@ -26,7 +26,7 @@ _EARLY = Recipe(units=16, steps=2000, groups_per_step=256, decay=1.5e-4, dropout
 RECIPES = {
     "first": _EARLY,
     "second": _EARLY,
-    "rank": Recipe(units=12, steps=1800, groups_per_step=256, decay=8e-4, starts=3, dropout=0.08),
+    "rank": Recipe(units=12, steps=1800, groups_per_step=256, decay=8e-4, starts=5, dropout=0.08),
     # With less decay it learns each graph's habits, and its confidence on a new one swings from fit to fit.
     "decide": Recipe(units=16, steps=3000, groups_per_step=640, decay=1e-3, starts=3),
     **column_steps.RECIPES,

@@ -11,7 +11,7 @@ from annotator.arrays import Bools, Floats, Ints, distinct, locate, maxima, offs
 from annotator.graph.index import Index
 from annotator.pipeline.annotation import CELLS, COLUMNS, RELATIONS, RIVALS, Annotation
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.calibration.cutoff import best_cutoffs
+from annotator.pipeline.calibration.cutoff import cutoffs
 from annotator.pipeline.candidates.candidates import BestCandidates
 from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.columns.report import column_frame, relation_frame
@@ -88,9 +88,10 @@ def _cells(scored: ScoredCandidates, best: BestCandidates, cells: Ints, options:
         batch.columns.table[batch.cells.column[cells]],
     )
     least = np.full(len(cells), options.threshold())
-    if options.min_confidence is None and targeted.any():
-        by_f1 = best_cutoffs(table, probability, len(batch.tasks)).clip(SETTINGS.least_target_link)
-        least = np.where(targeted[table], by_f1[table], least)
+    if options.min_confidence is None:
+        rival = scored.candidates.best_rival(scored.probability) > SETTINGS.tie * scored.probability
+        is_tie = np.bincount(scored.candidates.cell, ~rival, len(batch.cells))[cells] == 0
+        least = np.where(is_tie & ~targeted[table], 1, cutoffs(table, probability, targeted)[table])
     least = np.where(is_header, min(options.threshold(), LEAST_TYPE), least)
     entity = np.where((probability >= least) & (best.probability[cells] > 0), best.entity[cells], -1)
     none = 1 - sums(scored.candidates.cell, scored.probability, len(batch.cells))[cells].astype(np.float64)

@@ -72,8 +72,10 @@ class EngineSettings:
     usual_share_linked: float = 0.8  # in the tables that the weights were fitted on
 
     # Answers
-    least_link: float = 0.5  # a link is made when it is more likely right than wrong
-    least_target_link: float = 0.2  # above it, targets get the cut-off with the highest expected F1
+    usual_link: float = 0.5  # a link is made when it is more likely right than wrong
+    least_link: float = 0.35  # a large table's cut-off falls towards that with the highest expected F1
+    least_target_link: float = 0.2  # targets are scored by F1, and get that cut-off
+    tie: float = 0.85  # of the best candidate's probability; with such a rival, only a target is guessed at
     near_miss: float = 0.25  # the summary says what this threshold would add
     identifier_confidence: float = 0.99
     endorsement: float = 20  # times the odds, for the user's choice in other cells with the same text

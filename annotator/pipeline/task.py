@@ -61,6 +61,6 @@ class Options:
     features: tuple[Feature, ...] = ()  # the user's own, for a model that was trained with them
     generators: tuple[CandidateGenerator, ...] = ()  # the user's own sources of candidates
 
-    def threshold(self, default: float = SETTINGS.least_link) -> float:
+    def threshold(self, default: float = SETTINGS.usual_link) -> float:
         """The least confidence of an answer."""
         return default if self.min_confidence is None else self.min_confidence

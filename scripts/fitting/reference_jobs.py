@@ -65,6 +65,11 @@ class _Item:
     listed: tuple[str, ...] = ()  # the synonyms that the reference has
 
 
+def _shared(name: str) -> float:
+    """How likely another thing is to have this name, beside one of a single word."""
+    return 0.4 ** max(len(name.split()) - 1.5, 0)
+
+
 class _Reference:
     def __init__(self, random: Random, names: list[tuple[str, tuple[str, ...]]], is_vocabulary: bool) -> None:
         self.random, self.has_facts = random, random.random() < (0.25 if is_vocabulary else 0.85)
@@ -82,7 +87,7 @@ class _Reference:
             items += [
                 self._item(each.label, ())
                 for each in items
-                if random.random() < random.choice([0, 0.05, 0.3])
+                if random.random() < random.choice([0, 0.05, 0.3]) * _shared(each.label)
             ]
         random.shuffle(items)
         cut, kept = (
@@ -238,7 +243,7 @@ class _Table:
         ]
         self.rewritten = random.choice([0, 0, 0.1, 0.3, 0.6, 0.6, 0.95])
         self.rewritten *= self.present > 0.4 or random.random() < 0.4
-        self.own_word, self.errors = word(random, 2), random.choice([0, 0, 0, 0, 0, 0.02, 0.08])
+        self.own_word, self.errors = word(random, 2), random.choice([0, 0, 0, 0.02, 0.08, 0.15])
         self.spread = random.choice([0.0005, 0.005, 0.03, 0.08])  # degrees
         self.drift, self.date_length = random.choice([0, 0.05]), random.choice([4, 10, 10])
         self.other_spelling = reference.region_as in ("name", "code") and random.random() < 0.2
@@ -281,7 +286,7 @@ class _Table:
             item = random.choice(self.varied if rewrite == "synonym" and self.varied else reference.present)
             return self._written(item, rewrite), item
         item, listed = random.choice(self.absent), random.choice(reference.present)
-        if random.random() < self.namesakes:
+        if random.random() < self.namesakes * _shared(listed.label):
             return self._written(listed, rewrite), item
         if random.random() < self.lookalikes * (0.3 if reference.theme == "series" else 1):
             item = replace(item, region=listed.region) if random.random() < 0.4 else item

@@ -10,9 +10,9 @@ import polars as pl
 from annotator.benchmark.scoring import Submission, mark_tasks, total
 from annotator.graph.index import Index
 from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.calibration.cutoff import cutoffs
 from annotator.pipeline.candidates.lookup import Lookup
 from annotator.pipeline.candidates.variants import Variants
-from annotator.pipeline.settings import SETTINGS
 from annotator.semtab.gold import NIL
 from annotator.text.keys import name_keys
 from annotator.text.names import Form
@@ -41,12 +41,10 @@ def print_scores(batches: Sequence[TrainingBatch], held_out: Sequence[list[Annot
             best = pl.concat(guesses(batch.examples, annotations) for batch, annotations in parts)
             _print_reliability(best.drop_nulls("entity").select("confidence", credit="right"), name)
         elif first.options.min_confidence == 0:
-            targeted = all(task.targets for batch, _ in parts for task in batch.tasks)
-            least = SETTINGS.least_target_link if targeted else SETTINGS.least_link
             tasks = [
                 (guesses(batch.examples, annotations), batch.graph.whole) for batch, annotations in parts
             ]
-            _print_guesses(name, [_with_sole_bearers(cells, index) for cells, index in tasks if index], least)
+            _print_guesses(name, [_with_sole_bearers(cells, index) for cells, index in tasks if index])
         else:
             own = _print_benchmark(first.examples, [each for _, annotations in parts for each in annotations])
             links += [] if name.split("-")[0] in GENERATED else [own]
@@ -64,8 +62,14 @@ def guesses(examples: Examples, annotations: Sequence[Annotation]) -> pl.DataFra
     cells = examples.gold.cea.select(*_KEYS, "answers").join(
         _gathered(annotations, "cells"), on=_KEYS, how="left"
     )
+    targeted = np.array([each.targets is not None for each in examples.tasks])
+    table = cells["table"].replace_strict(
+        {each.table.name: n for n, each in enumerate(examples.tasks)}, default=0
+    )
+    guess = (cells["confidence"] * cells["entity"].is_not_null()).fill_null(0).to_numpy()
     return cells.with_columns(
-        confidence=(pl.col("confidence") * pl.col("entity").is_not_null()).fill_null(0),
+        cutoff=cutoffs(table.to_numpy(), guess, targeted)[table.to_numpy()],
+        confidence=guess,
         right=pl.col("answers").list.contains(pl.col("entity")).fill_null(False),
         answerable=pl.col("answers").list.first() != NIL,
     )
@@ -82,10 +86,10 @@ def _with_sole_bearers(cells: pl.DataFrame, index: Index) -> pl.DataFrame:
     return cells.with_columns(bearer=index.entities.iri.take(bearer))
 
 
-def _print_guesses(name: str, tasks: list[pl.DataFrame], least: float) -> None:
+def _print_guesses(name: str, tasks: list[pl.DataFrame]) -> None:
     """The mean over a set's tasks, and how right its surest links are."""
     cells, right, confidence = pl.concat(tasks), pl.col("right"), pl.col("confidence")
-    linked = confidence >= least
+    linked = confidence >= pl.col("cutoff")
     figures = {
         "top-1": right.sum() / pl.col("answerable").sum(),
         "F1": 2 * (right & linked).sum() / (linked.sum() + pl.col("answerable").sum()),

@@ -7,6 +7,10 @@ import pyoxigraph
 
 from annotator.graph.indexing import index_in_memory
 from annotator.graph.interface import LocalGraph
+from annotator.graph.local.list_layout import find_layout
+from annotator.graph.local.list_reading import as_rows
+from annotator.graph.local.master_lists import MasterList
+from annotator.graph.spec import ListColumns
 from annotator.graph.triples import SCHEMA
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Constraints, Options, Task
@@ -36,6 +40,13 @@ def graph_of(turtle):
     return LocalGraph(index_in_memory([pl.DataFrame(rows, SCHEMA, orient="row")]))
 
 
+def list_of(header, *entries):
+    """A master list, from its lines."""
+    rows = as_rows(table_of("\n".join([header, *entries])))
+    listed = MasterList("list", "list", rows, find_layout(rows, ListColumns()), rows["id"], ())
+    return LocalGraph(index_in_memory([listed.triples()]))
+
+
 def things(kind, *entries):
     """Turtle for entries such as 'id|Label' or 'id|Label|:property value'."""
     return "\n".join(
@@ -56,7 +67,7 @@ def annotated(graph, text, targets=None, rivals=0, **constraints):
 
 
 def local(iris):
-    return [iri and iri.rsplit("/", 1)[1] for iri in iris]
+    return [iri and iri.rsplit("/", 1)[-1] for iri in iris]
 
 
 def links(graph, text, column=0, **settings):

@@ -3,10 +3,11 @@
 import numpy as np
 
 from annotator.arrays import Bools, Floats, Ints, maxima, ranked, ranks, sums, top
-from annotator.odds import logistic, share_of_matches
+from annotator.odds import share_of_matches
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.calibration.decoys import corrections
-from annotator.pipeline.features.declared import EXCUSED, OF_RIVALS
+from annotator.pipeline.calibration.decoys import calibrated
+from annotator.pipeline.calibration.readings import sureness_of_readings
+from annotator.pipeline.features.declared import OF_RIVALS
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.ranking.model import Choice, Model
 from annotator.pipeline.ranking.network import softmax
@@ -21,11 +22,14 @@ def without_best(group: Ints, score: Floats) -> Floats:
     return score
 
 
-def confidences(model: Model, choice: Choice, score: Floats, earlier: Floats, in_full: Bools) -> Floats:
+def confidences(
+    model: Model, choice: Choice, score: Floats, earlier: Floats, in_full: Bools, kind: Ints
+) -> Floats:
     """Each candidate's probability, from its `score` among its cell's candidates and the `earlier` round's.
 
     The shipped weights judge each cell's best candidate, and its decoy: the runner-up, as if the best were
     absent. How the two compare, in the cells that were searched `in_full`, then corrects that judgement.
+    `kind` numbers the candidates' sets of classes.
     """
     batch, group = choice.batch, choice.group
     order = ranked(group, score)
@@ -47,19 +51,16 @@ def confidences(model: Model, choice: Choice, score: Floats, earlier: Floats, in
     bests = judged(best, share)
     network = model.network("decide", bests)
     odds = network.log_odds(bests.features) + bests.offset
-    if len(sampled := np.flatnonzero(in_full[cell])):
-        behind, hidden = np.full((2, len(best)), -np.inf), score
-        for row, place in zip(behind, (1, 2), strict=True):
-            hidden = without_best(group, hidden)
-            which = order[(rank == place) & in_full[choice.about[order]]]
-            decoys = judged(which, softmax(group, hidden, none=False))
-            row[group[which]] = network.log_odds(decoys.features) + decoys.offset
-        of_decoys = behind[0]
-        column = batch.cells.column[cell]
-        shift, slope = corrections(column[sampled], odds[sampled], of_decoys[sampled], len(batch.columns))
-        odds = shift[column] + slope[column] * odds
+    of_decoys = np.where(in_full[cell], -np.inf, np.nan)
+    if len(second := order[(rank == 1) & in_full[choice.about[order]]]):
+        decoys = judged(second, softmax(group, without_best(group, score), none=False))
+        of_decoys[group[second]] = network.log_odds(decoys.features) + decoys.offset
     # However well the best one fits, a rival that fits as well leaves it a guess.
-    right, own = np.minimum(logistic(odds), share[best]), share[best]
+    own = share[best]
+    right = np.minimum(calibrated(batch.cells.column[cell], odds, of_decoys), own)
+    right = np.minimum(
+        right, sureness_of_readings(batch.cells.column[choice.about], group, best, kind, choice.features)
+    )
     # The others keep their proportions, within what is left.
     probability = share * np.minimum(right / own, (1 - right) / np.maximum(1 - own, 1e-6))[group]
     probability[best] = right
@@ -75,8 +76,6 @@ def _of_the_rank(best: FeatureValues, share: Floats) -> FeatureValues:
         "rank.odds": odds,
         "rank.share_if_linked": best["column.linked_alike"] * share,
         "target.share": asked * share,
-        "target.odds": asked * odds,
-        **{f"target.{name}": asked * best[f"words.{name}"] for name in EXCUSED},
     }
 
 

@@ -1,14 +1,23 @@
-"""The least confidence at which a link is worth making, where links are scored by F1."""
+"""The least confidence at which a link is worth making."""
 
 import numpy as np
 
-from annotator.arrays import Floats, Ints, maxima, offsets_of, ranked, ranks
+from annotator.arrays import Bools, Floats, Ints, maxima, offsets_of, ranked, ranks
+from annotator.pipeline.settings import SETTINGS
+
+_ROWS_IN_DOUBT = 100  # in a table of so few, the expected F1 is itself too unsure to go all the way
 
 
-def best_cutoffs(group: Ints, probability: Floats, count: int) -> Floats:
-    """For each group of cells that all have an answer: half of the best F1 (Lipton et al., 2014)."""
-    order = ranked(group, probability)
-    group, offsets = group[order], offsets_of(group, count)
+def cutoffs(table: Ints, probability: Floats, targeted: Bools) -> Floats:
+    """For each table, from its cells' probabilities. F1 peaks at half of its best value (Lipton et al., 2014).
+
+    Every target is taken to have an answer. Other cells have as many as the probabilities say.
+    """
+    order = ranked(table, probability)
+    table, offsets = table[order], offsets_of(table, len(targeted))
     running = np.append(0, np.rint(probability[order] * 1000).cumsum())  # whole numbers add up exactly
-    right = (running[1:] - running[offsets[group]]) / 1000
-    return maxima(group, right / (ranks(group) + 1 + np.diff(offsets)[group]), count)
+    cells, right = np.diff(offsets), (running[1:] - running[offsets[table]]) / 1000
+    answers = np.where(targeted, cells, np.diff(running[offsets]) / 1000)
+    best = maxima(table, right / (ranks(table) + 1 + answers[table]), len(targeted))
+    lowered = (SETTINGS.usual_link - best.clip(SETTINGS.least_link)) * cells / (cells + _ROWS_IN_DOUBT)
+    return np.where(targeted, best.clip(SETTINGS.least_target_link), SETTINGS.usual_link - lowered)

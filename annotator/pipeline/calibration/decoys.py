@@ -7,48 +7,49 @@ odds are shifted and scaled to the line that best tells the two apart, which fin
 
 import numpy as np
 
-from annotator.arrays import Floats, Ints, factorize
+from annotator.arrays import Floats, Ints, firsts
 from annotator.odds import logistic
 
 _ODDS = np.linspace(-12, 8, 41)  # the middles of the bins
 _SHIFTS, _SLOPES = (each.ravel() for each in np.meshgrid(np.linspace(-6, 6, 31), [0.8, 1, 1.25, 1.6, 2]))
-_PRIOR = -((_SHIFTS / 2) ** 2) / 2 - (np.log(_SLOPES) / 0.25) ** 2 / 2
-_MOST_ROWS = 100  # count in full; decoys are never quite like the rows that a list lacks
-_PLAINLY_SHY = 0.3  # the share of a column's matches that the shipped odds miss
+_LINES = _SHIFTS[:, None] + _SLOPES[:, None] * _ODDS
+_PRIOR = -((_SHIFTS / 1.3) ** 2) / 2 - (np.log(_SLOPES) / 0.25) ** 2 / 2
+_ROUNDS = 4
+_RUNNER_UP_LAG = 1.0  # where a row has no match, its runner-up is so much worse than a decoy should be
+_DOWNWARD = 0.5  # of a correction; the rivals of a listed thing look better than most wrong guesses do
+# That the decoys mislead, as when every row is a look-alike. No row is surer than its column's calibration.
+_DOUBT = 0.15
 
 
-def corrections(column: Ints, odds: Floats, of_decoys: Floats, count: int) -> tuple[Floats, Floats]:
-    """For each column, a shift and a slope for its log odds, from some cells' bests and their decoys."""
-    shift, slope = np.zeros(count), np.ones(count)
-    columns, own = factorize(column)
-    cells = np.zeros((len(columns), len(_ODDS), len(_ODDS)))
-    np.add.at(
-        cells,
-        (own, *(np.abs(each.clip(-99)[:, None] - _ODDS).argmin(axis=1) for each in (odds, of_decoys))),
-        1,
-    )
-    for number, counts in zip(columns.tolist(), cells, strict=True):
-        shift[number], slope[number] = _correction(counts)
-    return shift, slope
+def calibrated(column: Ints, odds: Floats, of_decoys: Floats) -> Floats:
+    """The probabilities of cells' best candidates. `of_decoys` is NaN where no decoy was sought."""
+    shift, slope = np.zeros(column.max(initial=0) + 1), np.ones(column.max(initial=0) + 1)
+    sampled = np.flatnonzero(~np.isnan(of_decoys))
+    for own in np.split(sampled, np.flatnonzero(firsts(column[sampled]))[1:])[: len(sampled)]:
+        shift[column[own[0]]], slope[column[own[0]]] = _correction(odds[own], of_decoys[own])
+    return (1 - _DOUBT) * logistic(shift[column] + slope[column] * odds) + _DOUBT * logistic(odds)
 
 
-def _correction(counts: Floats) -> tuple[float, float]:
-    """`counts` is by the bin of a cell's best candidate, and that of its decoy."""
-    bests, rows = counts.sum(axis=1), counts.sum()
-    lines = _SHIFTS[:, None] + _SLOPES[:, None] * _ODDS
-    right = logistic(lines)
-    matched = right @ bests
-    # Only a row whose best candidate is right has a true decoy.
-    decoys = (right + 0.05) @ counts
-    decoys *= rows / decoys.sum(axis=1, keepdims=True)
-    ratio = np.log(1.001 - matched / rows)[:, None] + np.logaddexp(
-        0, lines
-    )  # of bests to decoys, in each bin
-    misfit = np.logaddexp(0, -ratio) @ bests + (np.logaddexp(0, ratio) * decoys).sum(axis=1)
-    belief = _PRIOR - misfit * min(1, _MOST_ROWS / rows)
-    belief = np.exp(belief - belief.max())
-    belief /= belief.sum()
-    # Where the shipped odds find most matches, the rest are more likely look-alikes that no decoy resembles.
-    missed = 1 - logistic(_ODDS) @ bests / (belief @ matched)
-    weight = min(missed / _PLAINLY_SHY, 1) if missed > 0 else 1
-    return weight * belief @ _SHIFTS, 1 + weight * (belief @ _SLOPES - 1)
+def _histogram(odds: Floats, weights: Floats | None = None) -> Floats:
+    bins = np.rint((odds.clip(_ODDS[0], _ODDS[-1]) - _ODDS[0]) / (_ODDS[1] - _ODDS[0])).astype(np.int64)
+    return np.bincount(bins, weights, len(_ODDS)).astype(np.float64)
+
+
+def _correction(odds: Floats, of_decoys: Floats) -> tuple[float, float]:
+    """A shift and a slope for one column's log odds."""
+    bests = _histogram(odds)
+    absent = 1.001 - logistic(_LINES) @ bests / len(odds)
+    ratio = np.log(absent)[:, None] + np.logaddexp(0, _LINES)  # of bests to decoys, by line and bin
+    of_bests, of_each_decoy = np.logaddexp(0, -ratio) @ bests, np.logaddexp(0, ratio)
+    shift, slope, lagging = 0.0, 1.0, np.minimum(of_decoys + _RUNNER_UP_LAG, odds)
+    for _ in range(_ROUNDS):
+        right = logistic(shift + slope * odds)
+        belief = (
+            _PRIOR
+            - of_bests
+            - of_each_decoy @ (_histogram(of_decoys, right) + _histogram(lagging, 1 - right))
+        )
+        belief = np.exp(belief - belief.max())
+        shift, slope = (float(belief @ each / belief.sum()) for each in (_SHIFTS, _SLOPES))
+    weight = 1 if logistic(shift + slope * odds).sum() > logistic(odds).sum() else _DOWNWARD
+    return weight * shift, 1 + weight * (slope - 1)

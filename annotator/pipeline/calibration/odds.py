@@ -19,8 +19,8 @@ from annotator.pipeline.settings import SETTINGS
 from annotator.text.keys import name_keys
 
 # How often true matches agree to each degree, until the table shows better; and how many rows that counts as.
-_USUAL = np.array([0.04, 0.02, 0.03, 0.04, 0.06, 0.06, 0.1, 0.65])
-_USUAL_ROWS = 4
+_USUAL = np.array([0.08, 0.02, 0.03, 0.04, 0.06, 0.06, 0.09, 0.62])
+_USUAL_ROWS = 6
 _RAREST = np.array([0.5, 0.02, 0.005, 0.002, 0.001, 0, 0, 0])  # by chance, whatever a sample shows
 # The belief that a column holds its field before any row agrees: as a rule, if headed so, if also spelt so.
 _TRUST, _HEADED_TRUST, _READABLE_TRUST = 0.5, 0.7, 0.98

@@ -67,6 +67,10 @@ class ColumnRoles:
     def paired(self) -> Bools:
         return np.bincount(self.pairings.column, minlength=len(self.naming)) > 0
 
+    def is_weighed(self, column: Ints, property: Ints) -> Bools:
+        """Whether a column's agreement by a property is for the table's own odds to weigh."""
+        return self.paired[column] | np.isin(property, self.entries.properties if self.entries else [])
+
 
 def find_roles(batch: Batch, index: Index, identified: Bools) -> ColumnRoles:
     """The `identified` columns hold ids, and have their links already."""
@@ -205,7 +209,7 @@ def _naming(batch: Batch, entries: Entries, gain: Floats, variety: Floats, open_
     is_names, is_fact = entries.in_names[0] > 0.5, np.arange(len(entries.fields)) >= entries.first_fact
     as_name, as_other = (gain[:, each].max(axis=1, initial=0) for each in (is_names, is_fact & ~is_names))
     able = open_ & columns.asked & ~columns.context & (as_name > _LEAST_GAIN / 2)
-    able &= columns.searched | np.isin(columns.kind, [ColumnKind.PROSE, ColumnKind.CODE])
+    able &= columns.searched | np.isin(columns.kind, [ColumnKind.PROSE, ColumnKind.CODE]) | (as_name > 0.6)
     score = as_name * able * np.sqrt(variety) * np.where(as_name >= 0.8 * as_other, 1, 0.4)
     best = maxima(columns.table, score, tables)[columns.table]
     naming = able & (

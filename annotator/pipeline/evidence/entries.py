@@ -95,7 +95,7 @@ class Entries:
         self.fields = [self._of_texts("name", index.entities.label.all())]
         if len(index.entities.description.data):
             self.fields.append(self._of_texts("description", index.entities.description.all()))
-        self.first_fact = len(self.fields)
+        self.first_fact, self.properties = len(self.fields), properties
         entity = np.repeat(np.arange(count), np.diff(literals.offsets)) if len(properties) else properties
         for property, label in zip(properties.tolist(), index.properties.label.take(properties), strict=True):
             own = np.flatnonzero(literals.property == property)

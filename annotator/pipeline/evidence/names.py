@@ -15,6 +15,7 @@ from annotator.pipeline.candidates.variants import VariantKind, Variants
 from annotator.pipeline.evidence import (
     abbreviations,
     addresses,
+    contained,
     organisations,
     persons,
     placeholders,
@@ -43,6 +44,7 @@ _NAME_KINDS = (
     quantities.MODEL_NUMBERS,
     abbreviations.ABBREVIATIONS,
     organisations.ACRONYMS,
+    contained.CONTAINED,
 )
 _BY_LABEL = [Form.LABEL, *MADE_FORMS]
 

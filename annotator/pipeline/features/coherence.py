@@ -95,19 +95,16 @@ class Coherence:
         }
 
     def potential(self) -> FeatureValues:
-        """For each hit, the share of the other mentions that have any candidate with one of its traits.
+        """For each hit, the share of the other mentions that have any candidate with one of its classes.
 
         Unlike votes, this does not lean to the likeliest names, so it can turn a whole column round.
         """
         mentions = np.bincount(self.batch.mentions.column)[self.column]
         plausible = np.clip(3 * self.candidates.hits.quality - 1.4, 0, 1)
-        features = {}
-        for name in ("class", "qualifier", "word"):
-            family = self.families[name]
-            own = maxima(family.in_mention, plausible[family.hit], len(family.hit))[family.in_mention]
-            total = np.bincount(family.in_column, own * firsts(family.in_mention))[family.in_column]
-            features[f"{name}.potential"] = maxima(family.hit, total - own, len(mentions)) / mentions
-        return features
+        family = self.families["class"]
+        own = maxima(family.in_mention, plausible[family.hit], len(family.hit))[family.in_mention]
+        total = np.bincount(family.in_column, own * firsts(family.in_mention))[family.in_column]
+        return {"class.potential": maxima(family.hit, total - own, len(mentions)) / mentions}
 
     def votes(self, probability: Floats) -> Floats:
         """For each hit, its mean probability over the cells of its mention."""
@@ -145,13 +142,13 @@ class Coherence:
             held = sums(family.hit, share, count)
             usual = self.others(votes * held) / (own + 0.5)
             features[f"{name}.best"] = maxima(family.hit, share, count)
-            if name != "variant":  # each hit has just one
-                features[f"{name}.mean"] = held / np.maximum(family.count, 1)
             features[f"{name}.fit"] = np.minimum(
                 (held + 0.25) / (usual + 0.25) * (held > 0 if name == "class" else 1), 1.5
             )
-            features[f"{name}.usual"] = np.log1p(usual)
+            if name != "variant":
+                features[f"{name}.usual"] = np.log1p(usual)
             if name == "class":
+                features["class.mean"] = held / np.maximum(family.count, 1)
                 features["class.known"] = own / (voters + 0.5)
                 features["class.none"] = family.count == 0
         return features

@@ -46,8 +46,6 @@ def header_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
     last_word = np.zeros(len(classes), np.int64)
     last_word[owner] = word
     qualified, at = entities.qualifier.of(hits.entity)
-    every = np.arange(len(hits))
-    words = np.concatenate([entities.qualifier.word[at], *entities.ends[hits.entity].T])
     mentions = distinct(hits.mention[qualified])
     owner, word = words_of(lookup.variants.key.gather(mentions))
     written = distinct(pack(mentions[owner], word))
@@ -56,7 +54,6 @@ def header_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
         "qualifier.present": entities.qualifier.counts(hits.entity) > 0,
         "qualifier.in_cell": maxima(qualified, in_cell, len(hits)),
         "header.class": named(hit, last_word[place]),
-        "header.word": named(np.concatenate([qualified, every, every]), words),
         "header.itself": batch.columns.is_header[column],
         "column.hidden": batch.columns.hidden[column],
     }
@@ -75,11 +72,6 @@ def column_features(batch: Batch, hits: Hits, equal: Bools) -> FeatureValues:
     of_mentions = {
         "column.size": np.log(np.minimum(mentions, 30)) / 3,
         "column.equal": among_others(equal),
-        "column.misspelt": among_others(
-            (hits.edits == 1)
-            & (hits.quality > 0.8)
-            & ~maxima(hits.mention, equal, len(column)).astype(bool)[hits.mention]
-        ),
         "column.quality": among_others(hits.quality),
         "column.targeted": targeted[column],
     }

@@ -11,6 +11,7 @@ from annotator.arrays import Bools, Floats, Ints, factorize, firsts, join, maxim
 from annotator.graph.index import QUALIFIER, Properties, ValueKind
 from annotator.graph.probes import value_probes
 from annotator.odds import match_weights
+from annotator.pipeline.evidence.columns import ColumnRoles
 from annotator.pipeline.features.feature import FeatureValues
 from annotator.pipeline.features.row import RowEvidence, RowVotes
 from annotator.pipeline.records import Records
@@ -39,8 +40,6 @@ class _Expected(Records):
     relation: Ints
     missed: Bools
     clashing: Bools
-    known_value: Bools  # other entities have the row's text as their value
-    completeness: Floats  # how far the column's candidates each have just one value of the property
 
 
 class Contradiction:
@@ -61,7 +60,6 @@ class Contradiction:
         features = {
             "agreement.expected": np.log1p(sums(expected.candidate, coverage, count)),
             "agreement.missed": maxima(expected.candidate, coverage * expected.missed, count),
-            "agreement.missed_all": np.log1p(sums(expected.candidate, coverage * expected.missed, count)),
         }
 
         cell, elsewhere, found = (
@@ -83,9 +81,7 @@ class Contradiction:
             "number": clash * (kind == ValueKind.NUMBER),
             "date": clash * (kind == ValueKind.DATE),
             "text": clash * (kind == ValueKind.TEXT),
-            "known_value": np.sqrt(clash) * found.known_value,
             "identifier": clash * identifying[relation],
-            "complete": found.completeness * elsewhere / (elsewhere + 0.5) * (kind != ValueKind.NUMBER),
         }
         odds = match_weights(elsewhere, differing, np.full(len(clash), _CHANCE))[1]
         return features | {
@@ -110,16 +106,13 @@ class Contradiction:
         texts = np.flatnonzero(
             missed & has & (pick(known.kind, np.where(has, property, -1)) == ValueKind.TEXT)
         )
-        known_value = np.zeros(len(candidate), bool)
         probes = value_probes(
             property[texts], np.ones(len(texts), bool), batch.cells.key[beside[texts]], 0 * texts
         )
-        known_value[texts] = rows.index.literals.postings.ranges(probes)[1] > 0
-        texts = texts[~known_value[texts]]
+        # A text that other entities have as their value is no other spelling of this one's.
+        texts = texts[rows.index.literals.postings.ranges(probes)[1] == 0]
         missed[texts] = ~self._spelt_otherwise(candidate[texts], property[texts], beside[texts])
-        single = np.append(known.subjects / np.maximum(known.facts, 1), 0)[property]
-        holding = (np.bincount(relation, has) / np.maximum(np.bincount(relation), 1))[relation]
-        return _Expected(candidate, relation, missed, missed & has, known_value, (single * holding) ** 4)
+        return _Expected(candidate, relation, missed, missed & has)
 
     def _spelt_otherwise(self, candidate: Ints, property: Ints, cell: Ints) -> Bools:
         batch, literals = self._rows.batch, self._rows.index.literals
@@ -135,13 +128,13 @@ class Contradiction:
         alike &= ~written.str.contains(r"\d").to_numpy()  # a code that is nearly right is wrong
         return maxima(owner[own], alike[pair], len(candidate)) > 0
 
-    def against_headers(self, paired: Bools) -> Floats:
+    def against_headers(self, roles: ColumnRoles) -> Floats:
         """Clashes with a property that a header names, which count even if no row agrees."""
         rows = self._rows
         batch, candidates, columns = rows.batch, rows.candidates, rows.batch.columns
         by_label = properties_by_label(rows.index.properties)
         named = np.array([by_label.get(header, -1) for header in columns.header], np.int64)
-        column = np.flatnonzero((named >= 0) & ~paired)
+        column = np.flatnonzero((named >= 0) & ~roles.is_weighed(np.arange(len(named)), named))
         column = column[np.argsort(columns.table[column], kind="stable")]
         column = column[
             np.arange(len(column)) - np.searchsorted(columns.table[column], columns.table[column]) < 12

@@ -6,10 +6,8 @@ NAME = [
     Feature("name.quality", FOR, "The name is like the cell, allowing for how each was rewritten."),
     Feature("name.similarity", FOR, "Few of the name's letters differ from the cell's."),
     Feature("name.cosine", FOR, "One of the entity's names shares rare runs of letters with the cell."),
-    Feature("name.likelier_cell", AGAINST, "Another text of the column is more like the entity's names."),
     Feature("name.sound", FOR, "In a small graph, the name sounds like the cell."),
     Feature("name.beginning", FOR, "In a small graph, the name begins and goes on like the cell."),
-    Feature("name.sorted_words", FOR, "In a small graph, the name is like the cell once words are sorted."),
     Feature("name.synonyms_alike", FOR, "Several of the entity's names are like the cell."),
     Feature("name.equal", FOR, "The whole cell is the entity's label or an exact synonym."),
     Feature("name.rarely_alike", FOR, "The reference's other entries are seldom so like one another."),
@@ -38,7 +36,6 @@ NAME = [
     Feature("name.former", EITHER, "The name is that of an obsolete term which the entity replaces."),
     Feature("name.initial", AGAINST, "The name is the label with an initial."),
     Feature("name.acronym", AGAINST, "The name is the label's initials."),
-    Feature("name.inexact_part", AGAINST, "Only a part of the cell is like the name, and not very."),
 ]
 VARIANT = [
     Feature("variant.bare", EITHER, "The cell was read without its brackets."),
@@ -70,11 +67,6 @@ def _words_of(own: str, other: str) -> list[Feature]:
         ),
         Feature(f"words.{own}_rarest_extra", AGAINST, f"The {own} has a rare word that the {other} lacks."),
         Feature(
-            f"words.{own}_essential",
-            AGAINST,
-            f"The {own} has a word without which names mean something else.",
-        ),
-        Feature(
             f"words.{own}_contrastive", AGAINST, f"The {own} has a further word that tells entities apart."
         ),
         Feature(
@@ -94,26 +86,20 @@ WORDS = [
     Feature("words.information", FOR, "The cell and the name share many rare words."),
     Feature("record.cosine", FOR, "The cell is like all that the reference says of the entity."),
     Feature("record.covered", FOR, "What the reference says of the entity has the cell's words."),
-    Feature("words.all_aligned", FOR, "No word is left over on either side."),
     Feature("words.all_firm", FOR, "Every word has its equal or an equivalent form on the other side."),
     Feature("words.replaced", AGAINST, "A word of the cell stands where the name has another."),
     Feature("words.number_conflict", AGAINST, "The cell and the name have different numbers or directions."),
     Feature("words.letter_conflict", AGAINST, "The cell and the name have different lone letters."),
     Feature("words.legal_conflict", AGAINST, "The cell and the name have different legal forms."),
     Feature("words.negated", AGAINST, "A negation or a lower rank sets the cell apart from the name."),
-    Feature("words.contrast", AGAINST, "Two words look alike, but tell entities of this graph apart."),
     Feature("words.known_typo", AGAINST, "What looks like a typo is a word of the graph."),
-    Feature("words.short_typo", AGAINST, "What looks like a typo is in a short word."),
     Feature("words.other_start", AGAINST, "Two words look alike, but begin differently."),
     Feature("words.typo", EITHER, "Words of the cell look misspelt."),
-    Feature("words.synonym", EITHER, "The graph's names use two words for the same thing."),
     Feature("words.abbreviated", EITHER, "A word is abbreviated."),
-    Feature("words.inflected", EITHER, "A word is inflected otherwise."),
     Feature("words.unknown", EITHER, "What looks like a typo is no word of the graph."),
     Feature("words.left_out", AGAINST, "Rare words of the cell were not compared."),
     Feature("words.same_first", FOR, "The name and the cell begin with the same word."),
     Feature("words.same_last", FOR, "The name and the cell end with the same word."),
-    Feature("words.in_order", FOR, "The words are in the same order."),
     Feature("words.ends_in_row", FOR, "The row has the first and last words of the label."),
 ]
 PRIOR = [
@@ -130,12 +116,10 @@ CONTEXT = [
     Feature("qualifier.in_row", FOR, "The row mentions the label's qualifier."),
     Feature("qualifier.described", FOR, "The row mentions words of the entity's description."),
     Feature("header.class", FOR, "The header names the entity's class."),
-    Feature("header.word", FOR, "The header has a word of the label."),
     Feature("header.itself", EITHER, "The cell is a header."),
     Feature("column.hidden", EITHER, "The cell is an aside, such as the place in “Paris (Texas)”."),
     Feature("column.size", EITHER, "The column has many distinct texts."),
     Feature("column.equal", EITHER, "Much of the rest of the column equals some name."),
-    Feature("column.misspelt", EITHER, "Much of the rest of the column is one edit from some name."),
     Feature("column.quality", EITHER, "The rest of the column is like some names."),
     Feature("column.targeted", FOR, "The cell is a target, and so is said to name something."),
     Feature("column.linked_alike", FOR, "Other cells that are as like a name as this one are linked."),
@@ -144,7 +128,6 @@ CONTEXT = [
 ROW = [
     Feature("agreement", FOR, "The row repeats the entity's facts, by properties that other rows show."),
     Feature("agreement.best", FOR, "The row repeats one such fact well."),
-    Feature("agreement.by_name", FOR, "The row repeats such facts, going by the names alone."),
     Feature("agreement.lead", FOR, "The row repeats more such facts than of any rival."),
     Feature("agreement.rival", AGAINST, "The row repeats a rival's facts."),
     Feature("agreement.values", FOR, "The row repeats the entity's values exactly."),
@@ -158,17 +141,12 @@ ROW = [
     Feature("distance.far", AGAINST, "The entity lies far from the row's coordinates."),
     Feature("agreement.expected", EITHER, "Other rows repeat their entities' facts."),
     Feature("agreement.missed", AGAINST, "The entity lacks a fact that other rows show."),
-    Feature("agreement.missed_all", AGAINST, "The entity lacks several facts that other rows show."),
     Feature("clash.link", AGAINST, "The graph links the entity to another thing than the row does."),
     Feature("clash.qualifier", AGAINST, "The label has another qualifier than the row gives."),
     Feature("clash.number", AGAINST, "The graph has another number than the row."),
     Feature("clash.date", AGAINST, "The graph has another date than the row."),
     Feature("clash.text", AGAINST, "The graph has another text than the row."),
-    Feature("clash.known_value", AGAINST, "The row has a value that belongs to other entities."),
     Feature("clash.identifier", AGAINST, "The row has another identifier."),
-    Feature(
-        "clash.complete", AGAINST, "The row contradicts a fact that the graph states once for everything."
-    ),
     Feature("clash.odds", AGAINST, "The row contradicts facts on which the table's sure rows agree."),
     Feature("clash.header", AGAINST, "The row contradicts a fact whose property the header names."),
     Feature("clash.all", AGAINST, "The row contradicts several facts."),
@@ -186,7 +164,6 @@ REPEATS = [
 def _coherence(prefix: str, trait: str, traits: str) -> list[Feature]:
     return [
         Feature(f"{prefix}.best", FOR, f"The entity shares {trait} with much of the column."),
-        Feature(f"{prefix}.mean", FOR, f"Most of the entity's {traits} are common in the column."),
         Feature(f"{prefix}.fit", FOR, f"The entity's {traits} suit the column as well as the others' do."),
         Feature(f"{prefix}.usual", EITHER, f"The column's entities share their {traits}."),
     ]
@@ -201,12 +178,10 @@ COLUMN = [
     *_coherence("word", "a first or last word", "first and last words"),
     Feature("variant.best", FOR, "Much of the column is written the same way."),
     Feature("variant.fit", FOR, "The way that the cell is written is as usual as the others'."),
-    Feature("variant.usual", EITHER, "The column is written in one way."),
+    Feature("class.mean", FOR, "Most of the entity's classes are common in the column."),
     Feature("class.known", EITHER, "The column's entities have classes."),
     Feature("class.none", EITHER, "The entity has no class."),
     Feature("class.potential", FOR, "Many other cells have some candidate of the entity's class."),
-    Feature("qualifier.potential", FOR, "Many other cells have some candidate with this qualifier."),
-    Feature("word.potential", FOR, "Many other cells have some candidate with this first or last word."),
 ]
 MEANING = [
     Feature("meaning.asked", EITHER, "The encoder was asked about the cell."),
@@ -215,14 +190,6 @@ MEANING = [
     Feature("meaning.mean", FOR, "The entity's names, on average, mean much the same as the cell."),
     Feature("meaning.description", FOR, "The entity's description suits the cell's meaning."),
 ]
-EXCUSED = (
-    "replaced",
-    "cell_unexplained",
-    "name_unexplained",
-    "cell_extra",
-    "name_extra",
-    "cell_rarest_extra",
-)
 # Known only once the candidates are ranked, and weighed in deciding whether the best is meant.
 DECISION = [
     Feature("fields.agree", EITHER, "The row agrees with the entry's fields."),
@@ -231,11 +198,6 @@ DECISION = [
     Feature("rank.share", FOR, "If any candidate is meant, it is likely this one."),
     Feature("rank.odds", FOR, "The same, as the logarithm of its odds."),
     Feature("target.share", FOR, "It leads, for a target in a small graph, which likely has an answer."),
-    Feature("target.odds", FOR, "The same, as the logarithm of its odds."),
-    *(
-        Feature(f"target.{name}", EITHER, f"For such a target, `words.{name}` counts less.")
-        for name in EXCUSED
-    ),
     Feature("rank.share_if_linked", FOR, "It leads, in a column whose other such cells are linked."),
     Feature("rank.usual_share", EITHER, "The column's other cells have clear winners."),
     Feature(
@@ -252,12 +214,9 @@ COMPARED = (
     "name.quality",
     "name.cosine",
     "popularity.links",
-    "class.potential",
     "words.cell_covered",
     "meaning.name",
-    "distance.close",
     "agreement.odds",
-    "repeat.agreement",
     "repeat.duplicate_rows",
 )
 # A decoy must be judged as if the best candidate were not there.
@@ -274,9 +233,7 @@ AVERAGED = (
     "words.name_extra",
     "name.exact",
     "name.label",
-    "name.similarity",
     "popularity.links",
-    "qualifier.present",
 )
 
 ENTITY_FEATURES = [

@@ -5,11 +5,10 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel, JaroWinkler, LCSseq
 from rapidfuzz.process import cpdist
 
-from annotator.arrays import Bools, Ints, factorize, maxima, pack
+from annotator.arrays import Bools, Ints, factorize
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.calibration.look_alikes import rarity_of_likeness
 from annotator.pipeline.candidates.lookup import Hits, Lookup, label_names, narrowed
@@ -26,7 +25,6 @@ def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
     kind, length = variants.kind[hits.variant], variants.length[hits.variant]
     name, whole = np.maximum(hits.name, 0), np.isin(kind, WHOLE_KINDS)
     wholes = lookup.wholes(hits)
-    name_length = index.names.key.counts(name)
     common, same_letters = length.copy(), hits.edits == 0
     differing = np.flatnonzero(hits.edits)
     written, filed = variants.key.gather(hits.variant[differing]), index.names.key.take(name[differing])
@@ -48,7 +46,7 @@ def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
         "name.similarity": hits.similarity * np.where(trimmed, covered, 1),
         "name.synonyms_alike": np.log(np.maximum(hits.alike_names, 1)),
         "name.holds_cell": common / np.maximum(length, 1) * np.where(trimmed, covered, 1),
-        "name.in_cell": common / np.maximum(name_length, 1),
+        "name.in_cell": common / np.maximum(index.names.key.counts(name), 1),
         "name.exact": edits == 0,
         "name.equal": whole & same_letters & np.isin(hits.form, [Form.LABEL, Form.ALIAS, Form.FORMER]),
         "name.one_edit": edits <= 1,
@@ -71,9 +69,6 @@ def lexical_features(batch: Batch, lookup: Lookup, hits: Hits) -> FeatureValues:
             for each in VariantKind
             if VariantKind.WHOLE < each < VariantKind.REMEMBERED
         },
-        # Cutting a cell down is a last resort when even the part is no exact match.
-        "name.inexact_part": (hits.edits > 1)
-        & np.isin(kind, [VariantKind.HEAD, VariantKind.PART, VariantKind.TRIMMED]),
     }
 
 
@@ -86,11 +81,9 @@ def costly_lexical_features(batch: Batch, lookup: Lookup, hits: Hits, same_lette
     cosine = np.where(equal & ~made, 1, hits.cosine)
     unmeasured = np.flatnonzero(cosine == 0)
     cosine[unmeasured] = lookup.cosines(lookup.wholes(hits)[unmeasured], full_name[unmeasured])
-    claims = factorize(pack(batch.mentions.column[hits.mention], hits.entity))[1]
     return {
         "name.cosine": cosine,
         "name.rarely_alike": rarity_of_likeness(lookup.index, cosine),
-        "name.likelier_cell": maxima(claims, cosine, len(claims))[claims] - cosine,
         **_loose_likeness(lookup, lookup.wholes(hits), full_name, cosine < 1),
         **word_features(batch, lookup, hits, full_name, equal),
     }
@@ -98,7 +91,7 @@ def costly_lexical_features(batch: Batch, lookup: Lookup, hits: Hits, same_lette
 
 def _loose_likeness(lookup: Lookup, mention: Ints, name: Ints, differs: Bools) -> FeatureValues:
     """What survives translation and transliteration. In a large graph, too much else is as alike."""
-    values = np.full((3, len(name)), 1 - graph_size(lookup.index), np.float32)
+    values = np.full((2, len(name)), 1 - graph_size(lookup.index), np.float32)
     if values.any() and differs.any():
         (mentions, left), (names, right) = factorize(mention[differs]), factorize(name[differs])
         sides = (lookup.variants.key.gather(mentions), left), (lookup.index.names.key.take(names), right)
@@ -107,9 +100,8 @@ def _loose_likeness(lookup: Lookup, mention: Ints, name: Ints, differs: Bools) -
         values[:, differs] *= [
             cpdist(*sounds, scorer=Indel.normalized_similarity),
             cpdist(*spelt, scorer=JaroWinkler.similarity),
-            cpdist(*spelt, scorer=fuzz.token_sort_ratio) / 100,
         ]
-    return dict(zip(("name.sound", "name.beginning", "name.sorted_words"), values, strict=True))
+    return dict(zip(("name.sound", "name.beginning"), values, strict=True))
 
 
 def _sounds(keys: pl.Series) -> NDArray[np.object_]:

@@ -39,18 +39,17 @@ _WINDOW = 3  # among many names that differ in one word, each is paired with so 
 class Lexicon:
     words: Hashes  # sorted; the other arrays go by places in it
     omissible: Floats  # how surely a name without the word means the same
-    essential: Floats  # how surely it means something else
     contrastive: Floats  # how often another word in its place names something else
     pairs: Ints  # sorted; `pack` of two words, the lower first
     synonymy: Floats
-    contrast: Floats
 
     def find(self, hashes: Hashes) -> Ints:
         return locate(self.words, hashes)
 
-    def of_pairs(self, values: Floats, one: Ints, other: Ints) -> Floats:
-        """`synonymy` or `contrast` for pairs of places from `find`."""
-        return pick(values, locate(self.pairs, pack(np.minimum(one, other), np.maximum(one, other).clip(0))))
+    def synonymy_of(self, one: Ints, other: Ints) -> Floats:
+        """For pairs of places from `find`."""
+        pair = pack(np.minimum(one, other), np.maximum(one, other).clip(0))
+        return pick(self.synonymy, locate(self.pairs, pair))
 
 
 @lru_cache(maxsize=2)
@@ -83,11 +82,9 @@ def lexicon(index: Index) -> Lexicon:
     return Lexicon(
         words,
         omissible=same / (same + different + 1),
-        essential=different / (same + different + 1),
         contrastive=sums(word, contrasted, len(words)) / (uses + 1),
         pairs=pairs,
         synonymy=together / (together + apart + 2),
-        contrast=apart / (together + apart + 0.5),
     )
 
 

@@ -1,7 +1,6 @@
 """What the alignment of a cell's words with a name's says about each hit."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import polars as pl
@@ -39,11 +38,9 @@ _OF_EQUALS = (
     "name_covered",
     "cell_shared",
     "name_shared",
-    "all_aligned",
     "all_firm",
     "same_first",
     "same_last",
-    "in_order",
 )
 _OF_THE_WHOLE = ("cell_covered", "name_covered", "all_firm", "replaced")
 
@@ -98,13 +95,13 @@ class _Alignment:
         size = len(index.names.key) + 20
         rarity = np.log1p(size / (self.frequency + 1)) / np.log1p(size)
         self.rarity = (rarity * np.where(words.is_function_word, _LIGHT, 1)).astype(np.float32)
-        cell, name_words = align(words, self.left, self.right, partial(self._learnt, self.lexicon.synonymy))
+        cell, name_words = align(words, self.left, self.right, self._synonymy)
         self.cell = self._side(cell, self._share_in_column(batch, cell))
         self.name = self._side(name_words, 0)
         self.information = sums(words.owner, self.rarity[words.word], len(words.keys))
 
-    def _learnt(self, values: Floats, one: Ints, other: Ints) -> Floats:
-        return self.lexicon.of_pairs(values, self.learnt[one], self.learnt[other])
+    def _synonymy(self, one: Ints, other: Ints) -> Floats:
+        return self.lexicon.synonymy_of(self.learnt[one], self.learnt[other])
 
     def _share_in_column(self, batch: Batch, cell: AlignedWords) -> Floats:
         """How many of the column's other texts have each word. What most have, as "District", says little."""
@@ -135,7 +132,6 @@ class _Alignment:
         loosest = np.maximum(*(self._most(side, self._is_loose(side)) for side in (self.cell, self.name)))
         return features | {
             "information": self._total(self.cell, self.cell.weight * self.cell.words.strength),
-            "all_aligned": both == 0,
             "all_firm": (both == 0) & (loosest == 0) & (features["legal_conflict"] == 0),
             "replaced": np.minimum(features["cell_unexplained"], features["name_unexplained"]),
             "number_conflict": features["cell_number"] * features["name_number"],
@@ -158,7 +154,6 @@ class _Alignment:
             "extra": np.log1p(self._total(side, side.extra)),
             "unexplained": np.log1p(self._total(side, unexplained)),
             "rarest_extra": self._most(side, unexplained),
-            "essential": self._most(side, missing * pick(self.lexicon.essential, learnt)),
             "contrastive": self._most(side, missing * pick(self.lexicon.contrastive, learnt)),
             "number": self._most(side, side.extra & counted),
             "letter": self._most(side, side.extra & ~counted & (self.words.length[word] <= 2)),
@@ -169,8 +164,6 @@ class _Alignment:
         side, cell, words = self.cell, self.cell.words, self.words
         loose = (cell.likeness == Likeness.TYPO) | (cell.likeness == Likeness.PARTIAL)
         frequency, partner = self.frequency[cell.word], cell.partner.clip(0)
-        contrast = np.zeros(len(loose), np.float32)
-        contrast[loose] = self._learnt(self.lexicon.contrast, cell.word[loose], partner[loose])
         legal = (
             self._most(s, words.in_legal_form[s.words.place] & (s.words.likeness == 0))
             for s in (side, self.name)
@@ -178,14 +171,8 @@ class _Alignment:
         return {
             "typo": self._total(side, cell.likeness == Likeness.TYPO).clip(0, 2),
             "known_typo": self._most(side, loose * np.log1p(np.minimum(frequency, 20)) / 3),
-            "short_typo": self._most(
-                side, (cell.likeness == Likeness.TYPO) * 4 / np.maximum(words.length[cell.word], 4)
-            ),
             "other_start": self._most(side, loose & (words.start[cell.word] != words.start[partner])),
-            "contrast": self._most(side, contrast),
-            "synonym": self._most(side, cell.likeness == Likeness.SYNONYM),
             "abbreviated": self._most(side, cell.likeness == Likeness.ABBREVIATION),
-            "inflected": self._most(side, cell.likeness == Likeness.INFLECTION),
             "unknown": self._most(side, (frequency == 0) & (cell.likeness == Likeness.TYPO)),
             "legal_conflict": next(legal) * next(legal),
         }
@@ -197,12 +184,6 @@ class _Alignment:
             cell.place == words.offsets[self.left[cell.pair]],
             cell.place + 1 == words.offsets[self.left[cell.pair] + 1],
         )
-        name = self.name.words
-        keys = pack(name.pair, name.word)
-        order = np.argsort(keys, kind="stable")
-        at = pick(order, locate(keys[order], pack(cell.pair, cell.partner.clip(0)))[cell.partner >= 0])
-        pair = cell.pair[cell.partner >= 0]
-        turned = pair[1:][(pair[1:] == pair[:-1]) & (at[1:] < at[:-1])]
         return {
             "same_first": self._most(
                 self.cell,
@@ -212,7 +193,6 @@ class _Alignment:
                 self.cell,
                 last * cell.strength * (cell.partner == word[words.offsets[self.right + 1] - 1][cell.pair]),
             ),
-            "in_order": np.bincount(turned, minlength=self.count) == 0,
         }
 
     def _of_the_rest_of_the_cell(self) -> FeatureValues:

@@ -92,10 +92,10 @@ class Scorer:
         _, agree, differ, of_names = self._own_odds(np.zeros(len(candidates), np.float32))
         rough = np.minimum(pruned.score + gained, 40) + of_names + np.minimum(agree, 4) - differ
         self.first_guess = softmax(candidates.group, rough - 10)
-        # A column that holds a field is weighed by the table's own odds, and not once more as a fact.
-        as_facts = (
-            pruned.matches[~roles.paired[pruned.matches.column]] if len(roles.pairings) else pruned.matches
-        )
+        # Fields are weighed by the table's own odds, and not once more as facts.
+        as_facts = pruned.matches
+        if roles.entries:
+            as_facts = as_facts[~roles.is_weighed(as_facts.column, as_facts.property)]
         self.rows = RowEvidence(batch, index, candidates, as_facts, constraints)
         self.duplicates: Ints = earlier.duplicates if earlier else duplicate_groups(batch)
         self.coherence = Coherence(batch, lookup, candidates, by_facts=is_later)
@@ -120,12 +120,12 @@ class Scorer:
         self._fixed |= self._leads(self._fixed)
         self._contradiction = Contradiction(self.rows, self._fixed["variant.part"])
         if is_later:
-            self._fixed["clash.header"] = self._contradiction.against_headers(roles.paired)
+            self._fixed["clash.header"] = self._contradiction.against_headers(roles)
 
     @cached_property
     def all_rows(self) -> RowEvidence:
         """With the fields' matches too, which show the columns' properties."""
-        if not len(self.roles.pairings):
+        if not self.roles.entries:
             return self.rows
         return RowEvidence(self.batch, self.lookup.index, self.candidates, self._matches, self.constraints)
 
@@ -162,7 +162,8 @@ class Scorer:
             }
             assumed = of_names + SETTINGS.field_weight / 2 * (agree - differ)
             choice = replace(choice, features=features | of_fields, offset=assumed)
-            found = confidences(model, choice, score, probability, self._in_full) * allowed
+            kind = self.lookup.index.entities.typeset[candidates.entity]
+            found = confidences(model, choice, score, probability, self._in_full, kind) * allowed
         else:
             score = network.log_odds(features) + own - 100 * ~allowed
             # A row may have many duplicates, so those are no rivals.
