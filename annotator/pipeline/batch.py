@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from annotator.arrays import Bools, Floats, Ints, factorize, firsts, locate, pack, spread, unpack
 from annotator.graph.index import Index
+from annotator.graph.vocabulary import PLAIN
 from annotator.pipeline.settings import SETTINGS
 from annotator.pipeline.task import Task
 from annotator.tables.profile import ColumnKind, Profile, profile
 from annotator.text.dates import ENGLISH_MONTHS
 from annotator.text.hashing import Letters, short
-from annotator.text.keys import singular
-from annotator.text.names import value_keys
+from annotator.text.keys import name_keys, singular
+from annotator.text.names import Form, value_keys
 
 _ASIDE = r"\S ?\( ?([^()]{2,40}?) ?\)? *$|\S ?, ([^,()]{2,40})$"
 _YEAR = r"^(?:b\. |born )?([12]\d{3})\b"
@@ -155,7 +156,8 @@ class Batch:
         return int(self.columns.first_of_table[table]) + position
 
 
-def make_batch(tasks: Sequence[Task]) -> Batch:
+def make_batch(tasks: Sequence[Task], index: Index | None = None) -> Batch:
+    """The `index`, if it is known already, may have entries that are called "Unknown" or the like."""
     tables = [task.table for task in tasks]
     parsed = profile(tables)
     widths, heights = (
@@ -177,7 +179,9 @@ def make_batch(tasks: Sequence[Task]) -> Batch:
         asked[typed], context[named + typed + related] = True, False
 
     own_column = np.repeat(np.arange(len(table)), heights[table])
-    text_id, texts = _distinct(_with_calendar_names(_with_targets(parsed, tasks), own_column, searched))
+    text_id, texts = _distinct(
+        _with_calendar_names(_with_targets(parsed, tasks, index), own_column, searched)
+    )
     source, source_cell, aside_id, asides = _asides(texts, text_id, own_column, searched)
     text_id, texts = (
         np.concatenate([text_id, aside_id + len(texts)]),
@@ -238,8 +242,8 @@ def _panels(table: Ints, first_of_table: Ints, searched: Bools) -> Ints:
     )[1]
 
 
-def _with_targets(parsed: Profile, tasks: Sequence[Task]) -> Profile:
-    """A cell that is asked for is a name, even if it looks like a missing value: a film called "Unknown"."""
+def _with_targets(parsed: Profile, tasks: Sequence[Task], index: Index | None) -> Profile:
+    """What looks like a missing value is a name if it is asked for, or if a list has just that name."""
     blanked = ((parsed.text == "") & parsed.written.str.contains("[A-Za-z]")).arg_true().to_numpy()
     if not len(blanked):
         return parsed
@@ -252,6 +256,14 @@ def _with_targets(parsed: Profile, tasks: Sequence[Task]) -> Profile:
                 start + (columns * task.table.height + place)[(place >= 0) & (columns < task.table.width)]
             ] = True
         start += len(task.table.cells)
+    if index and index.vocabulary == PLAIN:
+        keys = name_keys(parsed.written.gather(blanked))
+        squeezed, postings = Letters.of(keys).squeezed(), index.names.postings
+        cell, name = index.names.find(squeezed.hashes(), squeezed.signatures())
+        is_label = postings.form[postings.offsets[name]] == Form.LABEL
+        targeted[blanked[cell[is_label & (index.names.key.take(name) == keys.gather(cell)).to_numpy()]]] = (
+            True
+        )
     cells = blanked[targeted[blanked]]
     return replace(parsed, text=parsed.text.clone().scatter(cells, parsed.written.gather(cells)))
 

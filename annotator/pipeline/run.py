@@ -74,7 +74,7 @@ def annotate_batch(tasks: Sequence[Task], graph: Graph, options: Options, model:
 
 
 def score_batch(tasks: Sequence[Task], graph: Graph, options: Options, model: Model) -> ScoredCandidates:
-    batch = make_batch(tasks)
+    batch = make_batch(tasks, graph.whole)
     index = index_of(batch, graph, model)
     batch, codes = identify(join_split_names(batch, index), index)
     roles = find_roles(batch, index, codes.columns)

@@ -69,12 +69,10 @@ def test_a_name_is_judged_by_its_kind(names, cell, meant, sentence):
     assert any(sentence in line for lines in found.rivals["evidence"] for line in lines)
 
 
-def test_a_placeholder_links_to_an_entry_of_that_very_name():
-    assert links(list_of("id,name", "a,Other", "b,Fuel", "c,Rent"), "cost\nFuel\nOther\nRent") == [
-        "b",
-        "a",
-        "c",
-    ]
+@pytest.mark.parametrize("placeholder", ["Other", "Unknown"])
+def test_a_placeholder_links_to_an_entry_of_that_very_name(placeholder):
+    graph = list_of("id,name", f"a,{placeholder}", "b,Fuel", "c,Rent")
+    assert links(graph, f"cost\nFuel\n{placeholder}\nRent") == ["b", "a", "c"]
 
 
 @pytest.mark.parametrize(
