@@ -30,16 +30,21 @@ def to_xlsx(annotation: Annotation, facts: Facts | None = None) -> bytes:
 
 def to_workbook(annotations: Sequence[Annotation], facts: Facts | None = None) -> Written:
     """The workbook that these tables are sheets of, with their links. Any other table gets a new one."""
-    table = annotations[0].table
+    return workbook_with([(each.table, added_columns(each, facts)) for each in annotations], CONFIDENCE)
+
+
+def workbook_with(sheets: Sequence[tuple[Table, Mapping[int, Added]]], leading: int) -> Written:
+    """So many `leading` columns of those added beside another hold an id and names, and no figures."""
+    table = sheets[0][0]
     if table.origin is None or table.origin.sheet is None:
-        sheet = _typed_records(table, _typed(added_columns(annotations[0], facts))), SheetFormats()
+        sheet = _typed_records(table, _typed(sheets[0][1], leading)), SheetFormats()
         return Written(new_workbook({"Sheet1": sheet}, table.name, table.header_row if table.origin else 0))
     package, titles = _as_package(table.origin)
     reach, notes = Reach(package), []
     if xlsx_editing.remove_macros(package):
         notes.append((table.name, "the annotated workbook has no macros, so formulas cannot call them there"))
-    for annotation in annotations:
-        table, added = annotation.table, _typed(added_columns(annotation, facts))
+    for table, texts in sheets:
+        added = _typed(texts, leading)
         if not (table.origin and table.origin.sheet is not None and (rows := _by_row(table, added))):
             continue
         title = titles[table.origin.sheet]
@@ -56,11 +61,11 @@ class _Typed(NamedTuple):
     cells: dict[int, tuple[Any, ...]]
 
 
-def _typed(added: Mapping[int, Added]) -> dict[int, _Typed]:
+def _typed(added: Mapping[int, Added], leading: int) -> dict[int, _Typed]:
     def column(place: int, texts: Sequence[str], name: str) -> Sequence[str | Number]:
         check_text(max(texts, key=len), name)
         cells = pl.Series(texts, dtype=pl.String)
-        is_text = place < CONFIDENCE and (place > 0 or cells.str.contains(r"\D").any())  # a name, or a code
+        is_text = place < leading and (place > 0 or cells.str.contains(r"\D").any())  # a name, or a code
         return texts if is_text else as_numbers(cells) or texts
 
     typed = {}

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from annotator import __version__
 from annotator.errors import AnnotatorError, ServiceError
-from annotator.server import api, reconciliation, reference_routes, review_routes
+from annotator.server import api, duplicate_routes, reconciliation, reference_routes, review_routes
 from annotator.server.guard import Guard
 from annotator.server.open_reviews import OpenReviews
 from annotator.server.references import References
@@ -22,7 +22,7 @@ from annotator.server.sources import NotFound, Sources
 from annotator.server.wording import for_page
 
 _STATIC = Path(__file__).with_name("static")
-_PAGE_ROUTES = ("/api/sources", "/api/review", "/api/references")
+_PAGE_ROUTES = ("/api/sources", "/api/review", "/api/references", "/api/duplicates")
 _STATUS = {NotFound: 404, Conflict: 409, ServiceError: 502, AnnotatorError: 400, OSError: 500}
 
 
@@ -33,7 +33,7 @@ def create_app(
     # FastAPI's own documentation pages would load their scripts from the internet.
     app = FastAPI(title="annotator", version=__version__, docs_url=None, redoc_url=None)
     app.state.reviews = OpenReviews(references, sources)
-    for routes in (api, review_routes, reference_routes):
+    for routes in (api, review_routes, reference_routes, duplicate_routes):
         app.include_router(routes.router)
     app.include_router(reconciliation.router, prefix=reconciliation.PATH)
     app.include_router(reconciliation.router, prefix=reconciliation.SHORT_PATH, include_in_schema=False)

@@ -1,6 +1,6 @@
 """An annotation as a file to save."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 from urllib.parse import quote
 
@@ -13,6 +13,7 @@ from annotator.results.formats import SUFFIXES, render
 from annotator.results.submissions import submissions
 from annotator.results.workbook import to_workbook
 from annotator.semtab.formats import Format
+from annotator.tables.table import Table
 
 Form = Literal["csv", "xlsx", "jsonl", "rdf", "cea", "cta", "cpa"]
 
@@ -35,6 +36,13 @@ def download(
         return attachment(to_workbook(annotations, facts).content, f"{name}.annotated.xlsx")
     content = render(form, annotations[0], graph.vocabulary, facts, graph)
     return attachment(content, f"{table.name}.annotated{SUFFIXES[form]}")
+
+
+def sheets_beside(table: Table, tables: Iterable[Table]) -> list[Table]:
+    """Those of its workbook, or else just itself."""
+    if (origin := table.origin) is None or origin.sheet is None:
+        return [table]
+    return [each for each in tables if each.origin and each.origin.file == origin.file]
 
 
 def attachment(content: bytes, name: str) -> Response:

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -14,12 +14,14 @@ from annotator.errors import AnnotatorError
 from annotator.pipeline.first_row import with_first_rows
 from annotator.pipeline.task import Constraints, Options, Task
 from annotator.results.summary import neediest_first
-from annotator.review import save_decisions
+from annotator.review import Decisions, save_decisions
 from annotator.runs.constraints import ColumnConstraints
 from annotator.runs.finished import open_run
 from annotator.runs.reporting import table_summaries
 from annotator.runs.updating import update_run
 from annotator.semtab.conventions import default_format
+from annotator.server import duplicates
+from annotator.server.downloads import sheets_beside
 from annotator.server.inheriting import inherited
 from annotator.server.limits import check_size
 from annotator.server.marks import counts, marked, why_nothing_is_linked
@@ -27,7 +29,7 @@ from annotator.server.references import References
 from annotator.server.review import History, Review, Start
 from annotator.server.service import Service
 from annotator.server.settings import choose_settings, chosen_settings
-from annotator.server.sources import WRITING, NotFound, ReviewSource, Sources
+from annotator.server.sources import DUPLICATES, WRITING, NotFound, ReviewSource, Sources
 from annotator.server.wording import for_page
 from annotator.tables.reading import Reading
 from annotator.tables.table import Table
@@ -56,10 +58,12 @@ class OpenReviews:
 
     def add(self, content: bytes, filename: str, reading: Reading, reference: str) -> ReviewSource:
         """The same file again is the same source. A new one inherits decisions, and the columns to add."""
-        service, others = self.references.service(reference), self.sources.uploads()
+        if reference == DUPLICATES:
+            return self.sources.add(content, filename, reading, reference, None, lambda *_: Decisions())
+        service, others = self.references.service(reference), self._linked_uploads()
         graph = None if reference or service.spec.is_remote else service.spec
 
-        def decisions(name: str, tables: list[Table]) -> Any:
+        def decisions(name: str, tables: list[Table]) -> Decisions:
             return inherited(name, _as_linked(tables, service), others, service.graph)
 
         source = self.sources.add(content, filename, reading, reference, graph, decisions)
@@ -71,8 +75,10 @@ class OpenReviews:
 
     def read_again(self, source: ReviewSource, reading: Reading, table: str | None) -> None:
         """What did not fit the file as it was read before may be inherited now."""
-        service, source = self.references.service_for(source), self.sources.read_again(source, reading, table)
-        others = [each for each in self.sources.uploads() if each.id != source.id]
+        if (source := self.sources.read_again(source, reading, table)).seeks_duplicates:
+            return
+        service = self.references.service_for(source)
+        others = [each for each in self._linked_uploads() if each.id != source.id]
         new = inherited(source.name, _as_linked(source.uploaded_tables(), service), others, service.graph)
         with WRITING:
             own = source.decisions()
@@ -103,6 +109,8 @@ class OpenReviews:
 
     def contents(self, source: ReviewSource) -> dict[str, Any]:
         """A source's tables as its decisions leave them, those most in need of review first."""
+        if source.seeks_duplicates:
+            return {"tables": list(self._with_duplicates(source)), "problems": []}
         decisions, key = source.decisions(), self._key(source)
         reviewed = {each.layout.name for each in decisions.all}
         if source.is_run:
@@ -128,23 +136,27 @@ class OpenReviews:
 
     def sheets_with(self, review: Review) -> list[Review]:
         """The reviews of all tables in the same workbook, or just this one."""
-        source, origin = review.source, review.table.origin
-        if origin is None or origin.sheet is None:
-            return [review]
+        source = review.source
         if source.is_run:
             run = open_run(source.folder)
             names = next(entry.tables for entry in run.entries if review.table.name in entry.tables)
             tables = [run.annotation(name).table for name in names]
         else:
             tables = source.uploaded_tables()
-        return [
-            self.review(source.id, each.name)
-            for each in tables
-            if each.origin and each.origin.file == origin.file
-        ]
+        return [self.review(source.id, each.name) for each in sheets_beside(review.table, tables)]
+
+    def _linked_uploads(self) -> list[ReviewSource]:
+        return [each for each in self.sources.uploads() if not each.seeks_duplicates]
+
+    def _with_duplicates(self, source: ReviewSource) -> Iterator[dict[str, Any]]:
+        with self._busy(source) as show:
+            for done, table in enumerate(tables := source.uploaded_tables()):
+                show(done, len(tables))
+                found = duplicates.counts(duplicates.clusters(source, table))
+                yield {"table": table.name, "doubtful": found["doubtful"], "reviewed": found["decided"] > 0}
 
     @contextmanager
-    def _busy(self, source: ReviewSource) -> Iterator[Any]:
+    def _busy(self, source: ReviewSource) -> Iterator[Callable[[int, int], None]]:
         try:
             yield lambda done, total: self.progress.__setitem__(source.id, (done, total))
         finally:

@@ -91,7 +91,8 @@ def set_settings(reviews: Reviews, id: str, settings: Settings) -> Response:
 @router.get("/sources/{id}")
 def list_tables(reviews: Reviews, id: str) -> Response:
     source = reviews.sources.find(id)
-    return JSONResponse({"name": source.name, "isRun": source.is_run, **reviews.contents(source)})
+    about = {"name": source.name, "isRun": source.is_run, "seeksDuplicates": source.seeks_duplicates}
+    return JSONResponse(about | reviews.contents(source))
 
 
 @router.delete("/sources/{id}")

@@ -29,6 +29,7 @@ from annotator.tables.reading import Reading
 from annotator.tables.table import Table
 
 FORMAT = 3
+DUPLICATES = "duplicates"  # in place of a reference's id
 WRITING = threading.RLock()  # held from reading a source's files to writing them again
 _RUN = f"{STATE}/{RECORD}"
 
@@ -49,6 +50,10 @@ class ReviewSource:
     sheets: tuple[tuple[str, Reading], ...] = ()  # those that are read in a way of their own
     reference: str = ""  # the id of a kept reference
     graph: GraphSpec | None = None  # else the local files that it was linked to
+
+    @property
+    def seeks_duplicates(self) -> bool:
+        return self.reference == DUPLICATES
 
     @property
     def decisions_file(self) -> Path:

@@ -17,7 +17,9 @@ from annotator.server.scope import scope
 from annotator.server.search import namesakes
 from annotator.server.service import Service
 from annotator.server.settings import chosen_settings
+from annotator.server.sources import ReviewSource
 from annotator.server.wording import for_page
+from annotator.tables.table import Table
 
 _LISTED = 500  # doubtful cells, changed cells or unfit decisions in one reply
 _SHOWN_LETTERS = 200
@@ -51,7 +53,7 @@ def overview(review: Review, tab: str) -> dict[str, Any]:
         "hasSiblings": review.start.has_siblings,
         "hasVocabulary": review.service.has_vocabulary,
         "notice": review.start.notice,
-        "reading": _reading(review),
+        "reading": how_it_is_read(review.source, table),
         "height": table.height,
         "sure": SURE,
         "columns": [{**c, "decided": c["column"] in constraints.types} for c in found.columns.to_dicts()],
@@ -76,8 +78,7 @@ def added(review: Review) -> list[str]:
     return review.service.addable(chosen_settings(review.source).get("add", review.start.add))
 
 
-def _reading(review: Review) -> dict[str, Any]:
-    table = review.table
+def how_it_is_read(source: ReviewSource, table: Table) -> dict[str, Any]:
     is_text = table.origin is not None and table.origin.sheet is None
     return {
         "encoding": table.origin.encoding if table.origin and is_text else None,
@@ -86,8 +87,8 @@ def _reading(review: Review) -> dict[str, Any]:
         "headerRow": table.header_row,
         "notes": list(map(for_page, table.notes)),
         "chosen": {
-            **vars(review.source.reading_of(table)),
-            "hidden_sheets": review.source.reading.hidden_sheets,
+            **vars(source.reading_of(table)),
+            "hidden_sheets": source.reading.hidden_sheets,
         },
     }
 

@@ -73,9 +73,10 @@ function sourceList(title, sources) {
 }
 
 export async function tablesView(source, signal) {
-  const { name, tables, problems } = await get(`sources/${encodeURIComponent(source)}`);
+  const { name, tables, problems, seeksDuplicates } = await get(`sources/${encodeURIComponent(source)}`);
+  const address = (table) => link({ source, table, ...(seeksDuplicates && { duplicates: "" }) });
   if (tables.length === 1 && !problems.length) {
-    if (!signal.aborted) location.replace(link({ source, table: tables[0].table }));
+    if (!signal.aborted) location.replace(address(tables[0].table));
     return null;
   }
   const list = h("ul.listing.card");
@@ -84,7 +85,7 @@ export async function tablesView(source, signal) {
     const rest = found.length - MOST_LISTED;
     fill(
       list,
-      found.slice(0, MOST_LISTED).map((table) => tableLine(source, table)),
+      found.slice(0, MOST_LISTED).map((table) => tableLine(address(table.table), table)),
       rest > 0 && h("li.muted", {}, `And ${number(rest)} more; narrow them down by name.`),
       !found.length && h("li.muted", {}, "No table has such a name."),
     );
@@ -94,7 +95,7 @@ export async function tablesView(source, signal) {
     "div.page",
     {},
     h("h1", {}, name),
-    h("p.muted", {}, `${count(tables.length, "table")}. Those with the most doubtful cells come first.`),
+    h("p.muted", {}, `${count(tables.length, "table")}. Those with the most doubts come first.`),
     problems.length > 0 &&
       h(
         "details.notice",
@@ -112,11 +113,11 @@ export async function tablesView(source, signal) {
   return { content, title: name };
 }
 
-function tableLine(source, { table, cells, linked, doubtful, reviewed, reason }) {
+function tableLine(href, { table, cells, linked, doubtful, reviewed, reason }) {
   return h(
     "li",
     {},
-    h("a", { href: link({ source, table }) }, table),
+    h("a", { href }, table),
     reviewed && h("span.chip.decided", {}, "has decisions"),
     (reason || (cells > 0 && !linked)) && h("span.chip.doubtful", { title: reason }, "nothing linked"),
     doubtful > 0 && h("span.chip.doubtful", {}, `${number(doubtful)} doubtful`),

@@ -1,6 +1,7 @@
 // Shows the view that the address names: the start, a source's tables, or one table.
 
 import { byId, fill, h, toast } from "./dom.js";
+import { duplicatesView } from "./duplicates.js";
 import { homeView, tablesView, uploads } from "./home.js";
 import { progress } from "./progress.js";
 import { reviewView } from "./review.js";
@@ -15,11 +16,9 @@ async function route() {
   show({ content: h("p.opening", {}, progress(table ? `Opening ${table}` : "Loading", source)) });
   let view;
   try {
-    view = await (table
-      ? reviewView(source, table, spot, signal)
-      : source
-        ? tablesView(source, signal)
-        : homeView(signal));
+    if (table && "duplicates" in spot) view = await duplicatesView(source, table, spot.duplicates);
+    else if (table) view = await reviewView(source, table, spot, signal);
+    else view = await (source ? tablesView(source, signal) : homeView(signal));
   } catch (error) {
     view = {
       content: h(

@@ -1,7 +1,7 @@
 // How a file was read, and the form that changes it.
 
 import { form, h, rowName } from "./dom.js";
-import { link, post } from "./server.js";
+import { post } from "./server.js";
 
 const SEPARATORS = { ",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", "\0": "one column" };
 const ENCODINGS = ["utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1257", "shift_jis", "gb18030"];
@@ -58,9 +58,9 @@ export function changeReading(session) {
     return form("How the file is read", h("p", {}, `${summary} A run keeps its tables as it read them. To read this one otherwise, drop its file on the start page.`));
   }
   readingForm(reading.chosen, Boolean(reading.encoding), summary, async (choices) => {
-    await session.saved();
+    await session.saved?.();
     await post(`sources/${session.identity.source}/reading`, { table: session.identity.table }, choices);
-    history.replaceState(null, "", link({ source: session.identity.source, table: session.identity.table }));
+    history.replaceState(null, "", location.hash.replace(/&place=.*/, "")); // rows may have moved
     dispatchEvent(new Event("hashchange"));
   });
 }

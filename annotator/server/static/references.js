@@ -35,7 +35,7 @@ export class References extends EventTarget {
     const isNew = chosen !== this.chosen;
     this.chosen = chosen;
     const duplicates = { id: DUPLICATES, name: "No reference: find the table's own duplicates" };
-    fill(this.#list, this.#choices.map((choice) => this.#choice(choice)));
+    fill(this.#list, [...this.#choices, duplicates].map((choice) => this.#choice(choice)));
     if (isNew) this.#choose(chosen);
   }
 
