@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -47,11 +47,18 @@ def whole(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def only_own_files(paths: Sequence[Path]) -> Iterator[None]:
-    """Refuse a block that would replace a file which no such block wrote, or which was edited since."""
+def only_own_files(
+    paths: Sequence[Path], is_earlier: Callable[[Path], bool] = lambda _: False
+) -> Iterator[None]:
+    """Refuse a block that would replace a file which no such block wrote, or which was edited since.
+
+    `is_earlier` knows the files of releases that kept no receipts.
+    """
     for path in filter(Path.exists, paths):
         if not path.is_file():
             raise AnnotatorError(f"{path}: is a folder or a device, and a file is to be written there")
+        if is_earlier(path):
+            continue
         receipt = _receipt(path)
         if path.stat().st_size and not (receipt.is_file() and receipt.read_text() == _checksum(path)):
             raise AnnotatorError(

@@ -12,7 +12,11 @@ from annotator.graph.opening import open_spec
 def register(commands: Commands) -> None:
     parser = commands.add_parser("train", help="learn from gold or from a reviewed run, for use with --model")
     parser.add_argument(
-        "folders", type=Path, nargs="+", metavar="FOLDER", help="one with tables/ and gt/, or a reviewed run"
+        "folders",
+        type=Path,
+        nargs="+",
+        metavar="SOURCE",
+        help="a folder with tables/ and gt/, a reviewed run, or a model to refit",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL", help="the file to write")
     parser.add_argument(

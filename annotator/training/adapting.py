@@ -18,12 +18,13 @@ from annotator.training.descent import Recipe
 from annotator.training.examples import Examples, with_answers
 from annotator.training.fitting import TrainingBatch, fit
 from annotator.training.held_out import FOLDS, deal, scores
+from annotator.training.lessons import as_lesson
 from annotator.training.memory import Memory, with_first_weights
 from annotator.training.report import TASKS, Scores, TrainingReport
-from annotator.training.reviews import with_undecided_cells
-from annotator.training.sources import LabelledTables, answers_of, as_constraints, part_of, read_labelled
+from annotator.training.reviews import is_short, with_undecided_cells
+from annotator.training.sources import LabelledTables, answers_of, as_constraints, part_of
 
-_STEPS = {"cea": ENTITY_STEPS, "cta": ("type",), "cpa": ("property",)}
+TASK_STEPS = {"cea": ENTITY_STEPS, "cta": ("type",), "cpa": ("property",)}
 _FEWEST_ANSWERS = 20  # with fewer, a task's weights stay as shipped
 _CELLS_PER_BATCH = 40_000
 _BATCHES_PER_FOLD = 3  # of one folder, since all are in memory at once
@@ -34,20 +35,19 @@ _RECIPE = Recipe(units=0, steps=600, groups_per_step=128, decay=0)
 _RIVALS = 4
 
 
-def adapt(folders: Sequence[Path], graph: Graph, out: Path, options: Options) -> TrainingReport:
-    sets = [read_labelled(folder, graph) for folder in folders]
-    local = _local(graph, sets)
+def adapt(sets: Sequence[LabelledTables], graph: Graph, out: Path, options: Options) -> TrainingReport:
+    local = local_graph(graph, sets)
     golds, held_out = deal(sets)
     examples = [
         with_answers(its.name, its.tasks, gold, local.whole) for its, gold in zip(sets, golds, strict=True)
     ]
-    notes = [note for each in examples for note in _unknown_answers(each)]
+    notes = [note for each in examples for note in unknown_answers(each)]
     memory = Memory(examples, local.whole, options.encoder)
     arrays = [memory.arrays(without=fold) for fold in range(FOLDS)]
 
     batches, before = [], []
     for its, own in zip(sets, examples, strict=True):
-        for batch in _batches(own, local):
+        for batch in batches_of(own, local):
             plain = Options(encoder=options.encoder, rivals=_RIVALS * its.is_review)
             before.append(found := annotate_as_given(batch.tasks, local, plain))
             if its.is_review:
@@ -56,9 +56,10 @@ def adapt(folders: Sequence[Path], graph: Graph, out: Path, options: Options) ->
 
     base = replace(with_first_weights(shipped(), memory, options.features), encoder=options.encoder)
     anchor = _REVIEW_ANCHOR if any(each.is_review for each in sets) else _ANCHOR
-    recipes, shipped_scores = _recipes(batches, anchor), _scores(batches, before)
+    recipes, shipped_scores = recipes_for(batches, anchor), _scores(batches, before)
+    lessons = [as_lesson(its, bool(recipes) and not (its.is_review and is_short(its.gold))) for its in sets]
     while True:
-        steps = {step: recipe for task, recipe in recipes.items() for step in _STEPS[task]}
+        steps = {step: recipe for task, recipe in recipes.items() for step in TASK_STEPS[task]}
         fitted = fit(batches, steps, base, adapt=True)
         after = _scores(batches, fitted.held_out)
         worse = [task for task in after if after[task]["f1"] < shipped_scores[task]["f1"]]
@@ -69,11 +70,11 @@ def adapt(folders: Sequence[Path], graph: Graph, out: Path, options: Options) ->
             f"New weights for {TASKS[harmed]} did worse on held-out answers, so the shipped ones stay."
         )
     notes += [f"This model does worse on held-out {TASKS[task]}; check those answers." for task in worse]
-    save_model(replace(fitted.model, arrays={**base.arrays, **memory.arrays()}), out)
+    save_model(replace(fitted.model, arrays={**base.arrays, **memory.arrays()}), out, lessons)
     return TrainingReport(out, shipped_scores, after, held_out, memory.texts, notes)
 
 
-def _local(graph: Graph, sets: Sequence[LabelledTables]) -> LocalGraph:
+def local_graph(graph: Graph, sets: Sequence[LabelledTables]) -> LocalGraph:
     """Of a remote graph, one index of all that bears on the tables and their answers."""
     if isinstance(graph, LocalGraph):
         return graph
@@ -83,7 +84,7 @@ def _local(graph: Graph, sets: Sequence[LabelledTables]) -> LocalGraph:
     return LocalGraph(index_of(batch, graph, shipped()))
 
 
-def _unknown_answers(examples: Examples) -> list[str]:
+def unknown_answers(examples: Examples) -> list[str]:
     """Gold for another graph would teach that nothing is ever right."""
     cells = answers_of(examples.gold).get("cea")
     if cells is None or not (due := cells["answers"].list.first().count()):
@@ -98,7 +99,7 @@ def _unknown_answers(examples: Examples) -> list[str]:
     return [f"{examples.name}: the graph lacks {unknown:,} of its {due:,} answers."] if unknown else []
 
 
-def _batches(examples: Examples, graph: Graph) -> list[TrainingBatch]:
+def batches_of(examples: Examples, graph: Graph) -> list[TrainingBatch]:
     batches = []
     for fold in range(FOLDS):
         gold = part_of(examples.gold, pl.col("fold") == fold)
@@ -112,7 +113,7 @@ def _batches(examples: Examples, graph: Graph) -> list[TrainingBatch]:
     return batches
 
 
-def _recipes(batches: Sequence[TrainingBatch], anchor: float) -> dict[str, Recipe]:
+def recipes_for(batches: Sequence[TrainingBatch], anchor: float = _ANCHOR) -> dict[str, Recipe]:
     """For each task that has enough answers. The steps for columns weigh linked cells, so they need some."""
     answers = {
         task: sum(
@@ -120,7 +121,7 @@ def _recipes(batches: Sequence[TrainingBatch], anchor: float) -> dict[str, Recip
             for batch in batches
             if batch.step_weights.get(steps[0], 1) and batch.examples.right["cea"].height
         )
-        for task, steps in _STEPS.items()
+        for task, steps in TASK_STEPS.items()
     }
     return {
         task: replace(_RECIPE, decay=anchor / count, steps=min(_RECIPE.steps, 150 + count // 4))

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Bools, Ints, unpack
+from annotator.arrays import Bools, Ints, locate, unpack
 from annotator.benchmark.marking import comparable, with_cases
 from annotator.errors import AnnotatorError
 from annotator.graph.index import Index
@@ -93,6 +93,19 @@ def gold_tasks(folder: Path, gold: Gold) -> list[Task]:
     if not (tasks := [Task(table, targets[table.name]) for table in tables if table.name in targets]):
         raise AnnotatorError(f"{folder}: its gold names none of the tables in {place.name}/")
     return tasks
+
+
+def texts_of(tasks: list[Task], places: pl.DataFrame) -> pl.DataFrame:
+    """The `table`, `row` and `column` of those places that the tables have, with their `text`."""
+    by_table, cells = places.partition_by("table", as_dict=True), []
+    for table in (task.table for task in tasks if (task.table.name,) in by_table):
+        own = by_table[table.name,]
+        row, column = locate(table.rows, own["row"].to_numpy()), own["column"].to_numpy()
+        inside = (row >= 0) & (column < table.width)
+        cells.append(
+            own.filter(inside).with_columns(text=table.cells.gather((column * table.height + row)[inside]))
+        )
+    return pl.concat(cells)
 
 
 def with_answers(name: str, tasks: list[Task], gold: Gold, index: Index) -> Examples:

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from annotator.arrays import locate
 from annotator.graph.index import Index
 from annotator.graph.storage import Arrays
 from annotator.pipeline.features.feature import Feature
@@ -18,7 +17,7 @@ from annotator.pipeline.remembered import as_arrays
 from annotator.pipeline.rewrites import learn_rewrites
 from annotator.text.keys import clean, name_keys
 from annotator.training.column_classifier import fit_column_classifiers
-from annotator.training.examples import Examples
+from annotator.training.examples import Examples, texts_of
 from annotator.training.sources import as_constraints, part_of
 
 # What confirmed texts add to the logarithm of the odds before any fitting. A few corrections seldom
@@ -63,17 +62,8 @@ def _confirmed_texts(examples: Examples, index: Index) -> pl.DataFrame:
     """The `text`, `entity` ("" for no match), `label` and `fold` of each answer to a cell."""
     gold = examples.gold.cea
     assert gold is not None
-    places = gold.partition_by("table", as_dict=True)
-    cells = []
-    for table in (task.table for task in examples.tasks if (task.table.name,) in places):
-        own = places[table.name,]
-        row, column = locate(table.rows, own["row"].to_numpy()), own["column"].to_numpy()
-        inside = (row >= 0) & (column < table.width)
-        cells.append(
-            own.filter(inside).with_columns(text=table.cells.gather((column * table.height + row)[inside]))
-        )
     right = examples.right["cea"].rename({"first": "column", "second": "row"})
-    answers = pl.concat(cells).join(right, on=["table", "row", "column"], maintain_order="left")
+    answers = texts_of(examples.tasks, gold).join(right, on=["table", "row", "column"], maintain_order="left")
     # An answer that this graph lacks may be in the next, so it is not remembered as no match.
     answers = answers.filter(pl.col("option").is_not_null() | (pl.col("answers").list.len() == 0))
     entity = answers["option"].fill_null(-1).to_numpy()

@@ -9,11 +9,16 @@ import polars as pl
 from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.ranking.model import STEPS
 from annotator.results.submissions import stack
+from annotator.semtab.gold import Gold
 from annotator.training.examples import Examples
 from annotator.training.fitting import TrainingBatch
 
 _PLACE = ["table", "row", "column"]
 _FEWEST_DECISIONS = 200  # fewer would move the weights by chance, so they are only remembered
+
+
+def is_short(review: Gold) -> bool:
+    return review.cea is None or review.cea.height < _FEWEST_DECISIONS
 
 
 def with_undecided_cells(
@@ -25,7 +30,7 @@ def with_undecided_cells(
     new, and so hold the weights where no correction moves them. Columns have no such answers, and sit out.
     """
     assert batch.graph.whole is not None and decided.gold.cea is not None
-    if decided.gold.cea.height < _FEWEST_DECISIONS:
+    if is_short(decided.gold):
         return replace(batch, step_weights=dict.fromkeys(STEPS, 0))
     names = pl.Series([each.table.name for each in found])
     cells, rivals = (

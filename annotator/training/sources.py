@@ -38,7 +38,10 @@ class LabelledTables:
 def read_labelled(folder: Path, graph: Graph) -> LabelledTables:
     if (folder / STATE).is_dir() and not subfolder(folder, "gt"):
         return _reviewed(folder, graph)
-    gold = read_gold(folder)
+    return labelled(folder, read_gold(folder))
+
+
+def labelled(folder: Path, gold: Gold) -> LabelledTables:
     tasks = gold_tasks(folder, gold)
     present = pl.col("table").is_in([task.table.name for task in tasks])
     return LabelledTables(str(folder), tasks, part_of(gold, present), is_review=False)
@@ -49,6 +52,12 @@ def answers_of(gold: Gold) -> dict[str, pl.DataFrame]:
     known = pl.col("answers").list.filter(pl.element().str.to_uppercase() != NIL)
     frames = {task: getattr(gold, task) for task in KEYS}
     return {task: frame.with_columns(known) for task, frame in frames.items() if frame is not None}
+
+
+def answer_frame(task: str, rows: Sequence[Sequence[Any]]) -> pl.DataFrame:
+    """From rows that hold the task's keys and a list of answers."""
+    schema = {"table": pl.String(), **dict.fromkeys(KEYS[task][1:], pl.Int64())}
+    return pl.DataFrame(rows, {**schema, "answers": pl.List(pl.String())}, orient="row")
 
 
 def with_frames(gold: Gold, frames: dict[str, pl.DataFrame]) -> Gold:
@@ -100,7 +109,6 @@ def _as_gold(decided: Sequence[tuple[str, Constraints]]) -> Gold:
             for table, constraints in decided
             for place, iri in getattr(constraints, _CONSTRAINTS[task]).items()
         ]
-        schema = {"table": pl.String(), **dict.fromkeys(KEYS[task][1:], pl.Int64())}
-        return pl.DataFrame(rows, {**schema, "answers": pl.List(pl.String())}, orient="row")
+        return answer_frame(task, rows)
 
     return Gold(frame("cea"), frame("cta"), frame("cpa"), SEMTAB_2020)

@@ -183,7 +183,7 @@ def test_the_undecided_cells_of_a_long_review_hold_the_weights(sample, tmp_path)
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda folder: (folder / "m").write_text("my notes"), "is not a model"),
+        (lambda folder: (folder / "m").write_text("my notes"), "did not write it"),
         (lambda folder: (folder / "tables" / "log.csv").rename(folder / "tables" / "b.csv"), "names none of"),
         (lambda folder: (folder / "tables").rename(folder / "sheets"), "has no folder tables/"),
         (lambda folder: (folder / "gt" / "cea.csv").write_text(f"log,0,1,{EX}x\n"), "another graph"),
