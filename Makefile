@@ -1,7 +1,9 @@
 # make annotate                        the sample in data/sample
 # make annotate ROUND=3                a SemTab 2019 round on DBpedia 2016-10; fetches and indexes what is missing
 # make annotate DATA=folder GRAPH=...  a folder with tables/, and perhaps targets/ and gt/
-# make benchmark [DATA="folder ..."]   accuracy, speed and memory
+# make benchmark [DATA="folder ..."]   accuracy, speed, memory, and the cells gained and lost since the last run
+# make benchmark AGAINST=folder        the same, since the run that had this OUT
+# make fit DATA="folder ..."           cross-validated scores of refitted weights; OPTIONS=--write ships them
 # make test, make lint
 #
 # OUT names the output folder, and OPTIONS adds options to the command.
@@ -18,6 +20,7 @@ DATA = $(if $(ROUND),data/round$(ROUND),data/sample)
 GRAPH = $(if $(ROUND),$(DBPEDIA_INDEX),$(DATA)/graph.ttl)
 OUT = out/$(if $(ROUND),round$(ROUND),$(lastword $(subst /, ,$(DATA))))
 OPTIONS =
+AGAINST =
 
 export ANNOTATOR_CACHE ?= $(CURDIR)/caches
 
@@ -25,7 +28,7 @@ given = $(filter command line,$(origin $(1)))
 CORE = $(if $(call given,PYTHON),,.venv/core.stamp)
 DEV = $(if $(call given,PYTHON),,.venv/dev.stamp)
 
-.PHONY: annotate benchmark test lint inputs
+.PHONY: annotate benchmark fit test lint inputs
 
 # Status 3 means that some tables had problems. The others are still scored.
 annotate: inputs
@@ -55,7 +58,11 @@ endif
 
 benchmark: $(DEV)
 	$(PYTHON) -m scripts.benchmark $(if $(call given,DATA)$(ROUND),$(DATA)) \
-		$(if $(call given,GRAPH)$(ROUND),--graph "$(GRAPH)") $(OPTIONS)
+		$(if $(call given,GRAPH)$(ROUND),--graph "$(GRAPH)") $(if $(call given,OUT),--out "$(OUT)") \
+		$(if $(AGAINST),--against "$(AGAINST)") $(OPTIONS)
+
+fit: $(DEV)
+	$(PYTHON) -m scripts.fit_weights $(DATA) $(if $(call given,GRAPH)$(ROUND),--graph "$(GRAPH)") $(OPTIONS)
 
 test: $(DEV)
 	$(PYTHON) -m pytest --numprocesses 2 --dist loadfile -ra $(OPTIONS)
