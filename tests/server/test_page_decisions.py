@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 from annotator.api import annotate_files
 from annotator.cli import main
 from tests.server.browser import cell, download, inspect, settled, upload
-from tests.server.running import Reviewing, serving
+from tests.server.running import Reviewing, add_reference, serving
+from tests.server.test_spreadsheets import FIRMS, ORDERS, as_csv
 
 ID, O = "http://example.org/id/", "http://example.org/ontology/"  # noqa: E741
 VISITS = "Visit,City\n" + "".join(
@@ -94,13 +95,14 @@ def test_undoing_a_class_in_a_large_table_restores_what_was_shown(client, twins)
     assert review.get("/rows", place=places).json() == shown
 
 
-def test_a_doubtful_text_decides_only_the_cells_that_it_counts(client):
-    rows = "Paris,France\nUlm,Germany\nPisa,Italy\nPerth,Australia\nPerth,\nPerth,\nLondon,Canada\n"
-    review = Reviewing.upload(client, "counted", "City,Country\n" + rows)
+def test_a_doubtful_text_decides_only_the_cells_that_it_counts(bare):
+    reference = add_reference(bare, "firms.csv", as_csv(FIRMS))
+    rows = [*ORDERS, ["Harrow Mills", "Bath"], ["Harrow Mills", ""], ["Harrow Mills", ""]]
+    review = Reviewing.upload(bare, "counted", as_csv(rows), reference=reference)
     (count,) = (count for place, _, count in review.get("/list", filter="texts").json() if place == 4)
-    choice = {"entity": f"{ID}Perth_Scotland", "everywhere": True, "only_doubtful": True}
+    choice = {"entity": "S-004", "everywhere": True, "only_doubtful": True}
     assert review.decide(about="cell", row=5, column=0, **choice)["counts"]["decided"] == count == 2
-    assert review.entities()[3:6] == ["Perth", "Perth_Scotland", "Perth_Scotland"]
+    assert review.entities()[3:] == ["S-001", "S-004", "S-004"]
     assert review.decide(about="cell", row=6, column=0, reopen=True)["counts"]["decided"] == 0
 
 

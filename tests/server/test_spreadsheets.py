@@ -198,7 +198,7 @@ def test_one_sheets_header_row_is_its_own(page, bare):
 
 def test_rows_whose_context_speaks_against_a_choice_are_shown_apart_and_left_alone(page, bare):
     lands = ["Aland", "Beland", "Celand"]
-    regions = [[f"{land}-{side}", f"{side} Coast", land] for land in lands for side in ("Upper", "Lower")]
+    regions = [[f"{land}-{side}", "Coast", land] for land in lands for side in ("Upper", "Lower")]
     regions += [
         [f"{land}-0", f"{name} Hills", land] for land, name in zip(lands, ("Fox", "Elm", "Oak"), strict=True)
     ]

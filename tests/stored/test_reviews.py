@@ -100,3 +100,11 @@ def test_an_upload_of_format_3_opens_with_its_reference_and_settings(tmp_path):
         (reference,) = client.get("/api/sources").json()["references"]
         later = Reviewing.upload(client, "later", ORDERS, reference=reference["id"])
         assert later.entities(2) == ["", "F4", "F2"]
+
+
+def test_a_split_cluster_opens(tmp_path):
+    shutil.unpack_archive(Path(__file__).parent / "format-3" / "duplicates.zip", tmp_path)
+    with serving(None, tmp_path / "uploads") as client:
+        table = Reviewing.of_run(client, "people.csv", "people").identity
+        (card,) = client.get("/api/duplicates", params=table | {"filter": "decided"}).json()["cards"]
+    assert ([each["row"] for each in card["rows"]], card["groups"]) == ([1, 3, 5], 2)
