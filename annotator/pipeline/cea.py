@@ -147,7 +147,11 @@ def _expand(first: ScoredCandidates, search: Search, given: CellEntities, cache:
 
 
 def _by_rows(batch: Batch, roles: ColumnRoles, doubtful: Ints) -> CellEntities:
-    naming = doubtful[roles.naming[batch.cells.column[doubtful]]]
+    """A name alone is better sought by its spelling, unless the entries are described."""
+    table = batch.columns.table
+    is_described = bool(roles.entries and roles.entries.first_fact > 1)
+    has_more = (np.bincount(table, roles.paired)[table] > 0) | is_described
+    naming = doubtful[(roles.naming & has_more)[batch.cells.column[doubtful]]]
     if not roles.entries or not len(naming):
         return CellEntities(naming, naming)
     return by_rows(batch, roles.entries, naming, roles.paired & ~roles.naming)

@@ -122,7 +122,7 @@ class _Reference:
                 for title in random.sample(TITLES, random.randint(1, 3)):
                     yield title.format(label), ()
             elif self.theme == "kinds" and random.random() < 0.15:  # as "Asthma, occupational"
-                yield label, synonyms
+                yield (label, synonyms) if random.random() < 0.5 else (word(random), (label,))
                 for _ in range(random.choice([1, 2, 5, 12])):
                     kind = random.choice(
                         [random.choice(names)[0].split()[-1], f"Type {random.randint(1, 9)}"]
@@ -184,6 +184,12 @@ class _Reference:
             triples += [
                 (f"{_BASE}s{number}", words.label[0], word(self.random), "@en"),
                 (f"{_BASE}s{number}", f"{_SKOS}broader", f"{_BASE}r{number}", None),
+            ]
+        # Among many other things, the facts are no fields of a list, and the networks must weigh them.
+        for number in range(int(1.2 * len(self.present)) * (self.random.random() < 0.3)):
+            triples += [
+                (f"{_BASE}x{number}", words.label[0], word(self.random), "@en"),
+                (f"{_BASE}x{number}", words.type[0], f"{_BASE}other", None),
             ]
         for each in self.present:
             triples += [(each.iri, words.label[0], each.label, "@en"), (each.iri, words.type[0], kind, None)]
@@ -256,6 +262,7 @@ class _Table:
         self.absent = random.choice([reference.absent, reference.confusable])
         if not self.context and self.rewritten > 0.5 and "translated" in self.rewrites:
             self.rewritten = 0.1  # with nothing beside them, such names cannot be told from absent ones
+        self.blanks = random.choice([0, 0, 0.05, 0.3])
         self.repeats = random.choice([0, 0, 0, 0.3])
         self.varied = [each for each in reference.present if len(each.synonyms) > len(each.listed)]
 
@@ -282,6 +289,8 @@ class _Table:
     def _row(self) -> tuple[str, _Item]:
         random, reference = self.random, self.reference
         rewrite = random.choice(self.rewrites) * (random.random() < self.rewritten)
+        if self.context and random.random() < self.blanks:
+            return "", random.choice(reference.present if random.random() < self.present else self.absent)
         if random.random() < self.present:
             item = random.choice(self.varied if rewrite == "synonym" and self.varied else reference.present)
             return self._written(item, rewrite), item

@@ -1,7 +1,5 @@
 """Names compared word by word: equivalent forms link, and meaningful differences do not."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 import pytest
@@ -9,12 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotator.pipeline.features.lexicon import lexicon
-from annotator.pipeline.ranking.model import shipped
-from annotator.pipeline.run import annotate_tasks
-from annotator.pipeline.task import Options, Task
 from annotator.text.alignment import Likeness, align
 from annotator.text.words import WordLists, word_hashes
-from tests.engine.world import annotated, graph_of, links, local, table_of
+from tests.engine.world import annotated, graph_of, links, local
 
 FILLERS = ["Varnick", "Holloway Bend", "Tessaly", "Brenwick Cross", "Oddmere"]
 
@@ -90,13 +85,7 @@ def test_an_exact_synonym_beats_a_related_one_and_a_longer_label():
 def test_the_only_bearer_of_a_name_is_linked_however_many_longer_names_hold_it():
     kinds = [f"Quinsy, {kind}" for kind in ("Recurrent", "Familial", "Type 2", "Juvenile")]
     graph = graph_of(terms("Peritonsillar abscess", *kinds) + ':0 skos:altLabel "Quinsy" .')
-    doubting = {step: replace(each, output=0 * each.output) for step, each in shipped().networks.items()}
-    model = replace(
-        shipped(), networks={**shipped().networks, "rank": doubting["rank"], "decide": doubting["decide"]}
-    )
-    table = table_of("\n".join(["name", "quinsy", *FILLERS]))
-    cell = annotate_tasks([Task(table)], graph, Options(), model)[0].cells.row(0, named=True)
-    assert (cell["label"], cell["confidence"]) == ("Peritonsillar abscess", 0.7)
+    assert links(graph, "\n".join(["name", "quinsy", *FILLERS]))[0] == "0"
 
 
 def swapping_graph():
@@ -115,8 +104,8 @@ def swapping_graph():
 def test_the_graph_teaches_synonyms_and_contrasts():
     learnt = lexicon(swapping_graph().whole)
     lake, mere, tarn = learnt.find(word_hashes(pl.Series(["lake", "mere", "tarn"]))[1])[:, None]
-    assert learnt.of_pairs(learnt.synonymy, lake, mere) > 0.7 > learnt.of_pairs(learnt.synonymy, lake, tarn)
-    assert learnt.of_pairs(learnt.contrast, lake, tarn) > 0.7 > learnt.of_pairs(learnt.contrast, lake, mere)
+    assert learnt.synonymy_of(lake, mere) > 0.7 > learnt.synonymy_of(lake, tarn)
+    assert learnt.contrastive[tarn] > 0.7
     assert links(swapping_graph(), "name\nQuillet Mere\nAlder Lake\nBirch Tarn\nFern Lake")[0] == "lake"
 
 

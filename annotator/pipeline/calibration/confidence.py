@@ -70,8 +70,10 @@ def confidences(
 def _of_the_rank(best: FeatureValues, share: Floats) -> FeatureValues:
     odds = np.log((share + 1e-3) / (1.001 - share)) / 4
     # A target in a small graph likely has an answer, if only the nearest term.
-    asked = best["column.targeted"] * (1 - best["popularity.graph_size"])
+    small = 1 - best["popularity.graph_size"]
+    asked, unlike = best["column.targeted"] * small, (best["class.best"] < 0.1) & ~best["class.none"]
     return {
+        "class.alien": unlike * np.minimum(2 * best["class.usual"], 1) * small,
         "rank.share": share,
         "rank.odds": odds,
         "rank.share_if_linked": best["column.linked_alike"] * share,

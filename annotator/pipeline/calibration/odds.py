@@ -27,6 +27,7 @@ _TRUST, _HEADED_TRUST, _READABLE_TRUST = 0.5, 0.7, 0.98
 _SURENESS = 3  # a row votes with this power of its probability
 _INEXACT_VOTE = 0.25
 _USUAL_LOOK_ALIKES = 20  # that agree only by chance, before the table's own are counted
+_TELLING_NAME = 16  # letters
 _CAUTION = 1.5  # what the list lacks is more like its entries than they are like one another
 _FORETOLD_ODDS = 3.0  # with which a value that goes with the cell in other rows counts as agreeing
 
@@ -59,6 +60,9 @@ class FieldOdds:
         self._alike = ((quality[matches.candidate] - 0.6) / 0.3).clip(0, 1) ** 2
         # Slips in a field are as common beside exact names as beside others, but false matches are not.
         self._say = np.where(quality[matches.candidate] >= SETTINGS.exact_quality, 1, _INEXACT_VOTE)
+        # A short name may well be a namesake's, and so proves no slip.
+        letters = batch.mentions.text.str.len_bytes().to_numpy()[batch.cells.mention[self._cell]]
+        self._say *= np.where(self.degree == Degree.DIFFERENT, (letters / _TELLING_NAME).clip(max=1) ** 2, 1)
         self.is_new = ~_repeats_the_name(batch, roles, self.slot_column, self.slot_pairing)
 
     def total(self, odds: Floats) -> Floats:

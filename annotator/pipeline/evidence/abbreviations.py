@@ -47,6 +47,8 @@ def _compare(written: str, stated: str) -> Verdict | None:
     if _abbreviates(shorts, words):
         dotted = {word.lower() for word in re.findall(r"(\w+)\.", anyascii(written))}
         is_plain = set(shorts) <= {*words, *dotted} and max(map(len, shorts), default=0) > 2
+        if len(shorts) == 1 and not words[-1].startswith(shorts[0]):
+            return None  # many words hold a few such letters
         return Verdict(DOTTED if is_plain else UNDOTTED, stated) if not set(shorts) <= set(words) else None
     for end in re.finditer(SUBTITLE, stated):
         title = _words(stated[: end.start()])

@@ -15,6 +15,7 @@ from annotator.arrays import (
     Ints,
     distinct,
     factorize,
+    join,
     locate,
     maxima,
     pack,
@@ -42,6 +43,8 @@ _LEAST_FORESIGHT = 0.12  # in the logarithm of the odds, for each row
 _FIELDS_PER_COLUMN = 3
 _CHANCE_PAIRS = 400  # for each column and field
 _NAMESAKES = 12
+_PLAIN_CELLS = 40
+_LEAST_NAMED = 0.3  # of a column's cells are exact names
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +70,14 @@ class ColumnRoles:
     def paired(self) -> Bools:
         return np.bincount(self.pairings.column, minlength=len(self.naming)) > 0
 
-    def is_weighed(self, column: Ints, property: Ints) -> Bools:
-        """Whether a column's agreement by a property is for the table's own odds to weigh."""
-        return self.paired[column] | np.isin(property, self.entries.properties if self.entries else [])
+    def is_weighed(self, column: Ints, property: Ints, same: int) -> Bools:
+        """Whether a column's agreement by a property is for the table's own odds to weigh.
+
+        The property `same` stands for naming the same entity.
+        """
+        return (self.paired[column] & (property == same)) | np.isin(
+            property, self.entries.properties if self.entries else []
+        )
 
 
 def find_roles(batch: Batch, index: Index, identified: Bools) -> ColumnRoles:
@@ -82,7 +90,7 @@ def find_roles(batch: Batch, index: Index, identified: Bools) -> ColumnRoles:
         return ColumnRoles(None, unpaired, nothing, nothing, nothing)
     open_ = ~columns.hidden & ~columns.is_header & (columns.kind != ColumnKind.EMPTY)
     open_ &= ~columns.header.str.contains("|".join(pattern for pattern, _ in AXES)).to_numpy()
-    cell, entity, is_name = _rough_matches(batch, index, entries, open_)
+    cell, entity, is_name, is_any_name = _rough_matches(batch, index, entries, open_)
     column = cells.column[cell]
     likeness = [_likeness(batch, entries, field, cell, entity) for field in entries.fields]
     named = sums(column, is_name, count) / np.maximum(np.bincount(column, minlength=count), 1)
@@ -121,6 +129,8 @@ def find_roles(batch: Batch, index: Index, identified: Bools) -> ColumnRoles:
     )
     # A column may say a little of the row's entry, and yet name others.
     telling = (np.maximum(gain * holds, foresight).max(axis=1) > named) | (headed & holds).any(axis=1)
+    if len(index.outgoing.entity):  # and so be evidence by its links
+        telling &= sums(cells.column[cell], is_any_name - _LEAST_NAMED, count) < 0
     return ColumnRoles(entries, pairings, naming, telling & ~naming & ~identified & open_, repeating)
 
 
@@ -131,8 +141,10 @@ def with_roles(batch: Batch, roles: ColumnRoles) -> Batch:
     return batch if (searched == columns.searched).all() else batch.with_mentions(searched)
 
 
-def _rough_matches(batch: Batch, index: Index, entries: Entries, open_: Bools) -> tuple[Ints, Ints, Bools]:
-    """The filled cells of some rows, the entry most like each one's row, and whether it has that name."""
+def _rough_matches(
+    batch: Batch, index: Index, entries: Entries, open_: Bools
+) -> tuple[Ints, Ints, Bools, Bools]:
+    """Some rows' filled cells, the entry most like each one's row, and whether it, or any, has that name."""
     columns, cells = batch.columns, batch.cells
     chosen = np.flatnonzero(open_)
     taken = np.minimum(columns.height[chosen], SETTINGS.paired_rows)
@@ -158,6 +170,7 @@ def _rough_matches(batch: Batch, index: Index, entries: Entries, open_: Bools) -
     pairs = pairs[unpack(pairs)[1] != batch.own_entities(example, index)[unpack(pairs)[0]]]
     owner, entity = unpack(pairs)
     score = entries.tfidf.cosines(terms, owner, entries.tfidf.documents, entity)
+    score += 0.5 * _agreement_of_namesakes(batch, entries, cell, row, exact, pairs)
     # A text that every row has, such as a country, must not draw them all to one entry.
     table = columns.table[cells.column[example[owner]]]
     drawn = factorize(pack(table, entity))[1]
@@ -167,7 +180,27 @@ def _rough_matches(batch: Batch, index: Index, entries: Entries, open_: Bools) -
     of_row[owner[best]] = entity[best]
     entity = of_row[row]
     is_name = maxima(text, namesake == entity[text], len(cell)) > 0
-    return cell[entity >= 0], entity[entity >= 0], is_name[entity >= 0]
+    found = np.flatnonzero(entity >= 0)
+    return cell[found], entity[found], is_name[found], np.isin(found, text)
+
+
+def _agreement_of_namesakes(
+    batch: Batch, entries: Entries, cell: Ints, row: Ints, exact: Ints, pairs: Ints
+) -> Floats:
+    """For `pairs` of a row and an entity. Words alone may not show which of its `exact` namesakes a row means."""
+    own_row, entity = unpack(exact)
+    # Where most rows have no namesakes, those show enough.
+    table = batch.columns.table[batch.cells.column[cell]]
+    namesakes = np.bincount(own_row, minlength=row.max(initial=0) + 1)[row]
+    in_doubt = (namesakes > 1) & (np.bincount(table, namesakes == 1)[table] < _PLAIN_CELLS)
+    owner, place = join(own_row, row[in_doubt])
+    agreement = np.zeros(len(pairs), np.float32)
+    for field in entries.fields[entries.first_fact :] if len(owner) else ():
+        found = compare(batch, entries, field, cell[in_doubt][owner], entity[place])
+        agreement += maxima(
+            locate(pairs, exact[place[found.pair]]), degrees(found.level) >= Degree.SLIP, len(pairs)
+        )
+    return agreement
 
 
 def _random_entries(entries: Entries, steps: Ints) -> Ints:
@@ -218,7 +251,8 @@ def _naming(batch: Batch, entries: Entries, gain: Floats, variety: Floats, open_
     # Where no column has the names, the link goes to the one that singles entries out best.
     power = as_other * variety * (open_ & ~columns.context & (best == 0))
     nameless = top(columns.table, power, 1)
-    naming[nameless[power[nameless] > 0.5]] = True
+    is_record = np.bincount(columns.table, as_other > 0.3, tables)[columns.table] > 1  # a lone code is an id
+    naming[nameless[(power * is_record)[nameless] > 0.5]] = True
     return naming | (columns.named & open_)
 
 

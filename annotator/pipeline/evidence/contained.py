@@ -1,23 +1,40 @@
 """A name inside a longer text, such as an affiliation, an address or a bank descriptor."""
 
 import re
+from functools import lru_cache
 
-from annotator.pipeline.evidence.kind import STATED, WRITTEN, Degree, Kind, Level, Verdict
+import polars as pl
+from anyascii import anyascii
 
-HELD_NAME = Level(Degree.CLOSE, "The text holds the whole name “{stated}”.", 2, least_share=0.4)
+from annotator.pipeline.evidence.kind import STATED, WRITTEN, Degree, Kind, Level, Verdict, share_matching
 
-_SHORTEST = 6  # letters
+HELD_NAME = Level(Degree.CLOSE, "The text holds the whole name “{stated}”.", 2.5, least_share=0.4)
+
+_SHORTEST = 7  # letters
+
+
+@lru_cache(maxsize=1 << 16)
+def _letters(text: str) -> tuple[str, frozenset[int]]:
+    """Without spaces, and the places where its words begin and end."""
+    words = re.findall(r"[a-z0-9]+", anyascii(text).lower().replace("'", "").replace("&", " and "))
+    return "".join(words), frozenset(len("".join(words[:count])) for count in range(len(words) + 1))
 
 
 def _compare(written: str, stated: str) -> Verdict | None:
-    name = re.sub(r" \(.*", "", stated).lower()
-    before, found, after = written.lower().partition(name)
-    is_whole = found and not before[-1:].isalnum() and not after[:1].isalnum()
-    return Verdict(HELD_NAME) if is_whole and (before or after) and len(name) >= _SHORTEST else None
+    (text, edges), (name, _) = _letters(written), _letters(stated.partition(" (")[0])
+    start = text.find(name)
+    is_held = {start, start + len(name)} <= edges and _SHORTEST <= len(name) < len(text)
+    return Verdict(HELD_NAME) if is_held else None
+
+
+def _holds_proper_names(values: pl.Series) -> bool:
+    """A term within a longer text is mostly only a broader one."""
+    return share_matching(values, r"(?:^| )[a-z]{5}") < 0.3
 
 
 CONTAINED = Kind(
     _compare,
-    WRITTEN.str.to_lowercase().str.contains(STATED.str.head(_SHORTEST).str.to_lowercase(), literal=True)
-    & WRITTEN.str.contains(" .* "),
+    WRITTEN.str.to_lowercase().str.contains(STATED.str.head(3).str.to_lowercase(), literal=True)
+    & (WRITTEN.str.len_bytes() > STATED.str.replace(r" \(.*", "").str.len_bytes() + 2),
+    _holds_proper_names,
 )

@@ -79,7 +79,7 @@ class Field:
         counts = np.bincount(self.value, minlength=len(self.text))
         once, twice = (np.count_nonzero(counts == each) for each in (1, 2))
         is_dense = (self.key.str.len_bytes() < 5).to_numpy()  # any short number or code is met by chance
-        again = np.where(is_dense, 1, min((2 * twice + 1) / (once + 1), 1))
+        again = np.where(is_dense, 1, np.clip((2 * twice + 1) / (once + 1), 0.1, 1))
         return (counts - 1 + again) / (len(self.offsets) - 1)
 
     @property

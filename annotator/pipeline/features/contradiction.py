@@ -134,7 +134,7 @@ class Contradiction:
         batch, candidates, columns = rows.batch, rows.candidates, rows.batch.columns
         by_label = properties_by_label(rows.index.properties)
         named = np.array([by_label.get(header, -1) for header in columns.header], np.int64)
-        column = np.flatnonzero((named >= 0) & ~roles.is_weighed(np.arange(len(named)), named))
+        column = np.flatnonzero((named >= 0) & ~roles.is_weighed(np.arange(len(named)), named, same=-1))
         column = column[np.argsort(columns.table[column], kind="stable")]
         column = column[
             np.arange(len(column)) - np.searchsorted(columns.table[column], columns.table[column]) < 12

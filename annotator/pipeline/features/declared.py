@@ -195,6 +195,9 @@ DECISION = [
     Feature("fields.agree", EITHER, "The row agrees with the entry's fields."),
     Feature("fields.differ", EITHER, "The row differs from the entry's fields."),
     Feature("fields.balance", FOR, "The row's fields speak more for the entry than against it."),
+    Feature(
+        "class.alien", AGAINST, "Under a million entities, it shares no class with a column that has one."
+    ),
     Feature("rank.share", FOR, "If any candidate is meant, it is likely this one."),
     Feature("rank.odds", FOR, "The same, as the logarithm of its odds."),
     Feature("target.share", FOR, "It leads, for a target, which likely has an answer."),

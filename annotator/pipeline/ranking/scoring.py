@@ -29,6 +29,7 @@ from annotator.pipeline.features.contradiction import Clashes, Contradiction, me
 from annotator.pipeline.features.declared import AVERAGED, COMPARED
 from annotator.pipeline.features.distance import distance_features
 from annotator.pipeline.features.duplicate_rows import duplicate_features, duplicate_groups
+from annotator.pipeline.features.facts import same_property
 from annotator.pipeline.features.feature import CandidatePairs, FeatureValues
 from annotator.pipeline.features.lexical import costly_lexical_features, lexical_features
 from annotator.pipeline.features.meaning import Meanings, without_meanings
@@ -95,7 +96,7 @@ class Scorer:
         # Fields are weighed by the table's own odds, and not once more as facts.
         as_facts = pruned.matches
         if roles.entries:
-            as_facts = as_facts[~roles.is_weighed(as_facts.column, as_facts.property)]
+            as_facts = as_facts[~roles.is_weighed(as_facts.column, as_facts.property, same_property(index))]
         self.rows = RowEvidence(batch, index, candidates, as_facts, constraints)
         self.duplicates: Ints = earlier.duplicates if earlier else duplicate_groups(batch)
         self.coherence = Coherence(batch, lookup, candidates, by_facts=is_later)
