@@ -10,6 +10,7 @@ from annotator.arrays import Floats, Ints, distinct, firsts, members, offsets_of
 
 _WEIGHT_BITS = 8
 _MOST_TEXT_BITS = 6  # more texts at once would not stay in the processor's cache
+_FAIR = 0.3  # of the best score
 _TEXTS_IN_A_WORD = 64  # one bit for each
 
 
@@ -116,5 +117,5 @@ class TfIdf:
         score = shared.astype(np.float32) / self.lengths.take(document)
         runs = np.flatnonzero(firsts(text))
         best = np.maximum.reduceat(score, runs).repeat(np.diff(runs, append=len(text)))
-        fair = np.flatnonzero(score > 0.15 * best)
+        fair = np.flatnonzero(score > _FAIR * best)
         return owner[0] + text.take(fair), document.take(fair), score.take(fair)

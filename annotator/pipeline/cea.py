@@ -112,7 +112,7 @@ def _expand(first: ScoredCandidates, search: Search, given: CellEntities, cache:
         lookup.entities_named(*meanings.nearest_names(), most=3).best() if meanings else found[written[:0]]
     )
     linked_namesakes = crowded_out(batch, lookup, candidates, best, written)
-    alike_rows = _by_rows(batch, roles, doubtful)
+    alike_rows = _by_rows(batch, roles, doubtful[in_doubt.of_name[doubtful]])
     spelt = by_initials(batch, index, written, scorer.names.abbreviated_columns())
     from_rows = [
         alike_rows,

@@ -395,6 +395,8 @@ def reference_jobs(
             random.choice([1000, 4000] if is_vocabulary else [30, 100, 300, 1000, 3000]),
             random,
         )
+        if len(names) < 2:  # a class of numbers, such as years
+            continue
         reference, title = _Reference(random, names, is_vocabulary), f"jobs-{name}-{number}"
         gold: list[tuple[str, int, int, list[str]]] = []
         tasks = [_Table(reference, f"{title}-{table}").task(gold) for table in range(_TABLES_PER_REFERENCE)]

@@ -51,5 +51,5 @@ def by_initials(batch: Batch, index: Index, cells: Ints, abbreviated: Bools) -> 
     texts = texts.gather(chosen)
     letters = name_keys(texts).str.replace_all(" ", "").zip_with(is_acronym.gather(chosen), _initials(texts))
     place, entity = _by_initials(index).find(Letters.of(letters).hashes(), _MOST_ENTITIES)
-    fit = judge([ABBREVIATIONS, ACRONYMS], texts.gather(place), index.entities.label.take(entity)).pair
+    fit = judge([*ABBREVIATIONS, ACRONYMS], texts.gather(place), index.entities.label.take(entity)).pair
     return CellEntities(cells[chosen[place[fit]]], entity[fit])

@@ -75,7 +75,7 @@ def doubts(first: ScoredCandidates, best: BestCandidates, usual: Ints, relations
     doubtful &= ~(tall & unnamed & shaky & (as_values > SETTINGS.column_of_values))[cells.column]
     if is_studied(index):
         named = sums(candidates.cell, probability * (candidates.hits.edits <= 1)[candidates.hit], len(cells))
-        of_name = shaky[cells.column] | (named < SETTINGS.sure)
+        of_name = shaky[cells.column] | (named < np.where(tall, SETTINGS.shaky, SETTINGS.sure)[cells.column])
     else:  # many names go on after the cell's text, so only a column that the graph lacks is given up
         long = np.bincount(batch.mentions.column, minlength=count) >= SETTINGS.long_column
         of_name = ~(long & (sureness < SETTINGS.barren))[cells.column]

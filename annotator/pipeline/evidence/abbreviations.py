@@ -57,9 +57,9 @@ def _compare(written: str, stated: str) -> Verdict | None:
     return None
 
 
-ABBREVIATIONS = Kind(
-    _compare,
-    WRITTEN.str.contains("[ .]")
-    & (WRITTEN.str.len_bytes() < STATED.str.len_bytes() + 8)
-    & STATED.str.to_lowercase().str.contains(WRITTEN.str.head(1).str.to_lowercase(), literal=True),
+_BEGINS_ALIKE = STATED.str.to_lowercase().str.contains(WRITTEN.str.head(1).str.to_lowercase(), literal=True)
+_HAS_STOP = WRITTEN.str.contains(".", literal=True)
+ABBREVIATIONS = (
+    Kind(_compare, _HAS_STOP),
+    Kind(_compare, ~_HAS_STOP & WRITTEN.str.contains(" ", literal=True) & _BEGINS_ALIKE, is_of_columns=True),
 )

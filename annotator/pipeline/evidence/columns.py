@@ -92,7 +92,8 @@ def find_roles(batch: Batch, index: Index, identified: Bools) -> ColumnRoles:
     open_ &= ~columns.header.str.contains("|".join(pattern for pattern, _ in AXES)).to_numpy()
     cell, entity, is_name, is_any_name = _rough_matches(batch, index, entries, open_)
     column = cells.column[cell]
-    likeness = [_likeness(batch, entries, field, cell, entity) for field in entries.fields]
+    has_digit = batch.texts.gather(cells.text[cell]).str.contains("[0-9]").to_numpy()
+    likeness = [_likeness(batch, entries, field, cell, entity, has_digit) for field in entries.fields]
     named = sums(column, is_name, count) / np.maximum(np.bincount(column, minlength=count), 1)
     is_names = entries.in_names[0] > 0.5
     gain = _gains(column, likeness, np.ones(len(cell)), count)
@@ -208,14 +209,17 @@ def _random_entries(entries: Entries, steps: Ints) -> Ints:
     return (mix(steps, 7) >> np.uint64(33)).astype(np.int64) % (len(entries.fields[0].offsets) - 1)
 
 
-def _likeness(batch: Batch, entries: Entries, field: Field, cell: Ints, entity: Ints) -> Floats:
+def _likeness(batch: Batch, entries: Entries, field: Field, cell: Ints, entity: Ints, has_digit: Bools) -> Floats:
     """Of each cell to the field of its entity, and to that of a random one; NaN where there is none."""
     likeness = np.full((2, len(cell)), np.nan)
-    for row, each in zip(
-        likeness, (entity, _random_entries(entries, ranks(batch.cells.column[cell]))), strict=True
-    ):
-        found = compare(batch, entries, field, cell, each)
-        row[found.pair] = np.maximum(found.likeness, 0.5 * (degrees(found.level) >= Degree.CLOSE))
+    # Words are no numbers, and most pairs of a column and a field are spared the comparison by that.
+    tried = np.flatnonzero(has_digit | (field.share_with_digits < 0.9))
+    cell, entity = cell[tried], entity[tried]
+    both = np.tile(cell, 2), np.append(entity, _random_entries(entries, ranks(batch.cells.column[cell])))
+    if len(cell):
+        found = compare(batch, entries, field, *both)
+        side, place = np.divmod(found.pair, len(cell))
+        likeness[side, tried[place]] = np.maximum(found.likeness, 0.5 * (degrees(found.level) >= Degree.CLOSE))
     return likeness
 
 

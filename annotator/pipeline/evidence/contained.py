@@ -37,4 +37,5 @@ CONTAINED = Kind(
     WRITTEN.str.to_lowercase().str.contains(STATED.str.head(3).str.to_lowercase(), literal=True)
     & (WRITTEN.str.len_bytes() > STATED.str.replace(r" \(.*", "").str.len_bytes() + 2),
     _holds_proper_names,
+    is_of_columns=True,
 )

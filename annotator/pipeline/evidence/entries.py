@@ -16,7 +16,7 @@ from annotator.learning.tfidf import Terms, TfIdf
 from annotator.pipeline.batch import AXES
 from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.evidence import addresses, contacts, organisations, persons, regions
-from annotator.pipeline.evidence.kind import Kind
+from annotator.pipeline.evidence.kind import Kind, share_matching
 from annotator.pipeline.settings import SETTINGS
 from annotator.text.hashing import Letters, mix, short
 from annotator.text.keys import name_keys, singular
@@ -72,6 +72,10 @@ class Field:
     def kinds(self) -> list[Kind]:
         sample = sample_of(self.text)
         return [kind for kind in _VALUE_KINDS if kind.holds(sample)]
+
+    @cached_property
+    def share_with_digits(self) -> float:
+        return share_matching(sample_of(self.text), "[0-9]")
 
     @cached_property
     def chance(self) -> Floats:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Ints
+from annotator.arrays import Bools, Ints
 
 WRITTEN, STATED = pl.col("written"), pl.col("stated")  # in the table, and in the reference
 
@@ -59,6 +59,7 @@ class Kind:
     applies: pl.Expr  # to a pair of `WRITTEN` and `STATED`; it spares most pairs the comparison
     holds: Callable[[pl.Series], bool] = lambda values: True  # given a sample of a reference's values
     spellings: Callable[[str], Iterable[str]] | None = None  # under which else to look a text up
+    is_of_columns: bool = False  # its verdicts count only where much of a column gets them
 
 
 def share_matching(values: pl.Series, pattern: str) -> float:
@@ -71,19 +72,18 @@ class Verdicts(NamedTuple):
     restated: pl.Series  # null where the verdict restates nothing
 
 
-def judge(kinds: Sequence[Kind], written: pl.Series, stated: pl.Series) -> Verdicts:
-    """The kinds' verdicts on pairs of texts, kind by kind. Each sees a text as those before restated it."""
-    pairs = pl.DataFrame({"written": written, "stated": stated})
-    applying = pairs.select(
-        (kind.applies & (WRITTEN != STATED)).alias(str(n)) for n, kind in enumerate(kinds)
-    )
+def judge(kinds: Sequence[Kind], written: pl.Series, stated: pl.Series, open_: Bools | None = None) -> Verdicts:
+    """The kinds' verdicts on pairs of texts, kind by kind. Each sees a text as those before restated it.
+
+    The kinds that are of whole columns judge only the `open_` pairs.
+    """
+    pairs = pl.DataFrame({"written": written, "stated": stated}).with_row_index().filter(WRITTEN != STATED)
+    is_open = pairs if open_ is None else pairs.filter(open_[pairs["index"].to_numpy()])
     current: dict[int, str] = {}
     found: list[tuple[int, int, str | None]] = []
-    for kind, applies in zip(kinds, applying, strict=True):
-        places = applies.arg_true()
-        for pair, one, other in zip(
-            places.to_list(), *(each.to_list() for each in pairs[places]), strict=True
-        ):
+    for kind in kinds if pairs.height else ():
+        chosen = is_open if kind.is_of_columns else pairs
+        for pair, one, other in chosen.filter(kind.applies).rows() if chosen.height else ():
             if verdict := kind.compare(current.get(pair, one), other):
                 found.append((pair, verdict.level.number, verdict.restated))
                 if verdict.restated:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Ints, distinct, factorize, pack, unpack
+from annotator.arrays import Bools, Ints, distinct, factorize, pack, ranks, unpack
 from annotator.graph.index import Index
 from annotator.graph.vocabulary import PLAIN
 from annotator.pipeline.batch import Batch
@@ -42,10 +42,11 @@ _NAME_KINDS = (
     quantities.SIGNS,
     quantities.AMOUNTS,
     quantities.MODEL_NUMBERS,
-    abbreviations.ABBREVIATIONS,
+    *abbreviations.ABBREVIATIONS,
     organisations.ACRONYMS,
     contained.CONTAINED,
 )
+_TELLING_SHARE = 0.12
 _BY_LABEL = [Form.LABEL, *MADE_FORMS]
 
 
@@ -111,6 +112,17 @@ def stated_names(index: Index, hits: Hits) -> pl.Series:
     )
 
 
+def _in_telling_columns(batch: Batch, kinds: list[Kind], hits: Hits, written: pl.Series, stated: pl.Series) -> Bools:
+    """The hits of short columns, and of those in which a sample gets verdicts from the kinds of whole columns."""
+    column, count = batch.mentions.column, len(batch.columns)
+    step = np.bincount(column, minlength=count) // SETTINGS.sampled_values + 1
+    is_sampled = (ranks(column) % step[column] == 0) & (step[column] > 1)
+    tried = np.flatnonzero(is_sampled[hits.mention])
+    found = judge([kind for kind in kinds if kind.is_of_columns], written.gather(tried), stated.gather(tried))
+    reached = np.bincount(column[distinct(hits.mention[tried[found.pair]])], minlength=count)
+    return (reached >= _TELLING_SHARE * np.bincount(column, is_sampled, count))[column[hits.mention]]
+
+
 def judge_names(batch: Batch, lookup: Lookup, hits: Hits) -> tuple[Lookup, Hits, NameVerdicts]:
     """Where a kind finds a cell to say what a name does, the hit becomes one of the cell in those words."""
     index, none = lookup.index, np.empty(0, np.int64)
@@ -120,7 +132,8 @@ def judge_names(batch: Batch, lookup: Lookup, hits: Hits) -> tuple[Lookup, Hits,
     written = batch.mentions.text.gather(hits.mention)
     written = written.zip_with(pl.Series(by_label), lookup.variants.key.gather(hits.mention))
     is_remembered = lookup.variants.kind[hits.variant] == VariantKind.REMEMBERED
-    hit, level, restated = judge(kinds, written.set(pl.Series(is_remembered), ""), stated_names(index, hits))
+    written, stated = written.set(pl.Series(is_remembered), ""), stated_names(index, hits)
+    hit, level, restated = judge(kinds, written, stated, _in_telling_columns(batch, kinds, hits, written, stated))
 
     column = batch.mentions.column[hits.mention[hit]]
     keys, place = factorize(pack(column, level))
