@@ -42,6 +42,7 @@ _LEAST_GAIN = 0.06  # in likeness, over chance
 _LEAST_FORESIGHT = 0.12  # in the logarithm of the odds, for each row
 _FIELDS_PER_COLUMN = 3
 _CHANCE_PAIRS = 400  # for each column and field
+_LEAST_DRAWS = 30  # of random entries for a column, however short
 _NAMESAKES = 12
 _PLAIN_CELLS = 40
 _LEAST_NAMED = 0.3  # of a column's cells are exact names
@@ -209,18 +210,25 @@ def _random_entries(entries: Entries, steps: Ints) -> Ints:
     return (mix(steps, 7) >> np.uint64(33)).astype(np.int64) % (len(entries.fields[0].offsets) - 1)
 
 
-def _likeness(batch: Batch, entries: Entries, field: Field, cell: Ints, entity: Ints, has_digit: Bools) -> Floats:
-    """Of each cell to the field of its entity, and to that of a random one; NaN where there is none."""
-    likeness = np.full((2, len(cell)), np.nan)
+def _likeness(
+    batch: Batch, entries: Entries, field: Field, cell: Ints, entity: Ints, has_digit: Bools
+) -> Floats:
+    """Of each cell to the field of its entity, and to that of random ones; NaN where there is none."""
     # Words are no numbers, and most pairs of a column and a field are spared the comparison by that.
     tried = np.flatnonzero(has_digit | (field.share_with_digits < 0.9))
-    cell, entity = cell[tried], entity[tried]
-    both = np.tile(cell, 2), np.append(entity, _random_entries(entries, ranks(batch.cells.column[cell])))
-    if len(cell):
-        found = compare(batch, entries, field, *both)
-        side, place = np.divmod(found.pair, len(cell))
-        likeness[side, tried[place]] = np.maximum(found.likeness, 0.5 * (degrees(found.level) >= Degree.CLOSE))
-    return likeness
+    if not len(tried):
+        return np.full((2, len(cell)), np.nan)
+    column = batch.cells.column[cell[tried]]
+    drawn = tried.repeat(1 + _LEAST_DRAWS // np.bincount(column)[column])
+    strangers = _random_entries(entries, ranks(batch.cells.column[cell[drawn]]))
+    found = compare(
+        batch, entries, field, cell[np.append(tried, drawn)], np.append(entity[tried], strangers)
+    )
+    degree, place = degrees(found.level), np.append(tried, drawn + len(cell))[found.pair]
+    least = np.where(degree >= Degree.EQUIVALENT, 1, 0.5 * (degree >= Degree.CLOSE))
+    compared = np.bincount(place, minlength=2 * len(cell))
+    total = sums(place, np.maximum(found.likeness, least), 2 * len(cell))
+    return (total / np.where(compared, compared, np.nan)).reshape(2, -1)
 
 
 def _gains(column: Ints, likeness: list[Floats], weight: Floats, count: int) -> Floats:
