@@ -114,6 +114,8 @@ class FieldOdds:
         differing = (usual[:, 0] / np.maximum(chance[:, 0], _RAREST[0])).clip(max=1)[side]
         least = np.where(degree >= Degree.CLOSE, 1, differing)
         ratio = np.where(degree == Degree.DIFFERENT, differing, np.maximum(ratio, least))
+        # Another column's names may be those of other things, such as the countries beside towns.
+        ratio = np.where(pairings.field[matches.pairing] == 0, np.maximum(ratio, 1), ratio)
         return self._with_foretold(np.log(1 - trust[side] + trust[side] * ratio), vote).astype(np.float32)
 
     def _false_conflicts(self, vote: Floats, decoy: Floats) -> Floats:

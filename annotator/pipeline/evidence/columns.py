@@ -221,9 +221,7 @@ def _likeness(
     column = batch.cells.column[cell[tried]]
     drawn = tried.repeat(1 + _LEAST_DRAWS // np.bincount(column)[column])
     strangers = _random_entries(entries, ranks(batch.cells.column[cell[drawn]]))
-    found = compare(
-        batch, entries, field, cell[np.append(tried, drawn)], np.append(entity[tried], strangers)
-    )
+    found = compare(batch, entries, field, cell[np.append(tried, drawn)], np.append(entity[tried], strangers))
     degree, place = degrees(found.level), np.append(tried, drawn + len(cell))[found.pair]
     least = np.where(degree >= Degree.EQUIVALENT, 1, 0.5 * (degree >= Degree.CLOSE))
     compared = np.bincount(place, minlength=2 * len(cell))

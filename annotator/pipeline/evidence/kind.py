@@ -72,7 +72,9 @@ class Verdicts(NamedTuple):
     restated: pl.Series  # null where the verdict restates nothing
 
 
-def judge(kinds: Sequence[Kind], written: pl.Series, stated: pl.Series, open_: Bools | None = None) -> Verdicts:
+def judge(
+    kinds: Sequence[Kind], written: pl.Series, stated: pl.Series, open_: Bools | None = None
+) -> Verdicts:
     """The kinds' verdicts on pairs of texts, kind by kind. Each sees a text as those before restated it.
 
     The kinds that are of whole columns judge only the `open_` pairs.

@@ -112,7 +112,9 @@ def stated_names(index: Index, hits: Hits) -> pl.Series:
     )
 
 
-def _in_telling_columns(batch: Batch, kinds: list[Kind], hits: Hits, written: pl.Series, stated: pl.Series) -> Bools:
+def _in_telling_columns(
+    batch: Batch, kinds: list[Kind], hits: Hits, written: pl.Series, stated: pl.Series
+) -> Bools:
     """The hits of short columns, and of those in which a sample gets verdicts from the kinds of whole columns."""
     column, count = batch.mentions.column, len(batch.columns)
     step = np.bincount(column, minlength=count) // SETTINGS.sampled_values + 1
@@ -133,7 +135,9 @@ def judge_names(batch: Batch, lookup: Lookup, hits: Hits) -> tuple[Lookup, Hits,
     written = written.zip_with(pl.Series(by_label), lookup.variants.key.gather(hits.mention))
     is_remembered = lookup.variants.kind[hits.variant] == VariantKind.REMEMBERED
     written, stated = written.set(pl.Series(is_remembered), ""), stated_names(index, hits)
-    hit, level, restated = judge(kinds, written, stated, _in_telling_columns(batch, kinds, hits, written, stated))
+    hit, level, restated = judge(
+        kinds, written, stated, _in_telling_columns(batch, kinds, hits, written, stated)
+    )
 
     column = batch.mentions.column[hits.mention[hit]]
     keys, place = factorize(pack(column, level))
