@@ -1,4 +1,4 @@
-"""From the probabilities of pairs to clusters, by average linkage."""
+"""From the odds of pairs to clusters, by average linkage."""
 
 from collections import defaultdict
 from heapq import heapify, heappop, heappush
@@ -6,9 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotator.arrays import Floats, Ints, factorize, maxima, sums
+from annotator.arrays import Bools, Floats, Ints, factorize, maxima, pack, unpack
 
-_LIKELY = 0.5
+# In log odds.
+_UNLIKE = -4.0  # no pair counts as less, not even one that was never judged
+_GROUPS_APART = 1.4  # two groups are less likely one thing than a lone item is to join either
+
+_PARTNERS = 24  # an item is judged against no more, so a large cluster has not all its pairs
 
 
 class Clusters(NamedTuple):
@@ -17,41 +21,83 @@ class Clusters(NamedTuple):
 
 
 def cluster(count: int, left: Ints, right: Ints, probability: Floats) -> Clusters:
-    """Two clusters merge while the judged pairs between them are likely on average, the likeliest first."""
-    home = np.arange(count)
-    contested = np.zeros(count, bool)
-    contested[left[probability > _LIKELY]] = contested[right[probability > _LIKELY]] = True
-    kept = contested[left] & contested[right]
-    between: dict[int, dict[int, tuple[float, int]]] = defaultdict(dict)  # the sum and number of their pairs
-    queue = []
-    for one, other, chance in zip(*(each[kept].tolist() for each in (left, right, probability)), strict=True):
-        between[one][other] = between[other][one] = (chance, 1)
-        queue += [(-chance, one, other)] * (chance > _LIKELY)
-    heapify(queue)
-    while queue:
-        negated, one, other = heappop(queue)
-        total, pairs = between[one].get(other, (0.0, 1))
-        if total / pairs != -negated:  # either has merged since
-            continue
-        one, other = min(one, other), max(one, other)
-        home[other] = one
-        for third, (total, pairs) in between.pop(other).items():
-            del between[third][other]
-            if third != one:
-                earlier_total, earlier_pairs = between[one].get(third, (0.0, 0))
-                total, pairs = between[one][third] = between[third][one] = (
-                    total + earlier_total,
-                    pairs + earlier_pairs,
-                )
-                if total > _LIKELY * pairs:
-                    heappush(queue, (-(total / pairs), one, third))
-    while (home != home[home]).any():
-        home = home[home]
-    return Clusters(factorize(home)[1], _confidence(home, left, right, probability))
+    """Two clusters merge while the pairs between them are likely on average. Each pair is given once."""
+    probability = probability.astype(np.float64).clip(1e-12, 1 - 1e-12)
+    tree = Dendrogram.of(count, left, right, np.log(probability / (1 - probability)))
+    home = tree.cut(tree.odds > _GROUPS_APART * tree.joins_groups)
+    return Clusters(home, _confidence(home, left, right, probability))
 
 
-def _confidence(home: Ints, left: Ints, right: Ints, probability: Floats) -> Floats:
-    item, both, count = np.append(left, right), np.tile(probability, 2), len(home)
-    inside = np.tile(home[left] == home[right], 2)
-    pairs, outside = np.bincount(item, inside, count), maxima(item, both * ~inside, count)
-    return np.where(pairs > 0, sums(item, both * inside, count) / np.maximum(pairs, 1), 1 - outside)
+class Dendrogram(NamedTuple):
+    """Its nodes are the items, and then the merges in their order."""
+
+    items: int
+    parent: Ints  # a root is its own
+    odds: Floats  # on average, between the two clusters that merged; -inf for an item
+    joins_groups: Bools  # neither of the two was a single item
+
+    @classmethod
+    def of(cls, items: int, left: Ints, right: Ints, odds: Floats) -> "Dendrogram":
+        """The likeliest two clusters merge, for as long as their log odds are above 0."""
+        contested = np.zeros(items, bool)
+        contested[left[odds > 0]] = contested[right[odds > 0]] = True
+        kept = contested[left] & contested[right] & (odds > _UNLIKE)
+        between: dict[int, dict[int, float]] = defaultdict(dict)  # their pairs' sum, counted from `_UNLIKE`
+        queue = []
+        for one, other, own in zip(*(each[kept].tolist() for each in (left, right, odds)), strict=True):
+            between[one][other] = between[other][one] = own - _UNLIKE
+            queue += [(-own, one, other)] * (own > 0)
+        heapify(queue)
+        parent, size = list(range(items)), [1] * items
+        heights, joins_groups = [-np.inf] * items, [False] * items
+        while queue:
+            negated, one, other = heappop(queue)
+            if parent[one] != one or parent[other] != other:
+                continue
+            node = parent[one] = parent[other] = len(parent)
+            parent.append(node)
+            size.append(size[one] + size[other])
+            heights.append(-negated)
+            joins_groups.append(min(size[one], size[other]) > 1)
+            for part in (one, other):
+                for third, total in between.pop(part).items():
+                    del between[third][part]
+                    if third not in (one, other):
+                        between[node][third] = between[node].get(third, 0) + total
+            for third, total in between[node].items():
+                between[third][node] = total
+                judged = min(size[node] * size[third], _PARTNERS * (size[node] + size[third]) / 2)
+                if (mean := _UNLIKE + total / judged) > 0:
+                    heappush(queue, (-mean, third, node))
+        return cls(items, np.array(parent), np.array(heights), np.array(joins_groups))
+
+    def next_odds(self) -> Floats:
+        """For each node, those of its best partner outside."""
+        return np.where(self.parent == np.arange(len(self.parent)), -np.inf, self.odds[self.parent])
+
+    def highest_above(self, values: Floats) -> Floats:
+        """For each item, the highest of the nodes' values on the way to its root."""
+        above = self.parent
+        while (above != above[above]).any():
+            values, above = np.maximum(values, values[above]), above[above]
+        return np.maximum(values, values[above])[: self.items]
+
+    def cut(self, accepted: Bools) -> Ints:
+        """Each item's cluster: the largest accepted node that holds it."""
+        nodes = np.arange(len(accepted))
+        home = self.highest_above(np.where(accepted | (nodes < self.items), nodes, 0.0))
+        _, first, cluster = np.unique(home, return_index=True, return_inverse=True)
+        return factorize(first[cluster])[1]
+
+
+def _confidence(cluster: Ints, left: Ints, right: Ints, probability: Floats) -> Floats:
+    """An item chooses among its own cluster, the best other one, and being alone."""
+    count, sizes = len(cluster), np.bincount(cluster)
+    item, partner = np.append(left, right), np.append(right, left)
+    options, option = factorize(pack(item, cluster[partner]))
+    item, offered = unpack(options)
+    is_own = cluster[item] == offered
+    judged = np.maximum(np.minimum(sizes[offered] - is_own, _PARTNERS), np.bincount(option))
+    likely = (np.bincount(option, np.tile(probability, 2)) / judged).clip(max=1 - 1e-4)
+    own, rival = (maxima(item, likely / (1 - likely) * each, count) for each in (is_own, ~is_own))
+    return np.where(sizes[cluster] > 1, own / (1 + own + rival), 1 / (1 + rival))

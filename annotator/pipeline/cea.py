@@ -65,7 +65,7 @@ def link(
     unclaimed = 1 - sums(scorer.candidates.group, carried, len(carried))[scorer.candidates.group]
     second = scorer.score("second", model, carried + 0.5 * unclaimed.clip(0) * scorer.first_guess)
     if batch.seeks_duplicates:  # a row may have many, so there is nothing to rank
-        return scorer.score("second", model, second.probability)
+        return second
     return scorer.score("rank", model, second.probability, second.decoys)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Floats, Ints, factorize, pack, sums, unpack
+from annotator.arrays import Floats, Ints, factorize, pack, unpack
 from annotator.graph.indexing import index_in_memory
 from annotator.graph.interface import LocalGraph
 from annotator.graph.local.list_layout import find_layout
@@ -13,6 +13,7 @@ from annotator.graph.local.list_reading import as_rows
 from annotator.graph.local.master_lists import MasterList, names_in
 from annotator.graph.spec import ListColumns
 from annotator.learning.clustering import Clusters, cluster
+from annotator.pipeline.calibration.pairs import pair_odds, pair_probabilities
 from annotator.pipeline.chunks import chunk, chunk_count
 from annotator.pipeline.ranking.model import shipped
 from annotator.pipeline.run import score_batch
@@ -55,7 +56,7 @@ def find_clusters(table: Table) -> Clusters:
 def score_pairs(rows: pl.DataFrame, name: tuple[str, ...]) -> ScoredPairs:
     """`rows` is text, with null for an empty cell, and `name` holds the headers of a name's parts."""
     layout = replace(find_layout(rows, ListColumns(name=name)), id=None)
-    numbers = np.arange(rows.height)
+    numbers, model = np.arange(rows.height), shipped()
     listed = MasterList("records", "records", rows, layout, pl.Series(numbers).cast(pl.String), ())
     graph = LocalGraph(index_in_memory([listed.triples()]))
     others = rows.drop(name if len(name) == 1 else ())
@@ -63,11 +64,12 @@ def score_pairs(rows: pl.DataFrame, name: tuple[str, ...]) -> ScoredPairs:
     table = Table("records", ["name", *others.columns], cells.fill_null(""), numbers, None)
     task, found = Task(table, constraints=Constraints(link=(0,)), is_reference=True), []
     for number in range(chunk_count(task)):
-        scored = score_batch([chunk(task, number)], graph, Options(), shipped())
+        scored = score_batch([chunk(task, number)], graph, Options(), model)
         batch, candidates = scored.scorer.batch, scored.candidates
         own = np.flatnonzero(batch.cells.column[candidates.cell] == 0)
         other = graph.whole.entities.iri.take(candidates.entity[own]).cast(pl.Int64).to_numpy()
-        found.append((batch.row_numbers(candidates.cell[own]), other, scored.probability[own]))
-    one, other, probability = map(np.concatenate, zip(*found, strict=True))
+        found.append((batch.row_numbers(candidates.cell[own]), other, pair_odds(scored, model)[own]))
+    one, other, odds = map(np.concatenate, zip(*found, strict=True))
     pairs, pair = factorize(pack(np.minimum(one, other), np.maximum(one, other)))
-    return ScoredPairs(*unpack(pairs), sums(pair, probability, len(pairs)) / np.bincount(pair))
+    (left, right), both_ways = unpack(pairs), np.bincount(pair, odds) / np.bincount(pair)
+    return ScoredPairs(left, right, pair_probabilities(rows.height, left, right, both_ways))
