@@ -34,6 +34,7 @@ class Dendrogram(NamedTuple):
     items: int
     parent: Ints  # a root is its own
     odds: Floats  # on average, between the two clusters that merged; -inf for an item
+    outside: Floats  # the odds of the best pair that leaves it
     joins_groups: Bools  # neither of the two was a single item
 
     @classmethod
@@ -42,14 +43,15 @@ class Dendrogram(NamedTuple):
         contested = np.zeros(items, bool)
         contested[left[odds > 0]] = contested[right[odds > 0]] = True
         kept = contested[left] & contested[right] & (odds > _UNLIKE)
-        between: dict[int, dict[int, float]] = defaultdict(dict)  # their pairs' sum, counted from `_UNLIKE`
+        # The sum of two clusters' pairs, and the best of them; both counted from `_UNLIKE`.
+        between: dict[int, dict[int, tuple[float, float]]] = defaultdict(dict)
         queue = []
         for one, other, own in zip(*(each[kept].tolist() for each in (left, right, odds)), strict=True):
-            between[one][other] = between[other][one] = own - _UNLIKE
+            between[one][other] = between[other][one] = (own - _UNLIKE,) * 2
             queue += [(-own, one, other)] * (own > 0)
         heapify(queue)
         parent, size = list(range(items)), [1] * items
-        heights, joins_groups = [-np.inf] * items, [False] * items
+        heights, outside, joins_groups = [-np.inf] * items, [0.0] * items, [False] * items
         while queue:
             negated, one, other = heappop(queue)
             if parent[one] != one or parent[other] != other:
@@ -60,20 +62,17 @@ class Dendrogram(NamedTuple):
             heights.append(-negated)
             joins_groups.append(min(size[one], size[other]) > 1)
             for part in (one, other):
-                for third, total in between.pop(part).items():
+                for third, (total, best) in between.pop(part).items():
                     del between[third][part]
                     if third not in (one, other):
-                        between[node][third] = between[node].get(third, 0) + total
-            for third, total in between[node].items():
-                between[third][node] = total
+                        so_far, best_so_far = between[node].get(third, (0, 0))
+                        between[node][third] = between[third][node] = total + so_far, max(best, best_so_far)
+            outside.append(_UNLIKE + max((best for _, best in between[node].values()), default=0))
+            for third, (total, _) in between[node].items():
                 judged = min(size[node] * size[third], _PARTNERS * (size[node] + size[third]) / 2)
                 if (mean := _UNLIKE + total / judged) > 0:
                     heappush(queue, (-mean, third, node))
-        return cls(items, np.array(parent), np.array(heights), np.array(joins_groups))
-
-    def next_odds(self) -> Floats:
-        """For each node, those of its best partner outside."""
-        return np.where(self.parent == np.arange(len(self.parent)), -np.inf, self.odds[self.parent])
+        return cls(items, np.array(parent), np.array(heights), np.array(outside), np.array(joins_groups))
 
     def highest_above(self, values: Floats) -> Floats:
         """For each item, the highest of the nodes' values on the way to its root."""

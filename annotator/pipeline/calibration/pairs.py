@@ -51,7 +51,7 @@ def pair_probabilities(count: int, left: Ints, right: Ints, odds: Floats) -> Flo
     A cluster's decoy is its best partner outside. Duplicates stand out from theirs, and look-alikes do not.
     """
     tree = Dendrogram.of(count, left, right, _SLOPE * (odds - _LOWEST_CUTOFF))
-    own, decoy = (each / _SLOPE + _LOWEST_CUTOFF for each in (tree.odds, tree.next_odds()))
+    own, decoy = (each / _SLOPE + _LOWEST_CUTOFF for each in (tree.odds, tree.outside))
     standing_out = logistic(tree.highest_above(own - np.logaddexp(0, decoy + _LEAD))).clip(1e-6, 1 - 1e-6)
     share = share_of_matches(standing_out, np.zeros(count, int), np.array([count]), 0.5)[0]
     cutoff = _LOWEST_CUTOFF * share * count / (share * count + _IMAGINED_ROWS)
