@@ -49,6 +49,11 @@ class ComparedRecords:
             for place, (name, kind) in enumerate(kinds.items())
         ]
         self._facts = [terms(texts) for texts in facts(title).select(FACTS)]
+        unpadded = _word_keys(title).str.replace_all(r"(^|\D)0+(\d)", "$1$2")
+        self._wording, self._numbers = (
+            unpadded.str.replace_all(left_out, "#").str.replace_all(" ", "").rank("dense").to_numpy()
+            for left_out in (r"\d+", r"\D+")
+        )
         self._second_hand = short.str.contains(SECOND_HAND).to_numpy()
         self._new = ~self._second_hand & ~prose.str.contains(SECOND_HAND).to_numpy()
 
@@ -114,6 +119,10 @@ class ComparedRecords:
     def differ_in_condition(self, left: Ints, right: Ints) -> Bools:
         """Whether one is sold as refurbished or the like, and the other nowhere says so."""
         return (self._second_hand[left] & self._new[right]) | (self._second_hand[right] & self._new[left])
+
+    def differ_in_size(self, left: Ints, right: Ints) -> Bools:
+        """Whether the titles are the same but for their numbers."""
+        return (self._wording[left] == self._wording[right]) & (self._numbers[left] != self._numbers[right])
 
     def _holds(self, rows: Ints, words: Ints) -> np.ndarray:
         """Whether a record has the word anywhere."""

@@ -35,6 +35,7 @@ GENERAL_FEATURES = (
     "variant",
 )
 _OTHER_CONDITION = -8.0  # log odds; a rebuilt article keeps the whole title and the code of the new one
+_OTHER_SIZE = -8.0  # or in a catalogue of sizes, each one's nearest would be taken for its match
 _ROUNDS = 3
 _GENERAL_PENALTY, _COLUMN_PENALTY, _WORD_PENALTY = 1.0, 0.3, 6.0  # on squared corrections
 _NO_RIVAL, _PLAUSIBLE = -6.0, -3.0  # log odds
@@ -85,7 +86,7 @@ def _assumed_weights(records: ComparedRecords) -> tuple[Floats, Floats]:
     general = json.loads(resources.files(__package__).joinpath("weights.json").read_text())
     blocks: list[tuple[Sequence[float], float]] = [
         ([general[name] for name in ("bias", *GENERAL_FEATURES)], _GENERAL_PENALTY),
-        ([_OTHER_CONDITION], _GENERAL_PENALTY),
+        ([_OTHER_CONDITION, _OTHER_SIZE], _GENERAL_PENALTY),
         *((ASSUMED_ODDS[column.kind][1:], _COLUMN_PENALTY) for column in records.columns),
         ([0] * len(records.words.hash), _WORD_PENALTY),
     ]
@@ -96,13 +97,13 @@ def _assumed_weights(records: ComparedRecords) -> tuple[Floats, Floats]:
 
 
 def _terms(records: ComparedRecords, left: Ints, right: Ints) -> Sparse:
-    """For each pair: 1, the general features, its condition, each column's agreement, the words left over."""
+    """For each pair: 1, the general features, condition, size, each column's agreement, words left over."""
     parts = []
     for rows in batches(len(left) or 1):
         one, other = left[rows], right[rows]
         compared = records.compare(one, other)
         dense: list[np.ndarray] = [np.ones(len(one)), *(compared.features[name] for name in GENERAL_FEATURES)]
-        dense.append(records.differ_in_condition(one, other))
+        dense += [records.differ_in_condition(one, other), records.differ_in_size(one, other)]
         for column in records.columns:
             dense.append(column.levels(one, other)[:, None] == np.arange(1, len(ASSUMED_ODDS[column.kind])))
         parts.append(sparse.hstack([sparse.csr_matrix(np.column_stack(dense)), compared.left_over], "csr"))

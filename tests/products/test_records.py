@@ -41,6 +41,12 @@ def test_another_number_or_word_in_the_same_place_is_another_product():
     assert link(left, right).pairs[:, :2].rows() == [("2", "2")]
 
 
+def test_a_catalogue_of_sizes_has_no_duplicates_but_those_written_otherwise():
+    titles = [f"Wood screw {width} x {length} brass" for width in range(2, 22) for length in range(5, 130, 5)]
+    found = dedupe(titled(*titles, "Brass wood screw, 7 x 45"))
+    assert found.pairs[:, :2].rows() == [(str(titles.index("Wood screw 7 x 45 brass")), "500")]
+
+
 def test_a_rebuilt_article_is_not_the_new_one():
     left = titled("Ferrow FD820X cordless drill", "Brisk BK4410 steel kettle, refurbished")
     right = titled("Ferrow FD820X cordless drill (reconditioned)", "Refurbished Brisk BK4410 steel kettle")
