@@ -26,7 +26,8 @@ _IMAGINED_ROWS = 10  # so that a small table stays near the shipped odds
 def pair_odds(scored: ScoredCandidates, model: Model) -> Floats:
     """Each candidate by itself, as if it had no rival. Two networks judge it, as they err differently."""
     scorer, group = scored.scorer, scored.candidates.group
-    votes = taught = scorer.first_guess * scored.features["name.exact"] / 2
+    votes: Floats = scorer.first_guess * scored.features["name.exact"] / 2
+    taught = votes
     for _ in range(_ROUNDS):
         features = scorer.score("second", model, votes).features
         _, agree, differ, of_names = scorer._own_odds(taught)
