@@ -15,6 +15,7 @@ from annotator.graph.interface import Graph
 from annotator.graph.opening import as_spec, open_graph
 from annotator.graph.spec import GraphSpec
 from annotator.pipeline.features.feature import CandidateGenerator, Feature
+from annotator.pipeline.judge.polling import poller_for
 from annotator.pipeline.task import Constraints, Task
 from annotator.runs import finished
 from annotator.runs.constraints import (
@@ -66,6 +67,9 @@ def annotate(
     format: str | None = None,
     model: str | Path | None = None,
     encoder: str | Path | None = None,
+    llm: str | None = None,
+    llm_url: str | None = None,
+    llm_limit: int | None = None,
     features: Sequence[Feature] = (),
     generators: Sequence[CandidateGenerator] = (),
 ) -> "Result":
@@ -91,6 +95,7 @@ def annotate(
             link = 0
     for_lists = _reading_options(vars(reading))
     opened: Graph = graph if hasattr(graph, "index_for") else open_graph(graph, **for_lists)  # type: ignore[assignment]
+    poller = poller_for(llm, llm_url, llm_limit, opened.cache)
     by_options = ColumnConstraints(
         {require_column(read, column): find_class(opened, name) for column, name in (types or {}).items()},
         _columns(read, link),
@@ -107,7 +112,7 @@ def annotate(
         files = {read.name: table} if isinstance(table, str | Path) else {}
         conventions = find_conventions(Path(targets), files, opened.vocabulary, format)
         asked = _targets(read, Path(targets), conventions.format)
-    return Result(Task(read, asked, by_options.apply(read, decided)), opened, options, source)
+    return Result(Task(read, asked, by_options.apply(read, decided)), opened, options, source, poller)
 
 
 def annotate_frame(

@@ -15,6 +15,8 @@ from annotator.errors import AnnotatorError
 from annotator.files import whole
 from annotator.graph.interface import Graph, has_integer_ids
 from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.judge.consulting import annotate_and_judge
+from annotator.pipeline.judge.polling import Poller
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Options, Task
 from annotator.results.data_frames import cells_to_pandas, to_pandas, with_links
@@ -86,6 +88,11 @@ class TableResult:
         """The best candidates of each cell, with the evidence for each."""
         return to_pandas(self._with_rivals().rivals, self._integer_ids)
 
+    @cached_property
+    def judged(self) -> "pd.DataFrame":
+        """Where a language model was asked, what it said, and how far that is trusted."""
+        return to_pandas(self.annotation.judged.drop("share", "shown", "types"))
+
     def to_frame(self) -> "pd.DataFrame":
         """The table, with IRI, label and confidence beside each linked column."""
         return with_links(self.annotation, Facts(self._of_list), None, self._integer_ids)
@@ -120,13 +127,24 @@ class Result(TableResult):
     """What was found in one table, with the graph at hand to explain it and to add to it."""
 
     def __init__(
-        self, task: Task, graph: Graph, options: Options, source: "Path | pd.DataFrame | pl.DataFrame"
+        self,
+        task: Task,
+        graph: Graph,
+        options: Options,
+        source: "Path | pd.DataFrame | pl.DataFrame",
+        poller: Poller | None = None,
     ) -> None:
-        super().__init__(annotate_tasks([task], graph, options)[0], has_integer_ids(graph))
+        self.problems: list[str] = []  # why the language model could not be asked
+        if poller:
+            (found,), poll = annotate_and_judge([task], graph, options, poller)
+            task = dataclasses.replace(task, opinions=found.judged)
+            self.problems = list(filter(None, [poll.failure]))
+        else:
+            (found,) = annotate_tasks([task], graph, options)
+        super().__init__(found, has_integer_ids(graph))
         self._task, self._graph, self._options = task, graph, options
         # The user may sort or change a frame in place before asking for it back.
         self._source = source if isinstance(source, Path) else copy.copy(source)
-        found = self.annotation
         # Where no cell is to be linked, as with a vocabulary alone, classes and properties are the answers.
         has_terms = found.cells.is_empty() and (found.columns["type"].count() or found.relations.height)
         if found.findings.cause and not (has_terms or found.listed.height or found.cells["entity"].count()):

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from annotator.cli._llm_options import add_llm_options
 from annotator.semtab.formats import Format
 
 
@@ -31,6 +32,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME_OR_FOLDER",
         help="a sentence encoder, to match names by meaning too; needs the extra 'encoder'",
     )
+    add_llm_options(parser)
     benchmark = parser.add_argument_group("benchmarks")
     benchmark.add_argument("--targets", type=Path, metavar="DIR", help="annotate only what these files ask")
     benchmark.add_argument(

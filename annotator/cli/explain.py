@@ -4,9 +4,12 @@ import argparse
 
 from annotator.cli import Commands
 from annotator.cli._graph_options import add_graph_options, graph_spec
+from annotator.cli._llm_options import LLM_OPTIONS
 from annotator.cli._table_options import add_table_options
 from annotator.graph.opening import open_spec
 from annotator.tables.reading import READING_OPTIONS
+
+_FINISHED_WITH_PROBLEMS = 3
 
 
 def register(commands: Commands) -> None:
@@ -20,7 +23,7 @@ def register(commands: Commands) -> None:
     parser.set_defaults(run=run)
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> int:
     from annotator.api import annotate
 
     result = annotate(
@@ -40,7 +43,9 @@ def run(arguments: argparse.Namespace) -> None:
                 "format",
                 "min_confidence",
                 *READING_OPTIONS,
+                *LLM_OPTIONS,
             )
         },
     )
     print(result.explain(arguments.row, arguments.column))
+    return _FINISHED_WITH_PROBLEMS if result.problems else 0

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from annotator.cli import Commands
 from annotator.cli._graph_options import add_graph_options, graph_spec
+from annotator.cli._llm_options import add_llm_options
 from annotator.errors import AnnotatorError
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--encoder", metavar="NAME_OR_FOLDER", help="a sentence encoder, to match names by meaning too"
     )
+    add_llm_options(parser)
     access = parser.add_argument_group("access")
     access.add_argument(
         "--host", default="127.0.0.1", metavar="ADDRESS", help="listen here; default: 127.0.0.1"
@@ -58,16 +60,18 @@ def run(arguments: argparse.Namespace) -> None:
         from annotator.server.app import create_app, serve
     except ModuleNotFoundError as error:
         raise AnnotatorError(f"serve needs {error.name}; install annotator with the extra 'server'") from None
+    from annotator.pipeline.judge.polling import poller_for
     from annotator.pipeline.task import Options
     from annotator.runs.decisions import default_uploads
     from annotator.server.references import References
     from annotator.server.sources import Sources
 
+    poller = poller_for(arguments.llm, arguments.llm_url, arguments.llm_limit, arguments.cache)
     sources = Sources(uploads := arguments.uploads or default_uploads(), arguments.runs)
     with _listen(arguments.host, arguments.port) as listening:
         options = Options(model=arguments.model, encoder=arguments.encoder)
         served = graph_spec(arguments) if arguments.graph else None
-        references = References(uploads / "references", served, options, arguments.cache)
+        references = References(uploads / "references", served, options, arguments.cache, poller)
         app = create_app(references, sources, [arguments.host, *arguments.allow_host], arguments.allow_origin)
         address, port = listening.getsockname()[:2]
         if not ipaddress.ip_address(address).is_loopback:

@@ -42,7 +42,35 @@ RIVALS = pl.Schema(
         "evidence": pl.List(pl.String()),
     }
 )
-_NO_CELLS = pl.DataFrame(schema=CELLS)
+# With `Options.rivals`, the likeliest classes of each column, and with a `subject` its likeliest properties.
+# A class's `probability` is that of being just right, and its `confidence` that of being right or too wide.
+TERM_RIVALS = pl.Schema(
+    {
+        "subject": pl.Int64(),
+        "column": pl.Int64(),
+        "term": pl.String(),
+        **_ANSWER,
+        "probability": pl.Float64(),
+        "description": pl.String(),
+    }
+)
+# What a language model `said` `about` a "cell", a column's "class", or its "property" for a `subject`.
+JUDGED = pl.Schema(
+    {
+        "about": pl.String(),
+        **_PLACE,
+        "subject": pl.Int64(),
+        "model": pl.String(),
+        "said": pl.String(),
+        "entity": pl.String(),  # or the class or property; null for none
+        "label": pl.String(),
+        "trust": pl.Float64(),
+        "share": pl.Float64(),  # how surely a proposed name means the entity; 1 for a chosen one
+        "shown": pl.Int64(),  # candidates
+        "types": pl.List(pl.String()),  # a class with those above it
+    }
+)
+_NO_CELLS, _NO_TERMS, _UNJUDGED = (pl.DataFrame(schema=each) for each in (CELLS, TERM_RIVALS, JUDGED))
 
 
 @dataclass(frozen=True)
@@ -72,4 +100,6 @@ class Annotation:
     listed: pl.DataFrame = field(default_factory=lambda: _NO_CELLS)
     # Unlinked cells for which the graph has only a broader term, as in CELLS. These are never links.
     broader: pl.DataFrame = field(default_factory=lambda: _NO_CELLS)
+    judged: pl.DataFrame = field(default_factory=lambda: _UNJUDGED)
+    term_rivals: pl.DataFrame = field(default_factory=lambda: _NO_TERMS, kw_only=True)
     findings: Findings = field(default=Findings(), kw_only=True)

@@ -1,5 +1,6 @@
 """De-duplication: a table is linked to itself as a list, each row with its own entry hidden."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,7 +34,11 @@ class ScoredPairs:
     probability: Floats
 
 
-def find_clusters(table: Table) -> Clusters:
+# From the distinct records, their numbers in the user's file and their pairs, to better probabilities.
+Rescore = Callable[[pl.DataFrame, Ints, ScoredPairs], Floats]
+
+
+def find_clusters(table: Table, rescore: Rescore | None = None) -> Clusters:
     """For each row, its cluster, numbered in the order of their first rows."""
     rows = as_rows(table)
     if not table.height or rows.select(pl.all().is_null().all()).to_numpy().all():
@@ -48,6 +53,8 @@ def find_clusters(table: Table) -> Clusters:
     _, first, same = np.unique(np.where(is_empty, -np.arange(table.height), same), True, True)
     distinct, copy_of = factorize(first[same])
     pairs = score_pairs(rows[distinct], layout.name)
+    if rescore:
+        pairs = replace(pairs, probability=rescore(rows[distinct], table.rows[distinct], pairs))
     found = cluster(len(distinct), pairs.left, pairs.right, pairs.probability)
     is_repeat = (np.bincount(copy_of) > 1) & (np.bincount(found.cluster)[found.cluster] == 1)
     return Clusters(found.cluster[copy_of], np.where(is_repeat, _REPEATED, found.confidence)[copy_of])

@@ -9,7 +9,7 @@ import polars as pl
 
 from annotator.arrays import Bools, Floats, Ints, distinct, locate, maxima, offsets_of, sums, top
 from annotator.graph.index import Index
-from annotator.pipeline.annotation import CELLS, COLUMNS, RELATIONS, RIVALS, Annotation
+from annotator.pipeline.annotation import CELLS, COLUMNS, RELATIONS, RIVALS, TERM_RIVALS, Annotation
 from annotator.pipeline.batch import Batch
 from annotator.pipeline.calibration.cutoff import cutoffs
 from annotator.pipeline.candidates.candidates import BestCandidates
@@ -19,6 +19,7 @@ from annotator.pipeline.columns.stage import ColumnResults
 from annotator.pipeline.columns.tuning import LEAST_PROPERTY, LEAST_TYPE
 from annotator.pipeline.explain import rivals
 from annotator.pipeline.findings import findings
+from annotator.pipeline.judge.term_rivals import term_rivals
 from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.pipeline.settings import SETTINGS
 from annotator.pipeline.task import Options
@@ -61,10 +62,14 @@ def report(
         of_cells(contenders[1], contenders[0], RIVALS),
     )
     others = zip(findings(scored, best, cells, is_linked), of_cells(broader, narrower, CELLS), strict=True)
-    return [
+    annotations = [
         replace(Annotation(task.table, *frames), broader=terms, findings=found)
         for task, (found, terms), *frames in zip(batch.tasks, others, *parts, strict=True)
     ]
+    if not options.rivals:
+        return annotations
+    of_terms = by_table(*term_rivals(scored, found, options.rivals), TERM_RIVALS)
+    return [replace(each, term_rivals=own) for each, own in zip(annotations, of_terms, strict=True)]
 
 
 def asked_cells(batch: Batch, linked: Bools) -> Ints:

@@ -22,6 +22,7 @@ from annotator.pipeline.evidence.columns import find_roles, with_roles
 from annotator.pipeline.evidence.names import spelt_out_regions
 from annotator.pipeline.first_row import with_first_rows
 from annotator.pipeline.header_row import with_headers
+from annotator.pipeline.judge.opinions import with_opinions
 from annotator.pipeline.lists import with_lists
 from annotator.pipeline.ranking.model import Model, shipped
 from annotator.pipeline.ranking.model_file import load_model
@@ -39,6 +40,12 @@ def annotate_tasks(
     spread: Spread | None = None,
 ) -> list[Annotation]:
     """Annotate tables of any size. A table's result does not depend on the others."""
+    return with_opinions(tasks, partial(_in_any_layout, graph=graph, model=model, spread=spread), options)
+
+
+def _in_any_layout(
+    tasks: Sequence[Task], options: Options, graph: Graph, model: Model | None, spread: Spread | None
+) -> list[Annotation]:
     annotate = partial(annotate_as_given, graph=graph, options=options, model=model, spread=spread)
     plainly = replace(options, min_confidence=None, rivals=0)
     return with_lists(with_first_rows(tasks, partial(annotate, options=plainly), graph), annotate, graph)

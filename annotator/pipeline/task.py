@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from annotator.pipeline.features.feature import CandidateGenerator, Feature
 from annotator.pipeline.settings import SETTINGS
@@ -32,6 +33,7 @@ class Task:
         False  # its rows are the entities, with their numbers as ids; each seeks its duplicates
     )
     only_cells: bool = False  # a later chunk; the first has given the classes and relations
+    opinions: pl.DataFrame | None = field(default=None, compare=False)  # as in `Annotation.judged`
 
     def named_columns(self) -> set[int]:
         """The columns that are said to hold entities, whatever they look like."""

@@ -44,6 +44,12 @@ def added_columns(annotation: Annotation, facts: Facts | None = None) -> dict[in
             _of(annotation.broader, column),
             Facts() if facts is None else facts,
         )
+        if annotation.judged.height and (said := _said(annotation, column)):
+            blank = ("",) * len(names)
+            values = {
+                row: (*values.get(row, blank), said.get(row, "")) for row in values.keys() | said.keys()
+            }
+            names.append("language model")
         title = annotation.table.header[column] or f"column {column}"
         added[column] = Added([unique_header(f"{title} {name}", taken) for name in names], values)
     return added
@@ -56,6 +62,11 @@ def unique_header(name: str, taken: set[str]) -> str:
         unique = f"{name} {copy}"
     taken.add(unique.casefold())
     return unique
+
+
+def _said(annotation: Annotation, column: int) -> dict[int, str]:
+    own = annotation.judged.filter(about="cell", column=column).select("row", "said", "trust").rows()
+    return {row: said if trust else f"{said} (not trusted)" for row, said, trust in own}
 
 
 def _of(cells: pl.DataFrame, column: int) -> list[_Answer]:

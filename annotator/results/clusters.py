@@ -1,27 +1,34 @@
 """The user's table again, with each row's cluster and its confidence."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from annotator.arrays import Floats, Ints
 from annotator.learning.clustering import Clusters
 from annotator.results.added_columns import HUNDREDTHS, Added, unique_header
 from annotator.results.sheets import csv_with
 from annotator.tables.table import Table
 
+Said = Mapping[int, Sequence[str]]  # by a language model, of each row
 
-def cluster_columns(table: Table, clusters: Clusters) -> dict[str, Ints | Floats]:
+
+def cluster_columns(table: Table, clusters: Clusters, said: Said | None = None) -> dict[str, NDArray[Any]]:
     """By headers that the table does not have yet."""
     taken = {name.casefold() for name in table.header}
-    return {
+    columns: dict[str, NDArray[Any]] = {
         unique_header("cluster", taken): clusters.cluster,
         unique_header("cluster confidence", taken): clusters.confidence.astype(np.float64).round(2),
     }
+    if said:
+        texts = ["; ".join(said.get(row, ())) for row in table.rows.tolist()]
+        columns[unique_header("language model", taken)] = np.array(texts, object)
+    return columns
 
 
-def clustered_csv(table: Table, clusters: Clusters) -> bytes:
-    return csv_with(table, _added(table, clusters))[0]
+def clustered_csv(table: Table, clusters: Clusters, said: Said | None = None) -> bytes:
+    return csv_with(table, _added(table, clusters, said))[0]
 
 
 def clustered_workbook(sheets: Sequence[tuple[Table, Clusters]]) -> bytes:
@@ -30,10 +37,11 @@ def clustered_workbook(sheets: Sequence[tuple[Table, Clusters]]) -> bytes:
     return workbook_with([(table, _added(table, clusters)) for table, clusters in sheets], 0).content
 
 
-def _added(table: Table, clusters: Clusters) -> dict[int, Added]:
-    columns = cluster_columns(table, clusters)
+def _added(table: Table, clusters: Clusters, said: Said | None = None) -> dict[int, Added]:
+    columns = cluster_columns(table, clusters, said)
     rows = zip(table.rows.tolist(), *(each.tolist() for each in columns.values()), strict=True)
     cells: dict[int, tuple[str, ...]] = {
-        row: (str(cluster), HUNDREDTHS[round(confidence * 100)]) for row, cluster, confidence in rows
+        row: (str(cluster), HUNDREDTHS[round(confidence * 100)], *more)
+        for row, cluster, confidence, *more in rows
     }
     return {table.width - 1: Added(list(columns), cells)}

@@ -7,6 +7,7 @@ import polars as pl
 
 from annotator.errors import AnnotatorError
 from annotator.pipeline.annotation import Annotation
+from annotator.pipeline.judge.opinions import sentence
 
 RIVALS_SHOWN = 5
 _ANSWER = ("entity", "label", "confidence")
@@ -36,6 +37,7 @@ def _lines(annotation: Annotation, row: int, column: int) -> Iterator[str]:
         yield "Not linked: nothing in the graph fits this cell."
     else:
         yield f"Not linked: the chance that none of the candidates is meant is {cell['confidence']:.0%}."
+    yield from map(sentence, annotation.judged.filter(here).iter_rows(named=True))
     yield from _context(annotation, column)
     for rival in rivals.iter_rows(named=True):
         yield from _rival(rival)
@@ -48,6 +50,8 @@ def _context(annotation: Annotation, column: int) -> Iterator[str]:
         if column in (subject, other):
             start, end = _title(annotation, subject), _title(annotation, other)
             yield f"Column {end} gives the {label!r} of column {start}."
+    for opinion in annotation.judged.filter(pl.col("row").is_null(), column=column).iter_rows(named=True):
+        yield f"On the column's {opinion['about']}: {sentence(opinion)}"
 
 
 def _rival(rival: dict[str, Any]) -> Iterator[str]:

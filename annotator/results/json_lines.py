@@ -35,3 +35,5 @@ def _records(annotation: Annotation) -> Iterator[dict[str, Any]]:
     for kind, frame in parts.items():
         for row in frame.with_columns(rounded).iter_rows(named=True):
             yield {"record": kind, "table": annotation.table.name, **row}
+    for row in annotation.judged.drop("share", "shown", "types").iter_rows(named=True):
+        yield {"record": "judged", "table": annotation.table.name, **row}

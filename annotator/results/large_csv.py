@@ -20,6 +20,7 @@ def plain_lines(annotation: Annotation) -> pl.DataFrame | None:
         or origin.sheet is not None
         or declaration(origin.content)
         or annotation.table.width > _WIDEST
+        or annotation.judged.height
     ):
         return None
     separator = "," if origin.separator == ONE_COLUMN else origin.separator

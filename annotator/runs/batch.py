@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -66,6 +67,12 @@ class Item:
         return parse(content, self.source.location, self.source.name, self.reading)
 
 
+class Finished(NamedTuple):
+    entry: Entry
+    task: Task
+    annotation: Annotation
+
+
 def run_batch(
     setup: Setup, items: Sequence[Item], spread_for: Callable[[Entry], Spread] | None = None
 ) -> list[Entry]:
@@ -73,6 +80,15 @@ def run_batch(
 
     `spread_for` is for a batch of one large file, whose chunks other workers may take.
     """
+    entries, finished = annotate_items(setup, items, spread_for)
+    if finished:
+        save(setup, shared_graph(setup.graph, setup.identity), *zip(*finished, strict=True))
+    return entries
+
+
+def annotate_items(
+    setup: Setup, items: Sequence[Item], spread_for: Callable[[Entry], Spread] | None = None
+) -> tuple[list[Entry], list[Finished]]:
     graph = shared_graph(setup.graph, setup.identity)
     entries = [Entry(item.source.name, item.settings) for item in items]
     owners, tasks, copies = [], [], cache(partial(read_annotations, setup.folder))
@@ -83,12 +99,10 @@ def run_batch(
     finished, outcomes = [], _annotate(tasks, graph, setup, spread_for(entries[0]) if spread_for else None)
     for entry, task, outcome in zip(owners, tasks, outcomes, strict=True):
         if isinstance(outcome, Annotation):
-            finished.append((entry, task, outcome))
+            finished.append(Finished(entry, task, outcome))
         else:
             entry.problems.append(outcome)
-    if finished:
-        _save(setup, graph, *zip(*finished, strict=True))
-    return entries
+    return entries, finished
 
 
 _OPEN: dict[tuple[GraphSpec, str], Graph] = {}
@@ -124,7 +138,8 @@ def _tasks(
     for table in tables:
         if item.targets is None or table.name in item.targets:
             try:
-                tasks.append(_task(setup, graph, table, item, entry))
+                opinions = stored[table.name].judged if item.copy else None
+                tasks.append(replace(_task(setup, graph, table, item, entry), opinions=opinions))
             except ServiceError:
                 raise
             except FAULTS as error:
@@ -172,7 +187,7 @@ def _problem(name: str, error: BaseException) -> str:
     return f"{name}: could not be annotated ({type(error).__name__}: {cause})"
 
 
-def _save(
+def save(
     setup: Setup,
     graph: Graph,
     owners: Sequence[Entry],

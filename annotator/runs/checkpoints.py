@@ -27,7 +27,7 @@ from annotator.tables.table import Origin, Table
 FORMAT = 2
 CHUNKS = f"{STATE}/chunks"  # the finished chunks of a large table that is not finished itself
 UNKNOWN = ""  # format 1 kept no checksums
-_FRAMES = ("cells", "columns", "relations", "rivals", "listed", "broader")
+_FRAMES = ("cells", "columns", "relations", "rivals", "listed", "broader", "judged")
 _SURE_IN_FORMAT_1 = 0.8  # it did not say which relations were guessed
 
 

@@ -11,6 +11,7 @@ from annotator.errors import AnnotatorError, ServiceError
 from annotator.files import CROSSWALKS
 from annotator.graph.interface import Graph, has_integer_ids
 from annotator.graph.lists import is_list
+from annotator.pipeline.judge.polling import poller_for
 from annotator.runs.batch import FAULTS, Item, Setup
 from annotator.runs.checkpoints import Entry
 from annotator.runs.closing import close_run
@@ -18,6 +19,7 @@ from annotator.runs.decisions import adopt_decisions
 from annotator.runs.finished import Record, Run, open_run
 from annotator.runs.folder import absolute
 from annotator.runs.job import Job
+from annotator.runs.judging import run_judged
 from annotator.runs.preparing import list_items, set_up
 from annotator.runs.refitting import still_valid
 from annotator.runs.resuming import list_checkpoints, resume
@@ -33,6 +35,7 @@ _NOT_RECORDED = ("graph", "out", "decisions", "jobs", "scheduler")
 
 
 def carry_out(job: Job, sources: Sequence[Source], plan: Plan, workers: Workers) -> Run:
+    poller, failures = poller_for(job.llm, job.llm_url, job.llm_limit, job.graph.cache), list[str]()
     setup, graph = set_up(job, sources)
     with setup.folder.reserved():
         checkpoints, earlier = list_checkpoints(setup.folder), _earlier_run(job)
@@ -40,14 +43,17 @@ def carry_out(job: Job, sources: Sequence[Source], plan: Plan, workers: Workers)
         if job.method != "lookup":
             decisions = adopt_decisions(setup.folder, job.decisions, graph, partial(_table, items))
             setup = replace(setup, decisions=decisions)
-        entries = still_valid(resume(setup.folder, checkpoints, items), setup, graph)
+        entries = {} if poller else still_valid(resume(setup.folder, checkpoints, items), setup, graph)
         resumed = _count_tables(entries)
         if graph.whole is None:
             graph.forecast(
                 name for file, item in items.items() if file not in entries for name in _names(item)
             )
         try:
-            run_batches(setup, items, plan, workers, entries)
+            if poller:
+                entries, failures = run_judged(setup, items, plan, workers, poller)
+            else:
+                run_batches(setup, items, plan, workers, entries)
         except ServiceError as error:
             kept = f"finished tables are kept: {_count_tables(entries):,}"
             raise ServiceError(f"{error} ({kept}; run the same command again to go on)") from None
@@ -55,9 +61,8 @@ def carry_out(job: Job, sources: Sequence[Source], plan: Plan, workers: Workers)
         done = [entry for entry in ordered if entry.checkpoint]
         warnings += filter(None, [why_nothing_is_linked(done)])
         warnings += unfit_warnings(setup, ordered)
-        run = Run(
-            setup.folder, _record(job, setup, graph, _problems(setup, ordered), warnings), done, resumed
-        )
+        problems = _problems(setup, ordered) + failures
+        run = Run(setup.folder, _record(job, setup, graph, problems, warnings), done, resumed)
         if done or not checkpoints:
             close_run(run, earlier, crosswalks(run, job.forms))
     return run

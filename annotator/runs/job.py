@@ -36,6 +36,9 @@ class Job:
     decisions: Sequence[Path] = ()
     model: Path | None = None
     encoder: str | None = None
+    llm: str | None = None
+    llm_url: str | None = None
+    llm_limit: int | None = None
     jobs: int | None = None
     scheduler: str | None = None
     method: str = METHODS[0]

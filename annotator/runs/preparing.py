@@ -39,11 +39,11 @@ def set_up(job: Job, sources: Sequence[Source]) -> tuple[Setup, Graph]:
     if job.method not in METHODS:
         raise AnnotatorError(f"unknown method {job.method!r}; choose among {', '.join(METHODS)}")
     if job.method == "lookup" and any(
-        (job.types, job.link, job.require, job.decisions, job.model, job.encoder)
+        (job.types, job.link, job.require, job.decisions, job.model, job.encoder, job.llm)
     ):
         raise AnnotatorError(
             "--method lookup goes by names alone, so it takes no --type, --link, --require, --decisions, "
-            "--model or --encoder"
+            "--model, --encoder or --llm"
         )
     rivals = RIVALS_SHOWN if "jsonl" in job.forms else 0
     options = engine_options(job.min_confidence, rivals, job.model, job.encoder)
@@ -119,6 +119,7 @@ def list_items(job: Job, setup: Setup, sources: Sequence[Source]) -> tuple[dict[
             setup.identity,
             setup.graph.languages,
             options_digest(setup.options),
+            job.llm,
             vars(setup.column_constraints),
         ],
         [setup.format, setup.nil, setup.forms, setup.add, setup.method, setup.one_class, vars(reading)],

@@ -24,7 +24,7 @@ from annotator.runs.workers import Call, Crash, Workers
 Plan: TypeAlias = Sequence[Mapping[str, int]]  # for each batch, the weight of each file, by name
 _Show: TypeAlias = Callable[[float], None]  # takes the weight that is finished
 
-_CRASHED = "made its worker crash, perhaps for want of memory"
+CRASHED = "made its worker crash, perhaps for want of memory"
 
 
 def run_batches(
@@ -34,7 +34,7 @@ def run_batches(
     left = {name: batch[name] for batch in plan for name in batch if name in items and name not in entries}
     total = sum(left.values())
     if left and workers.count > 1:
-        _embed_names(setup)
+        embed_names(setup)
     large = [name for name, weight in left.items() if is_spread(weight, total, workers.count)]
     batches = ([items[name] for name in batch if name in left and name not in large] for batch in plan)
     with _progress(total, lambda: f"{len(entries):,} of {len(items):,} files") as show:
@@ -79,7 +79,7 @@ class _Schedule:
             halves += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
         else:
             source = batch[0].source
-            self._add([Entry(source.name, batch[0].settings, problems=[f"{source.location}: {_CRASHED}"])])
+            self._add([Entry(source.name, batch[0].settings, problems=[f"{source.location}: {CRASHED}"])])
 
     def _add(self, entries: Sequence[Entry]) -> None:
         self.entries.update((entry.name, entry) for entry in entries)
@@ -103,7 +103,7 @@ class _Schedule:
         def done(_: int, result: Any) -> None:
             nonlocal unfinished
             if isinstance(result, Crash):
-                raise AnnotatorError(f"{table.name}: {_CRASHED}")
+                raise AnnotatorError(f"{table.name}: {CRASHED}")
             unfinished -= 1
             self.show(self.finished + self.weights[entry.name] * (1 - unfinished / numbers.stop))
 
@@ -118,7 +118,7 @@ def _study_graph(setup: Setup) -> None:
         lexicon(index)
 
 
-def _embed_names(setup: Setup) -> None:
+def embed_names(setup: Setup) -> None:
     """Here, with one progress bar, and not in whichever worker first needs them."""
     graph, encoder = shared_graph(setup.graph, setup.identity), setup.options.encoder
     if encoder and encoder != "none" and graph.whole is not None and not is_schema(graph.whole):

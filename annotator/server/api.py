@@ -132,7 +132,7 @@ def search_entities(
 
 def _reply(service: Service, task: Task, settings: Settings) -> Response:
     options = replace(service.options, min_confidence=settings.min_confidence, rivals=settings.rivals)
-    (annotation,) = service.annotate([task], options)
+    (annotation,) = service.annotate_and_judge([task], options)
     if settings.format == "json":
         return JSONResponse(_as_json(annotation))
     return download([annotation], settings.format, service.graph, default_format(service.graph.vocabulary))

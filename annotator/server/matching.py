@@ -62,7 +62,7 @@ def reconcile(service: Service, ids: Identifiers, queries: Mapping[str, Query]) 
     labels = _labels(service, queries)
     asked = [(key, task) for key, query in queries.items() for task in _tasks(service, query, labels)]
     options = replace(service.options, rivals=_CANDIDATES)
-    annotations = service.annotate([task for _, task in asked], options)
+    annotations = service.annotate_and_judge([task for _, task in asked], options)
     scores: dict[str, dict[str, float]] = {key: {} for key in queries}
     for (key, _), annotation in zip(asked, annotations, strict=True):
         rivals = (annotation.rivals[name].to_list() for name in ("column", "entity", "confidence"))

@@ -49,10 +49,19 @@ class Ranker:
         """`start` is an upload, or what a run found under the `standing` constraints of its options."""
         self._service, self._start, self._options, self._standing = service, start, options, standing
         self.table = start if isinstance(start, Table) else start.table
+        self._opinions = None if isinstance(start, Table) else start.judged
+        self._asked: dict[tuple[int, ...] | None, pl.DataFrame] = {}  # opinions, by the columns to link
         self._chunks = chunk_count(Task(self.table))
         self._spread = self.table.rows[:: max(self.table.height // _CONTEXT_ROWS, 1)]
 
     def rank(self, constraints: Constraints) -> State:
+        """A language model is asked once about an upload. Its answers, like a run's, are weighed anew."""
+        if self._service.poller and isinstance(self._start, Table):
+            if constraints.link not in self._asked:
+                task = replace(self._task(constraints), opinions=None)
+                (judged,) = self._service.annotate_and_judge([task], self._options)
+                self._asked[constraints.link] = judged.judged
+            self._opinions = self._asked[constraints.link]
         (annotation,) = self._service.annotate([self._task(constraints)], self._options)
         return State(constraints, annotation, frozenset(range(self._chunks)))
 
@@ -182,7 +191,7 @@ class Ranker:
             )
         required = self._standing.required
         constraints = replace(decided, types={**types, **decided.types}, link=link, required=required)
-        task = Task(self.table, constraints=constraints)
+        task = Task(self.table, constraints=constraints, opinions=self._opinions)
         if isinstance(start, Table):
             return task
         return replace(task, targets=_targets(start, task.named_columns()))
@@ -224,7 +233,7 @@ def _within(task: Task, rows: Ints) -> Task:
     cells = table.cells.gather((np.arange(table.width)[:, None] * table.height + places).ravel())
     decided = {at: iri for at, iri in task.constraints.cells.items() if at[0] in inside}
     part = Table(table.name, table.header, cells, rows, table.header_row)
-    return Task(part, task.targets, replace(task.constraints, cells=decided))
+    return Task(part, task.targets, replace(task.constraints, cells=decided), opinions=task.opinions)
 
 
 def _overwritten(cells: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:

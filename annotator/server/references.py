@@ -14,6 +14,7 @@ from annotator.errors import AnnotatorError
 from annotator.files import whole
 from annotator.graph.local.sources import is_table
 from annotator.graph.spec import GraphSpec
+from annotator.pipeline.judge.polling import Poller
 from annotator.pipeline.task import Options
 from annotator.server.service import Service
 from annotator.server.sources import NotFound, ReviewSource, base_name, is_id, new_id
@@ -44,11 +45,18 @@ class KeptReference:
 
 
 class References:
-    def __init__(self, folder: Path, served: GraphSpec | None, options: Options, cache: Path | None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        served: GraphSpec | None,
+        options: Options,
+        cache: Path | None,
+        poller: Poller | None = None,
+    ) -> None:
         """`served` is the graph of `--graph`, and `cache` is for those that earlier commands named."""
         self._folder, self._cache = folder.absolute(), cache
-        self.served = Service(served, options) if served else None
-        self._open = lru_cache(_OPEN_GRAPHS)(lambda spec: Service(spec, options, quiet=True))
+        self.served = Service(served, options, poller=poller) if served else None
+        self._open = lru_cache(_OPEN_GRAPHS)(lambda spec: Service(spec, options, quiet=True, poller=poller))
         self._changing = threading.RLock()
         self._opening: dict[GraphSpec, threading.Lock] = {}
 

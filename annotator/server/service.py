@@ -20,6 +20,9 @@ from annotator.graph.opening import open_spec
 from annotator.graph.spec import GraphSpec
 from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.columns.terms import is_vocabulary
+from annotator.pipeline.judge.consulting import judge
+from annotator.pipeline.judge.opinions import widened
+from annotator.pipeline.judge.polling import Poll, Poller
 from annotator.pipeline.ranking.model_file import load_model
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Options, Task
@@ -34,7 +37,9 @@ _RUNS_AT_ONCE = 3  # bounds memory, and still lets queries pass while a huge tab
 
 
 class Service:
-    def __init__(self, spec: GraphSpec, options: Options, quiet: bool = False) -> None:
+    def __init__(
+        self, spec: GraphSpec, options: Options, quiet: bool = False, poller: Poller | None = None
+    ) -> None:
         """`options` hold the model and the encoder, which are refused here if they cannot be used."""
         self.spec, self.options, self.name = spec, options, _public_name(spec)
         self.graph = graph = open_spec(spec, quiet)
@@ -44,11 +49,23 @@ class Service:
         elif options.model:
             load_model(options.model)
         self._turns = threading.BoundedSemaphore(_RUNS_AT_ONCE)
+        self.poller = poller
+        self._poll: Poll | None = None  # the latest, so that the model is checked only once
         self.term = lru_cache(1024)(self._term)
 
     def annotate(self, tasks: Sequence[Task], options: Options) -> list[Annotation]:
         with self._turns:
             return annotate_tasks(tasks, self.graph, options)
+
+    def annotate_and_judge(self, tasks: Sequence[Task], options: Options) -> list[Annotation]:
+        """With the language model, if there is one. Waiting for it takes no turn."""
+        if self.poller is None:
+            return self.annotate(tasks, options)
+        found = self.annotate(tasks, widened(options))
+        found, self._poll = judge(tasks, found, self.graph, options, self.poller, self._poll)
+        if self._poll.failure:
+            self.poller.say(self._poll.failure)
+        return found
 
     @cached_property
     def schema(self) -> Index:

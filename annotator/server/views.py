@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from annotator.errors import AnnotatorError
+from annotator.pipeline.judge.opinions import sentence
 from annotator.results.summary import SURE
 from annotator.server.cards import cards, telling_facts, terms
 from annotator.server.corrections import accepted_at_once, text_decisions
@@ -123,6 +124,8 @@ def _answers(review: Review, state: State, cells: pl.DataFrame) -> dict[tuple[in
     for answer, old in beside(review.first.annotation.cells):
         if old["entity"] != answer["entity"] and not answer["decided"]:
             answer["was"] = old["label"] or "no match"
+    for answer, opinion in beside(state.annotation.judged):
+        answer["judged"] = sentence(opinion)
     for name in ("listed", "broader"):
         for answer, item in beside(getattr(state.annotation, name)):
             answer.setdefault(name, []).append(item)

@@ -34,6 +34,7 @@ class ColumnResults:
     structure: Structure
     types: Types
     properties: PairProperties  # the best of each pair
+    property_rivals: PairProperties
 
 
 def annotate_columns(
@@ -43,7 +44,8 @@ def annotate_columns(
     if all(task.only_cells for task in scored.scorer.batch.tasks):
         ints, floats, bools = (np.empty(0, kind) for kind in (np.int64, np.float32, bool))
         no_types = Types(ints, ints, floats, floats, floats, bools)
-        return ColumnResults(structure, no_types, PairProperties(ints, ints, ints, floats, bools, bools))
+        no_properties = PairProperties(ints, ints, ints, floats, bools, bools)
+        return ColumnResults(structure, no_types, no_properties, no_properties)
     types = find_types(scored, relations, structure.subject, model)
     properties = find_properties(scored, relations, types, structure.pairs, model)
     is_trained = any(name.startswith(ColumnClassifier.PREFIX) for name in model.arrays)
@@ -51,7 +53,8 @@ def annotate_columns(
         unlinked = _WithoutLinks(scored, structure, model, options, cache)
         properties, domains = unlinked.properties(properties, types)
         structure, types = unlinked.types(types, domains)
-    return ColumnResults(structure, types, properties.best().settled(scored.scorer.constraints.properties))
+    best = properties.best().settled(scored.scorer.constraints.properties)
+    return ColumnResults(structure, types, best, properties)
 
 
 class _WithoutLinks:
@@ -65,7 +68,7 @@ class _WithoutLinks:
         options: Options,
         cache: Path | None,
     ) -> None:
-        self._scored, self._model = scored, model
+        self._scored, self._model, self._kept = scored, model, max(options.rivals, 1)
         batch, index = self._batch, self._index = scored.scorer.batch, scored.scorer.lookup.index
         self._texts, self._is_vocabulary = ColumnTexts(batch), is_vocabulary(index)
         encoder = load_encoder(options.encoder) if options.encoder and self._is_vocabulary else None
@@ -97,7 +100,7 @@ class _WithoutLinks:
                 self._texts, self._index, self._model.encoder, columns, subjects
             )
             scores = _with_learnt(scores, learnt, backed)
-        keys = scores.best(1)
+        keys = scores.best(self._kept)
         pair, property = unpack(keys)
         (subject, target), probability = unpack(pairs[pair]), scores.of(pair, property)
         place = locate(known, keys)

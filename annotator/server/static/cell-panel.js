@@ -188,9 +188,10 @@ function verdict(cell) {
   return [entity ? ["Linked to ", name] : "Nothing matches", `, ${percent(confidence)} sure.`];
 }
 
-function remarks({ was, broader, entity }) {
+function remarks({ was, broader, entity, judged }) {
   return [
     was && h("p.remark", {}, `Changed by your other decisions; it was “${was}”.`),
     broader && !entity && h("p.remark", {}, "The reference has only a broader term: ", names(broader), "."),
+    judged && h("p.remark", {}, judged),
   ];
 }
