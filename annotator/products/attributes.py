@@ -2,26 +2,26 @@
 
 import polars as pl
 
+from annotator.text import units
 from annotator.text.keys import clean, name_keys
 
-# Each spelling's kind of quantity, and its size in that kind's base unit.
-UNITS: dict[str, tuple[str, float]] = {
-    **dict.fromkeys(["mb", "mo"], ("bytes", 0.001)),
-    **dict.fromkeys(["gb", "go"], ("bytes", 1)),
-    **dict.fromkeys(["tb"], ("bytes", 1000)),
-    "mhz": ("frequency", 1),
-    "ghz": ("frequency", 1000),
+_FOREIGN = {"mo": "mb", "go": "gb", "pouces": "inch", "zoll": "inch", "pulgadas": "inch"}
+
+
+def _measures(kind: str, base: str, spellings: str) -> dict[str, tuple[str, float]]:
+    sizes = {name: units.UNITS[_FOREIGN.get(name, name)] / units.UNITS[base] for name in spellings.split()}
+    return {name: (kind, float(f"{size:.4g}")) for name, size in sizes.items()}
+
+
+# The spellings that trained models read, each with its kind of quantity and its size in the base unit.
+UNITS = {
+    **_measures("bytes", "gb", "mb mo gb go tb"),
+    **_measures("frequency", "mhz", "mhz ghz"),
     "rpm": ("rotation", 1),
-    **dict.fromkeys(["inch", "inches", "pouces", "zoll", "pulgadas"], ("length", 25.4)),
-    "mm": ("length", 1),
-    "cm": ("length", 10),
-    "ft": ("length", 304.8),
-    **dict.fromkeys(["w", "watt", "watts"], ("power", 1)),
-    "g": ("amount", 1),
-    "kg": ("amount", 1000),
-    "ml": ("amount", 1),
-    "l": ("amount", 1000),
-    "oz": ("amount", 28.35),
+    **_measures("length", "mm", "inch inches pouces zoll pulgadas mm cm ft"),
+    **_measures("power", "w", "w watt watts"),
+    **_measures("amount", "g", "g kg oz"),
+    **_measures("amount", "ml", "ml l"),
     **dict.fromkeys(["pack", "pk", "pcs", "port", "ports", "core", "cores", "x"], ("count", 1)),
 }
 KINDS = sorted({kind for kind, _ in UNITS.values()})

@@ -1,4 +1,4 @@
-"""How a matching model of format 1 links two tables. It stays as it is, so that their answers do."""
+"""How a matching model of format 1 links two tables. Its odds are too raw for the usual way."""
 
 from typing import TYPE_CHECKING
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import lightgbm
 import numpy as np
@@ -60,9 +61,15 @@ class Calibration:
 
 
 class Matcher:
-    def __init__(self, known: TrainingSet, forests: list[lightgbm.Booster], calibration: Calibration) -> None:
+    def __init__(
+        self,
+        known: TrainingSet,
+        forests: list[lightgbm.Booster],
+        calibration: Calibration,
+        is_format1: bool = False,
+    ) -> None:
         self._known, self._forests, self._calibration = known, forests, calibration
-        self.threshold, self.is_format1 = calibration.threshold, known.kinds is None
+        self.threshold, self.is_format1 = calibration.threshold, is_format1
 
     @classmethod
     def train(cls, pairs: Pairs, labels: Ints) -> "Matcher":
@@ -114,18 +121,22 @@ class Matcher:
     @classmethod
     def load(cls, path: Path) -> "Matcher":
         with store.opened(path, "matching") as parts:
-            if "trees" in parts:
-                kinds, calibration, texts = None, Calibration(), [parts["trees"].decode()]
-            else:
-                settings = json.loads(parts["matcher"])
-                kinds = {name: ColumnContent(kind) for name, kind in dict(settings["columns"]).items()}
-                calibration, texts = Calibration(**settings["calibration"]), settings["forests"]
+            settings = _from_format_1(parts["trees"]) if "trees" in parts else json.loads(parts["matcher"])
+            kinds = {name: ColumnContent(kind) for name, kind in dict(settings["columns"]).items()}
+            calibration, texts = Calibration(**settings["calibration"]), settings["forests"]
             try:
                 forests = [lightgbm.Booster(model_str=text) for text in texts]
             except lightgbm.basic.LightGBMError as error:
                 raise ValueError from error
-            return cls(TrainingSet(parts["offers"], parts["pairs"], kinds), forests, calibration)
+            return cls(
+                TrainingSet(parts["offers"], parts["pairs"], kinds), forests, calibration, "trees" in parts
+            )
+
+
+def _from_format_1(trees: bytes) -> dict[str, Any]:
+    return {"columns": {}, "calibration": {}, "forests": [trees.decode()]}
 
 
 def _score(forest: lightgbm.Booster, features: Floats) -> Floats:
-    return np.asarray(forest.predict(features, raw_score=True, num_threads=1))
+    """New features are added at the end, so a forest reads as many as it was trained with."""
+    return np.asarray(forest.predict(features[:, : forest.num_feature()], raw_score=True, num_threads=1))

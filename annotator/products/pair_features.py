@@ -21,7 +21,7 @@ _IMAGINED_PAIRS = 5  # for each word, with the usual share of matches
 @dataclass(frozen=True)
 class PreparedOffers:
     profiles: Profiles
-    records: ComparedRecords | None
+    records: ComparedRecords
     neighbours: Neighbours
 
 
@@ -34,25 +34,21 @@ class PairStatistics:
 
 
 class TrainingSet:
-    """Offers, and pairs of them as rows of left offer, right offer and label. Format 1 has no `kinds`."""
+    """Offers, and pairs of them as rows of left offer, right offer and label."""
 
-    def __init__(self, offers: pl.DataFrame, pairs: Ints, kinds: dict[str, ColumnContent] | None) -> None:
+    def __init__(self, offers: pl.DataFrame, pairs: Ints, kinds: dict[str, ColumnContent]) -> None:
         self.offers, self.pairs, self.kinds = offers, pairs, kinds
         self.profiles = Profiles.of(offers)
         self.weights = self.profiles.weights()
-        self._records = None if kinds is None else ComparedRecords(offers, kinds)
-        self._left_over = sparse.csr_matrix((len(pairs), 0))
-        if self._records:
-            parts = [self._records.compare(*pairs[rows, :2].T).left_over for rows in batches(len(pairs))]
-            self._left_over = sparse.vstack(parts, "csr")
+        self._records = ComparedRecords(offers, kinds)
+        parts = [self._records.compare(*pairs[rows, :2].T).left_over for rows in batches(len(pairs))]
+        self._left_over = sparse.vstack(parts, "csr")
 
     def prepare(self, offers: pl.DataFrame) -> PreparedOffers:
         """Columns that training had and these offers lack are taken as empty."""
-        offers = offers.with_columns(
-            pl.lit("").alias(name) for name in self.kinds or () if name not in offers
-        )
+        offers = offers.with_columns(pl.lit("").alias(name) for name in self.kinds if name not in offers)
         profiles = Profiles.of(offers)
-        records = None if self.kinds is None else ComparedRecords(offers, self.kinds, self._records)
+        records = ComparedRecords(offers, self.kinds, self._records)
         return PreparedOffers(profiles, records, Neighbours.of(profiles, self.profiles, self.weights))
 
     def statistics(self, without: Ints | None = None, members: Ints | None = None) -> PairStatistics:
@@ -76,13 +72,12 @@ class TrainingSet:
         features |= spelling_features(offers.profiles.texts, left, right)
         features |= statistics.memory.recall(offers.profiles, self.weights, (left, right), near)
         columns = list(features.values())
-        if offers.records and self._records:
-            compared = offers.records.compare(left, right)
-            known = locate(self._records.words.hash, offers.records.words.hash)
-            odds = compared.left_over.multiply(pick(statistics.word_odds, known)).tocoo()
-            columns += [*compared.features.values(), *_summary(odds, len(rows)).values()]
-            for column in offers.records.columns:
-                columns += column.features(left, right).values()
+        compared = offers.records.compare(left, right)
+        known = locate(self._records.words.hash, offers.records.words.hash)
+        odds = compared.left_over.multiply(pick(statistics.word_odds, known)).tocoo()
+        columns += [*compared.features.values(), *_summary(odds, len(rows)).values()]
+        for column in offers.records.columns:
+            columns += column.features(left, right).values()
         return np.stack(columns, axis=1, dtype=np.float32)
 
 
