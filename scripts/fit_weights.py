@@ -10,8 +10,6 @@ import re
 import sys
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from annotator.errors import AnnotatorError
 from annotator.files import default_cache
 from annotator.graph.interface import LocalGraph
@@ -75,12 +73,11 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help="replace the shipped weights")
     arguments = parser.parse_args()
     first, *others = arguments.folders
-    with threadpool_limits(1):
-        if not others and all((first / part).is_dir() for part in ("benchmarks", "domains", "references")):
-            networks = fit_afresh(first, arguments)
-        else:
-            sets = list(find_sets(arguments.folders, arguments.graph))
-            networks = refit(sets, arguments.cache, arguments.steps, tuple(arguments.without))
+    if not others and all((first / part).is_dir() for part in ("benchmarks", "domains", "references")):
+        networks = fit_afresh(first, arguments)
+    else:
+        sets = list(find_sets(arguments.folders, arguments.graph))
+        networks = refit(sets, arguments.cache, arguments.steps, tuple(arguments.without))
     for step, network in networks.items() if arguments.write else ():
         write_weights(step, network)
     outcome = "Wrote them to the package." if arguments.write else "Nothing is written without --write."

@@ -1,7 +1,6 @@
 """`annotator train`: a model from tables with known answers."""
 
 import argparse
-import os
 from pathlib import Path
 
 from annotator.cli import Commands
@@ -27,8 +26,6 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    # Fitting has threads of its own, for which BLAS's would wait at full load. NumPy reads this on import.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from annotator.training.train import train
 
     print(

@@ -49,6 +49,7 @@ REMEMBERED_FEATURES = [
     ),
     Feature("remembered.best_word", FOR, "A word of the cell was mostly confirmed for it."),
     Feature("remembered.all_words", FOR, "The cell's words were often confirmed for it."),
+    Feature("remembered.refused_word", AGAINST, "The cell adds a word that mostly went with no match."),
     Feature("remembered.count", EITHER, "It was often the answer in training."),
 ]
 _PER_PROBE, _PER_TEXT = 60, 6
@@ -120,6 +121,13 @@ class _Names:
             .select("stem", "entity", vote=pl.col("len") / (pl.col("len").sum().over("stem") + 1))
             .filter(pl.col("vote") >= _LEAST_VOTE)
         )
+        is_refused = pl.col("entity") == ""
+        self._refusals = (
+            _stems(self._names)
+            .group_by("stem")
+            .agg(refused_word=is_refused.mean() ** 2 * is_refused.sum().log1p())
+            .filter(pl.col("refused_word") > 0)
+        )
         letters = Letters.of(self._names["key"])
         squeezed = letters.squeezed()
         self._signature = squeezed.signatures()
@@ -178,6 +186,13 @@ class _Names:
             .agg(best_word=pl.col("vote").max(), all_words=(pl.col("vote") / pl.col("words")).sum())
             .sort("all_words", "entity", descending=True)
         )
+
+    def _refused(self, pairs: CandidatePairs) -> pl.DataFrame:
+        """For each `cell` and `label`, how surely a word that only the cell has went with no match."""
+        both = pl.DataFrame({"cell": pairs.text, "label": pairs.label}).unique()
+        written, named = (_stems(both.with_columns(key=name_keys(side))) for side in both)
+        added = written.join(self._refusals, on="stem").join(named, on=["cell", "label", "stem"], how="anti")
+        return added.group_by("cell", "label").agg(pl.col("refused_word").max())
 
     def feature(self, name: str, pairs: CandidatePairs) -> NDArray[Any]:
         if pairs not in self._values:
@@ -239,7 +254,10 @@ class _Names:
             how="left",
             maintain_order="left",
         )
-        return values.drop("cell", "iri", "number").cast(pl.Float32).fill_null(0)
+        values = values.with_columns(label=pairs.label).join(
+            self._refused(pairs), on=["cell", "label"], how="left", maintain_order="left"
+        )
+        return values.drop("cell", "iri", "number", "label").cast(pl.Float32).fill_null(0)
 
 
 def _entities_named(index: Index, keys: pl.Series) -> NDArray[np.int64]:

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from annotator.arrays import firsts
 from annotator.graph.interface import Graph
@@ -61,7 +62,8 @@ def fit(
     `without` holds prefixes of features to leave out.
     """
     fitting = _Fitting(batches, recipes, base, adapt, without)
-    with ThreadPoolExecutor(len(batches)) as threads:
+    # BLAS's own threads would wait for these at full load.
+    with threadpool_limits(1), ThreadPoolExecutor(len(batches)) as threads:
         runs = [threads.submit(fitting.annotate, batch) for batch in batches]
         for run in runs:  # report the fault itself, not the threads that it stopped
             if (error := run.exception()) and not isinstance(error, threading.BrokenBarrierError):
