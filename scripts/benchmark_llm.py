@@ -7,9 +7,11 @@ are annotated, and the model is asked only about the sample. Intervals are from 
 """
 
 import argparse
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +29,7 @@ from annotator.pipeline.judge.polling import Poll, Poller, poller_for
 from annotator.pipeline.judge.settings import SURE
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Constraints, Options, Task
+from annotator.results.literals import RDF, RDFS
 from annotator.results.submissions import stack
 from annotator.semtab.formats import KEYS
 from annotator.semtab.gold import Gold, read_gold
@@ -50,6 +53,7 @@ def main() -> None:
     parser.add_argument("--task", choices=KEYS, default="cea")
     parser.add_argument("--top-1", action="store_true", help="answer everywhere, and score accuracy, not F1")
     parser.add_argument("--graph", help="for sets that have none of their own")
+    parser.add_argument("--closed", action="store_true", help="the graph is only the set's vocabulary.csv")
     parser.add_argument("--encoder")
     parser.add_argument("--sample", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
@@ -66,8 +70,7 @@ def measure(folder: Path, poller: Poller, arguments: argparse.Namespace) -> str:
     marks: tuple[list[pl.DataFrame], ...] = [], []
     polls: list[Poll] = []
     for part in sampled(folder, task, arguments.sample, arguments.seed):
-        own = [*part.folder.glob("graph.*"), *part.folder.glob("reference.*")]
-        graph, tasks = open_graph(own[0] if own else arguments.graph), tasks_of(part, task)
+        graph, tasks = graph_of(part.folder, arguments), tasks_of(part, task)
         found = list(annotated(tasks, graph, options, getattr(part.gold, task), task))
         judged, poll = judge(tasks, found, graph, options, poller, polls[-1] if polls else None)
         polls.append(poll)
@@ -96,6 +99,17 @@ def _links(path: Path) -> Gold:
     expected = expected.filter(pl.col("entity").count().over("table", "col") > 0)
     answers = pl.col("entity").str.split(" ").fill_null([])
     return Gold(expected.select("table", "row", column="col", answers=answers), rules=LINKS)
+
+
+def graph_of(folder: Path, arguments: argparse.Namespace) -> Graph:
+    if not arguments.closed:
+        own = [*folder.glob("graph.*"), *folder.glob("reference.*")]
+        return open_graph(own[0] if own else arguments.graph)
+    kinds = {"cta": f"{RDFS}Class", "cpa": f"{RDF}Property"}
+    with TemporaryDirectory() as scratch, Path(scratch, "terms.ttl").open("w") as file:
+        for task, iri, text in pl.read_csv(folder / "vocabulary.csv")["task", "iri", "text"].rows():
+            print(f"<{iri}> a <{kinds[task]}> ; <{RDFS}label> {json.dumps(text)} .", file=file, flush=True)
+        return open_graph(file.name)
 
 
 def tasks_of(part: Part, task: str) -> list[Task]:

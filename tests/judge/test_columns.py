@@ -8,6 +8,7 @@ _PREFIXES = """@prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.or
 @prefix rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> .
 """
 TERMS = ["net weight", "gross weight", "order date", "delivery date", "unit price", "list price", "consignee"]
+TERMS += ["tariff", "carrier", "incoterm", "batch"]
 MEANINGS = {"Weight with box": "gross weight", "Date of arrival": "delivery date", "Goes to": "consignee"}
 PARCELS = pl.DataFrame(
     {
@@ -39,6 +40,7 @@ def test_the_model_picks_or_names_a_columns_term(model, tmp_path, kind, about):
     assert answers(annotator.annotate(PARCELS, graph)) != MEANINGS
     result = annotator.annotate(PARCELS, graph, **model.keywords)
     assert answers(result) == MEANINGS
+    assert any('"consignee"' in request["messages"][0]["content"] for request in model.requests)
     assert about in set(result.judged["about"])
     assert any(line.get("values") == ["14.5", "1.2", "6.5"] for line in model.lines())
 

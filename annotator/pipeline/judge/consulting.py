@@ -19,7 +19,7 @@ from annotator.pipeline.task import Options, Task
 
 _COLUMN_WORTH = 5  # cells
 _WORTH_OF_A_NAME = 0.1  # what may be gained where the engine is sure that no candidate fits
-_CLEARLY_FOUND = 0.5
+_CLEARLY_FOUND = 0.3  # a name that is found so surely outweighs an unsure pick
 
 
 def annotate_and_judge(
@@ -46,7 +46,7 @@ def judge(
     def in_full(bare: Sequence[Question]) -> list[Question]:
         own = [each for each in bare if each.kind is Kind.CELL]
         others = [each for each in bare if each.kind is not Kind.CELL]
-        full = [*cells.in_full(own, found, graph), *terms.in_full(others, found)]
+        full = [*cells.in_full(own, found, graph), *terms.in_full(others, found, graph)]
         return list(map(dict(zip([*own, *others], full, strict=True)).__getitem__, bare))
 
     of_cells, of_terms = cells.cell_questions(tasks, found, 2 * CHECKS), terms.term_questions(tasks, found)
@@ -109,7 +109,7 @@ def _opinion(question: Question, answer: Answer, named: Candidate | None, trust:
     said += "" if answer.sure else ", without being sure"
     is_new = named and named.id not in {each.id for each in question.candidates}
     if named and is_new and (not chosen or named.probability >= _CLEARLY_FOUND):
-        chosen, share, answer = named, min(named.probability, 1), answer._replace(sure=True)
+        chosen, share, answer = named, named.probability, answer._replace(sure=True)
         said = f"proposed the name “{answer.name}”, which leads to “{named.label}”"
     elif answer.name and not chosen:
         said += f", and proposed the name “{answer.name}”"

@@ -85,6 +85,7 @@ class Question:
     about: Mapping[str, Any]
     candidates: Sequence[Candidate]  # the likeliest first
     places: list[Place] = field(default_factory=list)
+    names: Sequence[str] = ()  # all that it may propose, if they are few; a batch shares them
 
     @cached_property
     def lettered(self) -> dict[str, Candidate]:
@@ -102,7 +103,7 @@ class Question:
         return _json({**{key: value for key, value in self.about.items() if value}, "candidates": shown})
 
     def key(self, model: str) -> str:
-        return fingerprint(model, instructions(self.kind), self.line)
+        return fingerprint(model, instructions(self.kind), self.line, *self.names)
 
     def answer(self, reply: Mapping[str, Any]) -> Answer:
         return Answer(self.lettered.get(reply["pick"]), reply["sure"], clipped(reply["name"], _LONGEST_NAME))
@@ -129,7 +130,9 @@ def instructions(kind: Kind) -> str:
 
 def messages(batch: Sequence[Question]) -> list[dict[str, str]]:
     lines = "\n".join(f"{number} {question.line}" for number, question in enumerate(batch, 1))
-    return [{"role": "system", "content": instructions(batch[0].kind)}, {"role": "user", "content": lines}]
+    names = f" Propose only one of these names: {_json(batch[0].names)}" if batch[0].names else ""
+    system = instructions(batch[0].kind) + names
+    return [{"role": "system", "content": system}, {"role": "user", "content": lines}]
 
 
 def estimated_tokens(batch: Sequence[Question]) -> int:

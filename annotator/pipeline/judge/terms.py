@@ -1,5 +1,6 @@
 """Questions about the classes and glossary terms of columns, and the properties of column pairs."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,7 @@ from annotator.graph.index import Index
 from annotator.graph.interface import Graph
 from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.columns.labels import plain_words
-from annotator.pipeline.columns.terms import terms_of
+from annotator.pipeline.columns.terms import Terms, terms_of
 from annotator.pipeline.judge.details import fitted
 from annotator.pipeline.judge.opinions import is_open
 from annotator.pipeline.judge.questions import Candidate, Kind, Place, Question, clipped, fingerprint
@@ -21,6 +22,8 @@ from annotator.pipeline.task import Task
 from annotator.tables.table import Table
 
 _CLOSE = 0.7  # the cosine of a name and a label
+_FEW_TERMS = 150  # so many are listed in full, once in each request
+_HOST = re.compile(r"https?://(?:www\.)?([\w.-]+)/")
 _LETTERS = 640  # for the candidates
 _VALUES, _VALUE_LETTERS, _OTHER_LETTERS = 4, 40, 120
 
@@ -44,16 +47,31 @@ def term_questions(
     return doubtful, sorted(sure, key=lambda each: fingerprint(each.candidates[0].id, repr(each.places)))
 
 
-def in_full(questions: Sequence[Question], found: Sequence[Annotation]) -> list[Question]:
-    """With the table's name, and its headers and values."""
-    return [
-        replace(
-            question,
-            about=_about(found[question.places[0].table].table, question.places[0]),
-            candidates=fitted(question.candidates, _LETTERS),
+def in_full(questions: Sequence[Question], found: Sequence[Annotation], graph: Graph) -> list[Question]:
+    """With the table's name, headers and values, and what helps to name a term that is not on offer."""
+    names = {
+        kind: [
+            clipped(label, _VALUE_LETTERS * 2)
+            for label in terms.source.label.take(terms.searchable).unique().sort()
+        ]
+        for kind, terms in (_terms(graph) if questions else {}).items()
+        if CANDIDATES < len(terms.searchable) <= _FEW_TERMS
+    }
+    full = []
+    for question in questions:
+        place, own = question.places[0], names.get(question.kind, [])
+        home = None if own else _HOST.match(question.candidates[0].id)
+        about = _about(found[place.table].table, place) | {"vocabulary": home and home[1]}
+        full.append(
+            replace(question, about=about, candidates=fitted(question.candidates, _LETTERS), names=own)
         )
-        for question in questions
-    ]
+    return full
+
+
+def _terms(graph: Graph) -> dict[Kind, Terms]:
+    if (index := graph.whole) is None:
+        return {}
+    return {Kind.CLASS: terms_of(index.classes), Kind.PROPERTY: terms_of(index.properties)}
 
 
 def _about(table: Table, place: Place) -> dict[str, Any]:
@@ -75,19 +93,23 @@ def _about(table: Table, place: Place) -> dict[str, Any]:
 
 
 def look_up(names: Mapping[Question, str], graph: Graph) -> dict[Question, Candidate]:
-    """The term whose label is likest to each name, if it is close."""
-    found: dict[Question, Candidate] = {}
-    for kind, part in ((Kind.CLASS, "classes"), (Kind.PROPERTY, "properties")):
-        if graph.whole is not None and (own := [each for each in names if each.kind is kind]):
-            source = getattr(graph.whole, part)
-            scores = terms_of(source).named_by(plain_words(pl.Series([names[each] for each in own])))
-            place, term = unpack(scores.best(1))
-            likest = map(
-                Candidate, source.iri.take(term), source.label.take(term), scores.of(place, term).tolist()
-            )
-            found |= {
-                own[at]: each for at, each in zip(place, likest, strict=True) if each.probability >= _CLOSE
-            }
+    """The term whose label is each name, or else the likest, if it is close."""
+    found = {}
+    for kind, terms in (_terms(graph) if names else {}).items():
+        if own := [each for each in names if each.kind is kind]:
+            keys = plain_words(pl.Series([names[each] for each in own]))
+            scores, labels = terms.named_by(keys), terms.labels(terms.searchable)
+            places, likest = unpack(scores.best(1))
+            for place, term, cosine in zip(
+                places.tolist(), likest, scores.of(places, likest).tolist(), strict=True
+            ):
+                equal = terms.searchable[(labels == keys[place]).to_numpy()]
+                if len(equal) or cosine >= _CLOSE:
+                    best = equal[:1] if len(equal) else np.array([term])
+                    iri, label = terms.source.iri.take(best).item(), terms.source.label.take(best).item()
+                    found[own[place]] = Candidate(
+                        iri, label, 1 / len(equal) if len(equal) else min(cosine, 1)
+                    )
     return found
 
 

@@ -38,7 +38,9 @@ def checks_from(sure: Sequence[Question], doubtful: Sequence[Question], count: i
 def _by_names(question: Question) -> Iterator[Question]:
     key = "text" if question.kind is Kind.CELL else "header"
     for right in question.candidates:
-        yield Question(question.kind, {key: right.label}, [right, *_unlike(right, question.candidates)])
+        yield replace(
+            question, about={key: right.label}, candidates=[right, *_unlike(right, question.candidates)]
+        )
 
 
 def _unlike(one: Candidate, others: Sequence[Candidate]) -> list[Candidate]:
@@ -68,7 +70,7 @@ def trust(marks: Mapping[bool, Sequence[float]], answers: Mapping[Question, Answ
     agreement = (sum(best == pick for best, pick in likely) + _PRESUMED_AGREEMENTS) / (
         sum(best.probability for best, _ in likely) + _PRESUMED_AGREEMENTS
     )
-    passed = np.interp(rates.sum() - 1 - error, [0.25, 0.6], [0, 1])
+    passed = np.interp(rates.sum() - 1 - error, [0.37, 0.6], [0, 1])
     return round(float(_MOST_TRUST * passed * np.interp(agreement, [0.35, 0.65], [0, 1])), 3)
 
 
