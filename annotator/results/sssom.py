@@ -68,13 +68,13 @@ def to_sssom(pairs: pl.DataFrame) -> bytes:
         mapping_justification=pl.when("decided").then(manual).otherwise(automatic),
         subject_type=pl.repeat(_LITERAL, pl.len()),
         confidence="confidence",
-        **({"comment": "comment"} if "comment" in pairs else {}),
         other=pl.concat_str(
             tidy(pairs["column"].replace_strict(columns, default=None, return_dtype=pl.String)),
             pl.when(pl.col("entity").is_in(encoded)).then(pl.lit(_ENCODED)),
             separator="|",
             ignore_nulls=True,
         ).replace("", None),
+        **({"comment": "comment"} if "comment" in pairs else {}),
     )
     table = quote_frame(mappings).write_csv(separator="\t")
     metadata = {

@@ -19,7 +19,6 @@ from annotator.runs.decisions import adopt_decisions
 from annotator.runs.finished import Record, Run, open_run
 from annotator.runs.folder import absolute
 from annotator.runs.job import Job
-from annotator.runs.judging import run_judged
 from annotator.runs.preparing import list_items, set_up
 from annotator.runs.refitting import still_valid
 from annotator.runs.resuming import list_checkpoints, resume
@@ -51,6 +50,8 @@ def carry_out(job: Job, sources: Sequence[Source], plan: Plan, workers: Workers)
             )
         try:
             if poller:
+                from annotator.runs.judging import run_judged
+
                 entries, failures = run_judged(setup, items, plan, workers, poller)
             else:
                 run_batches(setup, items, plan, workers, entries)

@@ -10,7 +10,6 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from annotator.graph.remote.cache import ReplyCache, folder_for
 from annotator.pipeline.judge.questions import (
     Answer,
     Completion,
@@ -71,6 +70,7 @@ class Poller:
     def __init__(
         self, model: LanguageModel, cache: Path | None = None, say: Callable[[str], None] = to_stderr
     ) -> None:
+        from annotator.graph.remote.cache import ReplyCache, folder_for
         from annotator.pipeline.judge.chat import Chat
 
         self.model, self._chat, self.say = model, Chat(model), say
