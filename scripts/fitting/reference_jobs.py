@@ -5,7 +5,7 @@ show how people really vary a name, and entities that it is not given are the ro
 Regions, coordinates, dates and codes are made up.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
@@ -99,7 +99,7 @@ class _Reference:
             replace(
                 each,
                 iri=f"{_BASE}e{number}",
-                listed=tuple(s for s in each.synonyms if random.random() < kept),
+                listed=tuple(s for s in each.synonyms if random.random() < max(kept, self.theme == "kinds")),
             )
             for number, each in enumerate(items[:cut])
         ]
@@ -166,6 +166,19 @@ class _Reference:
         likeness = process.cdist([each.label for each in items], names, scorer=fuzz.ratio).max(axis=1)
         order = np.argsort(-likeness * (likeness < 100), kind="stable")
         return [items[at] for at in order[: max(len(items) // 2, 1)]]
+
+    @cached_property
+    def heads(self) -> list[tuple[str, _Item]]:
+        """The listed names with which others' labels begin."""
+        beginnings = {
+            " ".join(words[:count])
+            for each in self.present
+            for words in [each.label.replace(",", "").split()]
+            for count in range(1, len(words))
+        }
+        return [
+            (name, each) for each in self.present for name in (each.label, *each.listed) if name in beginnings
+        ]
 
     def region_code(self, region: int) -> str:
         return chr(65 + region % 26) + chr(65 + region // 26 + region % 7)
@@ -249,13 +262,13 @@ class _Table:
         ]
         self.rewritten = random.choice([0, 0, 0.1, 0.3, 0.6, 0.6, 0.95])
         self.rewritten *= self.present > 0.4 or random.random() < 0.4
-        self.own_word, self.errors = word(random, 2), random.choice([0, 0, 0, 0.02, 0.08, 0.15])
+        self.own_word, self.errors = word(random, 2), random.choice([0, 0, 0, 0, 0.02, 0.06, 0.12])
         self.spread = random.choice([0.0005, 0.005, 0.03, 0.08])  # degrees
         self.drift, self.date_length = random.choice([0, 0.05]), random.choice([4, 10, 10])
         self.other_spelling = reference.region_as in ("name", "code") and random.random() < 0.2
         self.lookalikes, self.namesakes = (
-            random.choice([0, 0.3, 0.6]),
-            random.choice([0, 0.2, 0.6]) * bool(self.context),
+            random.choice([0, 0.3, 0.6, 0.9]),
+            random.choice([0, 0.3, 0.7, 1]) * bool(self.context),
         )
         self.neighbours = random.choice([0, 0.1, 0.4])
         self.targeted = self.present > 0.9 and random.random() < 0.5
@@ -293,6 +306,9 @@ class _Table:
             return "", random.choice(reference.present if random.random() < self.present else self.absent)
         if random.random() < self.present:
             item = random.choice(self.varied if rewrite == "synonym" and self.varied else reference.present)
+            if reference.heads and random.random() < 0.1:
+                name, item = random.choice(reference.heads)
+                return name, item
             return self._written(item, rewrite), item
         item, listed = random.choice(self.absent), random.choice(reference.present)
         if random.random() < self.namesakes * _shared(listed.label):
@@ -310,7 +326,7 @@ class _Table:
 
     def _cells(self, item: _Item, kind: str) -> list[str]:
         random, reference = self.random, self.reference
-        if random.random() < self.errors * (0.2 if kind == "place" else 1) and kind != "code":
+        if random.random() < self.errors * (0.1 if kind == "place" else 1) and kind != "code":
             item = random.choice(reference.absent)
         as_code = (reference.region_as == "code") != self.other_spelling
         cells = {
@@ -330,7 +346,8 @@ class _Table:
     def task(self, gold: list[tuple[str, int, int, list[str]]]) -> Task:
         random = self.random
         rows: list[tuple[str, _Item]] = []
-        for _ in range(random.choice([1, 1, 3, 6, 10, 10, 10, 25, 60, 200])):
+        height = random.choice([1, 1, 3, 6, 10, 10, 10, 25, 60, 200])
+        for _ in range(min(height, len(self.reference.present))):
             rows.append(random.choice(rows) if rows and random.random() < self.repeats else self._row())
         for number, ((_, item), key) in enumerate(
             zip(rows, name_keys(pl.Series([text for text, _ in rows])), strict=True), 1
@@ -377,9 +394,12 @@ def _similar_names(
 
 
 def reference_jobs(
-    name: str, index: Index, count: int, is_vocabulary: bool
+    name: str, index: Index, count: int, is_vocabulary: bool, lengths: Sequence[int]
 ) -> Iterator[tuple[Examples, Index]]:
-    """A vocabulary is drawn from as a whole; any other graph gives the entities of one class at a time."""
+    """A vocabulary is drawn from as a whole; any other graph gives the entities of one class at a time.
+
+    Each reference has about one of the `lengths`.
+    """
     random, typeset = Random(name), index.entities.typeset
     sizes = np.bincount(typeset)
     classes = np.flatnonzero(sizes[1:] > 300) + 1
@@ -389,12 +409,7 @@ def reference_jobs(
             entities = np.flatnonzero(
                 typeset == random.choices(classes.tolist(), (sizes[classes] ** 0.3).tolist())[0]
             )[:40_000]
-        names = _similar_names(
-            index,
-            entities,
-            random.choice([1000, 4000] if is_vocabulary else [30, 100, 300, 1000, 3000]),
-            random,
-        )
+        names = _similar_names(index, entities, random.choice(lengths), random)
         if len(names) < 2:  # a class of numbers, such as years
             continue
         reference, title = _Reference(random, names, is_vocabulary), f"jobs-{name}-{number}"

@@ -167,6 +167,7 @@ def lookalike(random: Random, name: str, other: str) -> str:
     )
     forms = [
         f"Non-{name}",
+        *[mistyped(random, mistyped(random, name.replace(" ", "").title()))] * (3 * (5 < len(name) < 10)),
         *[f"{word(random)} {borrowed} ({name})"] * (3 * (len(words) == 1)),
         f"{name} {random.choice(['subsp.', 'var.'])} {word(random).lower()}",
         *[" ".join([word(random), *words[1:]])] * (3 * (len(words) > 1)),

@@ -45,6 +45,11 @@ _DOMAINS = {"ncbi-disease": (0, 1.0), "ukb-efo": (1, 3.0), "autofj": (2, 2.5), "
 _REFERENCES = {"cities": (0, 3.0), "phenotypes": (1, 2.0), "countries": (2, 2.0), "regions": (3, 4.0)}
 _REAL_JOB = 2.0  # what the cells of users' real jobs count for
 _JOBS_PER_SLICE, _JOBS_PER_VOCABULARY = {"dbpedia": 72, "wikidata": 24}, 6
+_SHORT, _ANY_LENGTH, _LONG = (
+    (12, 18, 30, 100),
+    (30, 100, 300, 1000, 3000),
+    (1000, 4000),
+)  # of made-up references
 _EMBEDDED_JOB_NAMES = 200  # jobs with no more names are also done with the encoder
 _EASY_RANKING = 0.5  # on the slices, the row nearly always ranks made-up cells rightly
 _CELLS_PER_BATCH = 60_000
@@ -127,14 +132,14 @@ def other_batches(shared: Path, slices: Sequence[LocalGraph], cache: Path | None
                 encoder = MULTILINGUAL_ENCODER if translated else DEFAULT_ENCODER
                 yield _of_nearest_terms(_with_encoder(examples, graph, fold, weight / 2, encoder))
             if name != "autofj" and not translated:
-                yield from _jobs(
-                    folder.name, graph, _JOBS_PER_VOCABULARY if len(folders) == 1 else 2, fold, cache
-                )
+                count = _JOBS_PER_VOCABULARY if len(folders) == 1 else 2
+                yield from _jobs(folder.name, graph, count, _LONG, fold, cache)
+                yield from _jobs(f"short {folder.name}", graph, count, _SHORT, fold, cache)
     for name, (fold, weight) in _REFERENCES.items():
         graph = open_graph(next((shared / "references" / name).glob("reference.*")), cache=cache)
         yield entity_batch(read_links(shared / "references" / name, graph), graph, fold, weight)
         if name == "phenotypes":
-            yield from _jobs(name, graph, _JOBS_PER_VOCABULARY, fold, cache)
+            yield from _jobs(name, graph, _JOBS_PER_VOCABULARY, _LONG, fold, cache)
     for number, folder in enumerate(sorted(each.parent for each in shared.glob("jobs/*/expected.csv"))):
         listed = next(folder.glob("reference.*"), None)
         graph = open_graph(listed, cache=cache) if listed else slices[0]
@@ -142,15 +147,17 @@ def other_batches(shared: Path, slices: Sequence[LocalGraph], cache: Path | None
         for harder in thinned(examples, listed) if listed and ".csv" in listed.suffixes else ():
             yield entity_batch(*harder, number % FOLDS, GENERATED[THINNED])
     for graph in slices:
-        yield from _jobs(graph.vocabulary, graph, _JOBS_PER_SLICE[graph.vocabulary], None, cache)
+        count = _JOBS_PER_SLICE[graph.vocabulary]
+        yield from _jobs(graph.vocabulary, graph, count, _ANY_LENGTH, None, cache)
+        yield from _jobs(f"short {graph.vocabulary}", graph, count, _SHORT, None, cache)
 
 
 def _jobs(
-    name: str, graph: Graph, count: int, fold: int | None, cache: Path | None
+    name: str, graph: Graph, count: int, lengths: Sequence[int], fold: int | None, cache: Path | None
 ) -> Iterator[TrainingBatch]:
     assert graph.whole is not None
     for number, (examples, index) in enumerate(
-        reference_jobs(name, graph.whole, count, is_vocabulary=fold is not None)
+        reference_jobs(name, graph.whole, count, fold is not None, lengths)
     ):
         job = (
             replace(examples, name="jobs"),
@@ -158,7 +165,7 @@ def _jobs(
             number % FOLDS if fold is None else fold,
         )
         yield entity_batch(*job, GENERATED["jobs"])
-        if len(index.names.key) <= _EMBEDDED_JOB_NAMES:
+        if lengths != _SHORT and len(index.names.key) <= _EMBEDDED_JOB_NAMES:
             yield _with_encoder(*job, GENERATED["jobs"] / 2, DEFAULT_ENCODER)
 
 

@@ -122,11 +122,11 @@ def test_a_code_that_goes_with_a_value_in_other_rows_tells_namesakes_apart():
     random = Random(5)
     names, regions = [word(random) for _ in range(160)], {"Q1": "Ostrey", "Q2": "Vinmark", "Q3": "Tessony"}
     rows = [[name, random.choice(list(regions))] for name in names]
-    entries = [f"{name}-{code},{name},{regions[code]}" for name, code in rows[10:]]
-    entries += [f"{name}-{code},{name},{region}" for name in names[:10] for code, region in regions.items()]
+    entries = [f"{name}{code},{name},{regions[code]}" for name, code in rows[10:]]
+    entries += [f"{name}{code},{name},{region}" for name in names[:10] for code, region in regions.items()]
     task = Task(from_rows("t", ["place", "zone"], rows))
     found = annotate_tasks([task], list_of("id,name,region", *entries), Options())[0]
-    assert found.cells["entity"].to_list() == ["-".join(row) for row in rows]
+    assert found.cells["entity"].to_list() == ["".join(row) for row in rows]
     assert found.findings.matched == (("place", "names"), ("zone", "region"))
 
 

@@ -14,6 +14,7 @@ from annotator.pipeline.ranking.network import softmax
 from annotator.pipeline.settings import SETTINGS
 
 _HIDDEN = -1000  # a score
+_CONTRADICTED = -0.15  # a balance of the fields
 
 
 def without_best(group: Ints, score: Floats) -> Floats:
@@ -37,12 +38,18 @@ def confidences(
     best = order[rank == 0]
     cell, share = choice.about[best], softmax(group, score, none=False)
     any_meant = sums(group, earlier, len(best))
-    of_column = _of_the_column(batch, cell, share[best], any_meant, choice.features["name.exact"][best])
+    exact, balance = (choice.features[name][best] for name in ("name.exact", "fields.balance"))
+    of_column = _of_the_column(batch, cell, share[best], any_meant, exact)
+    column = batch.cells.column[cell]
+    is_namesake = (exact > 0) & (balance < _CONTRADICTED)
+    namesakes = (np.bincount(column, is_namesake)[column] - is_namesake) / (np.bincount(column)[column] + 2)
 
     def judged(which: Ints, share: Floats) -> Choice:
         features = {name: each.take(which) for name, each in choice.features.items() if name not in OF_RIVALS}
         features |= _of_the_rank(features, share[which])
         features |= {name: values[group[which]] for name, values in of_column.items()}
+        is_contradicted = features["fields.balance"] < _CONTRADICTED
+        features["fields.namesakes"] = is_contradicted * np.minimum(6 * namesakes[group[which]], 2)
         offset = np.broadcast_to(choice.offset, len(group))[which]
         return Choice(
             batch, choice.about[which], np.arange(len(which)), choice.option[which], features, offset
@@ -57,7 +64,7 @@ def confidences(
         of_decoys[group[second]] = network.log_odds(decoys.features) + decoys.offset
     # However well the best one fits, a rival that fits as well leaves it a guess.
     own = share[best]
-    right = np.minimum(calibrated(batch.cells.column[cell], odds, of_decoys), own)
+    right = np.minimum(calibrated(column, odds, of_decoys), own)
     right = np.minimum(
         right, sureness_of_readings(batch.cells.column[choice.about], group, best, kind, choice.features)
     )

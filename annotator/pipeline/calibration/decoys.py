@@ -10,7 +10,8 @@ import numpy as np
 from annotator.arrays import Floats, Ints, firsts
 from annotator.odds import logistic
 
-_ODDS = np.linspace(-12, 8, 41)  # the middles of the bins
+# The middles of the bins. A candidate that is poorer still is no different from having none.
+_ODDS = np.linspace(-5, 8, 27)
 _SHIFTS, _SLOPES = (each.ravel() for each in np.meshgrid(np.linspace(-6, 6, 31), [0.8, 1, 1.25, 1.6, 2]))
 _LINES = _SHIFTS[:, None] + _SLOPES[:, None] * _ODDS
 _PRIOR = -((_SHIFTS / 1.3) ** 2) / 2 - (np.log(_SLOPES) / 0.25) ** 2 / 2

@@ -29,6 +29,7 @@ _INEXACT_VOTE = 0.25
 _USUAL_LOOK_ALIKES = 20  # that agree only by chance, before the table's own are counted
 _TELLING_NAME = 16  # letters
 _CAUTION = 1.5  # what the list lacks is more like its entries than they are like one another
+_SHARED_ID = 1e-4  # how likely a stranger is to have an entry's id, beside another value that is as rare
 _FORETOLD_ODDS = 3.0  # with which a value that goes with the cell in other rows counts as agreeing
 
 
@@ -98,6 +99,7 @@ class FieldOdds:
         excess = ((agreeing - by_chance - np.sqrt(by_chance)) / (1.01 - expected)).max(axis=1).clip(0)
         assumed = np.where(pairings.is_headed[pairing], _HEADED_TRUST, _TRUST)
         assumed[side[matches.is_known & pairings.is_headed[matches.pairing]]] = _READABLE_TRUST
+        assumed[side[degree == Degree.EQUIVALENT]] = _READABLE_TRUST  # no kind reads a stranger's column
         trust = (
             (4 * excess + assumed)
             / (4 * excess + 1 + 0.3 * counts[:, Degree.DIFFERENT])
@@ -194,6 +196,7 @@ def _field_matches(batch: Batch, roles: ColumnRoles, candidates: Candidates) -> 
         chance = (
             pairings.chance[pairing[kept], -1].clip(0.05) if field.until is not None else field.chance[value]
         )
+        chance = chance * np.where(pairings.holds_ids[pairing[kept]] & (not field.repeats), _SHARED_ID, 1)
         found.append(
             FieldMatches(candidate[kept], pairing[kept], cell[kept], value, level, likeness, chance, is_known)
         )

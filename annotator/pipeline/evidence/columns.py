@@ -56,6 +56,7 @@ class Pairings(Records):
     field: Ints
     gain: Floats  # 0 where the column only foretells the field
     is_headed: Bools  # the header names the field
+    holds_ids: Bools
     chance: Floats  # for each degree, how often a cell agrees so with a random entry
 
 
@@ -86,7 +87,7 @@ def find_roles(batch: Batch, index: Index, identified: Bools) -> ColumnRoles:
     columns, cells, count = batch.columns, batch.cells, len(batch.columns)
     entries, nothing = entries_of(index), np.zeros(count, bool)
     none = np.empty(0, np.int64)
-    unpaired = Pairings(none, none, none * 1.0, none > 0, np.empty((0, len(Degree))))
+    unpaired = Pairings(none, none, none * 1.0, none > 0, none > 0, np.empty((0, len(Degree))))
     if entries is None:
         return ColumnRoles(None, unpaired, nothing, nothing, nothing)
     open_ = ~columns.hidden & ~columns.is_header & (columns.kind != ColumnKind.EMPTY)
@@ -125,10 +126,8 @@ def find_roles(batch: Batch, index: Index, identified: Bools) -> ColumnRoles:
     chance = np.zeros((len(column), len(Degree)))
     for each in distinct(field).tolist():
         chance[field == each] = _chances(batch, entries, each, column[field == each])
-    is_headed = headed[column, field]
-    pairings = Pairings(
-        column, field, np.maximum(gain, 1e-3)[column, field] * holds[column, field], is_headed, chance
-    )
+    held_gain = np.maximum(gain, 1e-3)[column, field] * holds[column, field]
+    pairings = Pairings(column, field, held_gain, headed[column, field], identified[column], chance)
     # A column may say a little of the row's entry, and yet name others.
     telling = (np.maximum(gain * holds, foresight).max(axis=1) > named) | (headed & holds).any(axis=1)
     if len(index.outgoing.entity):  # and so be evidence by its links

@@ -195,6 +195,7 @@ DECISION = [
     Feature("fields.agree", EITHER, "The row agrees with the entry's fields."),
     Feature("fields.differ", EITHER, "The row differs from the entry's fields."),
     Feature("fields.balance", FOR, "The row's fields speak more for the entry than against it."),
+    Feature("fields.namesakes", AGAINST, "As in other rows, the name fits but the fields do not."),
     Feature(
         "class.alien", AGAINST, "Under a million entities, it shares no class with a column that has one."
     ),

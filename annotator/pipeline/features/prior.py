@@ -12,11 +12,14 @@ def popularity(index: Index, entity: Ints) -> Floats:
     return np.log1p(np.minimum(index.entities.popularity[entity], 20_000).astype(np.float32)) / 5
 
 
+def _magnitude(index: Index) -> float:
+    """Of the number of entities. A part of DBpedia or Wikidata counts as the whole that it stands for."""
+    return float(np.log10(len(index) + 1)) if index.vocabulary == PLAIN else np.inf
+
+
 def graph_size(index: Index) -> float:
     """From 0 for 10,000 entities to 1 for a million. A large graph holds obscure namesakes of anything."""
-    # An entity with more links than there are entities shows that this is a part of a remote graph.
-    is_part = index.vocabulary != PLAIN and index.entities.popularity[:1].sum() > 2 * len(index)
-    return 1.0 if is_part else float(np.clip(np.log10(len(index) + 1) / 2 - 2, 0, 1))
+    return float(np.clip(_magnitude(index) / 2 - 2, 0, 1))
 
 
 def prior_features(index: Index, entity: Ints) -> FeatureValues:
@@ -26,6 +29,6 @@ def prior_features(index: Index, entity: Ints) -> FeatureValues:
         "popularity.links": popularity(index, entity) * (0.3 + 0.7 * size),
         "popularity.facts": np.log1p(facts) / 3 * size,
         "popularity.names": np.log1p(index.entities.names.counts(entity)) / 3 * (0.3 + 0.7 * size),
-        "popularity.list_size": np.full(len(entity), np.log10(len(index) + 1).clip(1, 4) / 2 - 2),
+        "popularity.list_size": np.full(len(entity), np.clip(_magnitude(index), 1, 4) / 2 - 2),
         "popularity.graph_size": np.full(len(entity), size),
     }
