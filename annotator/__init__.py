@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from annotator.pipeline.features.feature import CandidatePairs, Direction, Feature, Proposals
     from annotator.training.train import train
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "AnnotatorError",
     "CandidatePairs",
