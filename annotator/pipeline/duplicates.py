@@ -20,7 +20,7 @@ from annotator.pipeline.ranking.model import shipped
 from annotator.pipeline.run import score_batch
 from annotator.pipeline.task import Constraints, Options, Task
 from annotator.tables.table import Table
-from annotator.text.keys import clean
+from annotator.text.keys import clean, name_keys
 
 _REPEATED = 0.99  # the confidence that two rows which say the same are the same
 
@@ -63,11 +63,13 @@ def find_clusters(table: Table, rescore: Rescore | None = None) -> Clusters:
 def score_pairs(rows: pl.DataFrame, name: tuple[str, ...]) -> ScoredPairs:
     """`rows` is text, with null for an empty cell, and `name` holds the headers of a name's parts."""
     layout = replace(find_layout(rows, ListColumns(name=name)), id=None)
-    numbers, model = np.arange(rows.height), shipped()
+    numbers, model, names = np.arange(rows.height), shipped(), names_in(rows, layout)
+    if 2 * (name_keys(names.drop_nulls()) != "").sum() <= names.count():  # mere symbols cannot be looked up
+        return ScoredPairs(numbers[:0], numbers[:0], np.empty(0))
     listed = MasterList("records", "records", rows, layout, pl.Series(numbers).cast(pl.String), ())
     graph = LocalGraph(index_in_memory([listed.triples()]))
     others = rows.drop(name if len(name) == 1 else ())
-    cells = pl.concat([names_in(rows, layout).alias(""), *(each.alias("") for each in others)], rechunk=True)
+    cells = pl.concat([names.alias(""), *(each.alias("") for each in others)], rechunk=True)
     table = Table("records", ["name", *others.columns], cells.fill_null(""), numbers, None)
     task, found = Task(table, constraints=Constraints(link=(0,)), is_reference=True), []
     for number in range(chunk_count(task)):

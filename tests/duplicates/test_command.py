@@ -75,6 +75,7 @@ def test_a_frame_comes_back_as_a_copy_of_its_own_kind(firms):
         ({"name": []}, []),
         ({"name": ["Oban"]}, [0]),
         ({"name": ["", "Oban", "", "oban"]}, [0, 1, 2, 1]),
+        ({"name": ["!!", "?", "!!"]}, [0, 1, 0]),
         ({"width": [3, 4, 3], "height": [7, 9, 7]}, [0, 1, 0]),
     ],
 )

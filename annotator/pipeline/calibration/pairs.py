@@ -20,7 +20,7 @@ _CUTOFF_RISE = 1.5  # for each step down in the logarithm of the share of duplic
 _ROUNDS = 3
 _SLOPE = 0.7  # columns depend on one another, so the odds overstate
 _MANY_DUPLICATES = 0.25  # of the rows; with fewer, the cut-off rises
-_IMAGINED_ROWS = 10  # so that a small table stays near the shipped odds
+_IMAGINED_ROWS = 3  # so that a small table stays near the shipped odds
 
 
 def pair_odds(scored: ScoredCandidates, model: Model) -> Floats:
