@@ -16,11 +16,13 @@ from annotator.graph.spec import ListColumns
 from annotator.learning.clustering import Clusters, cluster
 from annotator.pipeline.calibration.pairs import pair_odds, pair_probabilities
 from annotator.pipeline.chunks import chunk, chunk_count
+from annotator.pipeline.evidence.kind import RULES_OUT
 from annotator.pipeline.ranking.model import shipped
 from annotator.pipeline.run import score_batch
 from annotator.pipeline.task import Constraints, Options, Task
 from annotator.tables.table import Table
 from annotator.text.keys import clean, name_keys
+from annotator.text.sizes import Sizes
 
 _REPEATED = 0.99  # the confidence that two rows which say the same are the same
 
@@ -81,4 +83,6 @@ def score_pairs(rows: pl.DataFrame, name: tuple[str, ...]) -> ScoredPairs:
     one, other, odds = map(np.concatenate, zip(*found, strict=True))
     pairs, pair = factorize(pack(np.minimum(one, other), np.maximum(one, other)))
     (left, right), both_ways = unpack(pairs), np.bincount(pair, odds) / np.bincount(pair)
+    # The networks may take M13 for a slip in M3.
+    both_ways = both_ways + RULES_OUT * Sizes(name_keys(names.fill_null(""))).differ(left, right)
     return ScoredPairs(left, right, pair_probabilities(rows.height, left, right, both_ways))

@@ -14,6 +14,7 @@ from annotator.products.compare import Features, agreement, unordered
 from annotator.products.vectors import Sparse, find_each, rarity, row_sums, terms, unit
 from annotator.text.alignment import AlignedWords, align
 from annotator.text.keys import name_keys
+from annotator.text.sizes import Sizes
 from annotator.text.words import WordLists, word_hashes
 
 _IMAGINED_RECORDS = 50  # so that in a small table no word seems common
@@ -49,11 +50,7 @@ class ComparedRecords:
             for place, (name, kind) in enumerate(kinds.items())
         ]
         self._facts = [terms(texts) for texts in facts(title).select(FACTS)]
-        unpadded = _word_keys(title).str.replace_all(r"(^|\D)0+(\d)", "$1$2")
-        self._wording, self._numbers = (
-            unpadded.str.replace_all(left_out, "#").str.replace_all(" ", "").rank("dense").to_numpy()
-            for left_out in (r"\d+", r"\D+")
-        )
+        self.sizes = Sizes(_word_keys(title))
         self._second_hand = short.str.contains(SECOND_HAND).to_numpy()
         self._new = ~self._second_hand & ~prose.str.contains(SECOND_HAND).to_numpy()
 
@@ -119,10 +116,6 @@ class ComparedRecords:
     def differ_in_condition(self, left: Ints, right: Ints) -> Bools:
         """Whether one is sold as refurbished or the like, and the other nowhere says so."""
         return (self._second_hand[left] & self._new[right]) | (self._second_hand[right] & self._new[left])
-
-    def differ_in_size(self, left: Ints, right: Ints) -> Bools:
-        """Whether the titles are the same but for their numbers."""
-        return (self._wording[left] == self._wording[right]) & (self._numbers[left] != self._numbers[right])
 
     def _holds(self, rows: Ints, words: Ints) -> np.ndarray:
         """Whether a record has the word anywhere."""

@@ -104,7 +104,7 @@ def _terms(records: ComparedRecords, left: Ints, right: Ints) -> Sparse:
         compared = records.compare(one, other)
         dense: list[np.ndarray] = [np.ones(len(one)), *(compared.features[name] for name in GENERAL_FEATURES)]
         dense.append(records.differ_in_condition(one, other))
-        dense.append(records.differ_in_size(one, other) * (1 - compared.features["code_found_whole"]))
+        dense.append(records.sizes.differ(one, other) * (1 - compared.features["code_found_whole"]))
         for column in records.columns:
             dense.append(column.levels(one, other)[:, None] == np.arange(1, len(ASSUMED_ODDS[column.kind])))
         parts.append(sparse.hstack([sparse.csr_matrix(np.column_stack(dense)), compared.left_over], "csr"))

@@ -55,10 +55,8 @@ def test_retyped_customers_are_found_however_many_there_are_and_namesakes_are_no
 
 
 def test_a_catalogue_of_variants_has_no_duplicates():
-    sizes = product(
-        ("Hex screw", "Coach bolt"), (4, 5, 6, 8), (12, 16, 25, 120, 160, 250), ("brass", "steel")
-    )
-    rows = [[f"{kind} M{width} x {length} {metal}"] for kind, width, length, metal in sizes]
+    sizes = product(range(4, 13), range(4, 21), ("brass", "steel"))
+    rows = [[f"Hex screw M{width} x {length} {metal}"] for width, length, metal in sizes]
     assert find_clusters(from_rows("t", ["Article"], rows)).cluster.tolist() == list(range(len(rows)))
 
 
