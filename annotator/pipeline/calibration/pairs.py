@@ -41,9 +41,11 @@ def pair_odds(scored: ScoredCandidates, model: Model) -> Floats:
         "fields.differ": np.log1p(differ / 3),
         "fields.balance": np.arcsinh((agree - differ) / 4),
         "rank.usual_share": alone,
-        **dict.fromkeys(("column.in_graph", "column.in_graph_alike"), 0 * alone),
     }
-    return (odds + model.networks["decide"].log_odds(features) + of_fields / 2 + of_names) / 2
+    # What the column's other best candidates say of a link is left to `pair_probabilities`.
+    decide = model.networks["decide"]
+    features |= {name: 0 * alone for name in decide.names if name not in features}
+    return (odds + decide.log_odds(features) + of_fields / 2 + of_names) / 2
 
 
 def pair_probabilities(count: int, left: Ints, right: Ints, odds: Floats) -> Floats:
