@@ -14,7 +14,7 @@ from annotator.pipeline.settings import SETTINGS
 # In log odds.
 _TEACHING = 4.0  # only pairs this sure teach, or a catalogue's look-alikes would vouch for one another
 _LEAD = 2.0  # by so much a cluster must beat its decoy, to show that the table has duplicates
-_LOWEST_CUTOFF, _HIGHEST_CUTOFF = -3.5, 2.0
+_LOWEST_CUTOFF, _HIGHEST_CUTOFF = -3.5, 3.0
 _CUTOFF_RISE = 1.5  # for each step down in the logarithm of the share of duplicates
 
 _ROUNDS = 3
