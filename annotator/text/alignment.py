@@ -70,7 +70,11 @@ def align(
     at, other_at = open_one[at], open_other[other_at]
     known, which = factorize(pack(one.word[at], other.word[other_at]))
     likeness, *strengths = _compare(words, *unpack(known), equivalence)
-    alike = np.flatnonzero(likeness[which])
+    # Where nothing else lines up, a word that begins another abbreviates nothing: "New York" and "Newark".
+    lined_up = np.bincount(pair, one.likeness, len(left)) > 0
+    lined_up |= np.bincount(pair, minlength=len(left)) == np.bincount(other_pair, minlength=len(left))
+    found = likeness[which]
+    alike = np.flatnonzero(found * (lined_up[one.pair[at]] | (found != Likeness.ABBREVIATION)))
     at, other_at, which = at[alike], other_at[alike], which[alike]
     for side, own, partner, strength in (
         (one, at, other.word[other_at], strengths[0][which]),

@@ -16,7 +16,7 @@ _SHIFTS, _SLOPES = (each.ravel() for each in np.meshgrid(np.linspace(-6, 6, 31),
 _LINES = _SHIFTS[:, None] + _SLOPES[:, None] * _ODDS
 _PRIOR = -((_SHIFTS / 1.3) ** 2) / 2 - (np.log(_SLOPES) / 0.25) ** 2 / 2
 _ROUNDS = 4
-_RUNNER_UP_LAG = 1.0  # where a row has no match, its runner-up is so much worse than a decoy should be
+_RUNNER_UP_LAG = 1.5  # where a row has no match, its runner-up is so much worse than a decoy should be
 _DOWNWARD = 0.5  # of a correction; the rivals of a listed thing look better than most wrong guesses do
 # That the decoys mislead, as when every row is a look-alike. No row is surer than its column's calibration.
 _DOUBT = 0.15

@@ -46,6 +46,7 @@ def _compare(written: str, stated: str) -> Verdict | None:
         return None
     if _abbreviates(shorts, words):
         dotted = {word.lower() for word in re.findall(r"(\w+)\.", anyascii(written))}
+        dotted |= {short for short in shorts if not re.search("[aeiouy]", short)}  # no word of its own
         is_plain = set(shorts) <= {*words, *dotted} and max(map(len, shorts), default=0) > 2
         if len(shorts) == 1 and not words[-1].startswith(shorts[0]):
             return None  # many words hold a few such letters

@@ -9,6 +9,7 @@ from anyascii import anyascii
 from annotator.pipeline.evidence.kind import STATED, WRITTEN, Degree, Kind, Level, Verdict, share_matching
 
 HELD_NAME = Level(Degree.CLOSE, "The text holds the whole name “{stated}”.", 2.5, least_share=0.4)
+ADDRESS_LINE = Level(Degree.CLOSE, "“{stated}” stands between commas, as a line of an address does.", 0.7)
 
 _SHORTEST = 7  # letters
 
@@ -38,4 +39,9 @@ CONTAINED = Kind(
     & (WRITTEN.str.len_bytes() > STATED.str.replace(r" \(.*", "").str.len_bytes() + 2),
     _holds_proper_names,
     is_of_columns=True,
+)
+ADDRESS_LINES = Kind(
+    lambda written, stated: Verdict(ADDRESS_LINE),
+    STATED.str.contains(" ", literal=True) & WRITTEN.str.contains(", " + STATED + ",", literal=True),
+    _holds_proper_names,
 )

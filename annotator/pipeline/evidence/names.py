@@ -45,6 +45,7 @@ _NAME_KINDS = (
     *abbreviations.ABBREVIATIONS,
     organisations.ACRONYMS,
     contained.CONTAINED,
+    contained.ADDRESS_LINES,
 )
 _TELLING_SHARE = 0.12
 _BY_LABEL = [Form.LABEL, *MADE_FORMS]

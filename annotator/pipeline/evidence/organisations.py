@@ -13,7 +13,7 @@ from annotator.text.words import FUNCTION_WORDS
 
 WITHOUT_LEGAL_FORM = Level(Degree.EQUIVALENT, "“{written}” is “{stated}”, but for the legal form.")
 OTHER_LEGAL_FORM = Level(Degree.CLOSE, "“{written}” and “{stated}” have different legal forms.", -2)
-ACRONYM = Level(Degree.CLOSE, "“{written}” spells the initials of “{stated}”.", -1.5)
+ACRONYM = Level(Degree.CLOSE, "“{written}” spells the initials of “{stated}”.", -1)
 
 ACRONYM_PATTERN = r"^(?:[A-Z]\.?){3,7}$"
 # Forms that cleanco lacks, each with the others that mean the same. They need no space beside them.
