@@ -43,8 +43,7 @@ GENERATED = {
 # Other graphs: their fold, and what their cells count for. Graphs that overlap share a fold.
 _DOMAINS = {"ncbi-disease": (0, 1.0), "ukb-efo": (1, 3.0), "autofj": (2, 2.5), "esco": (3, 3.0)}
 _REFERENCES = {"cities": (0, 3.0), "phenotypes": (1, 2.0), "countries": (2, 2.0), "regions": (3, 4.0)}
-# They are so many that they would drown the real jobs, from which the later steps learn most.
-_MADE_UP_JOBS = {"rank": 0.75, "decide": 0.45}
+_MADE_UP_DECISION = 0.6  # made-up jobs are so many that the confidence would follow them, and not real ones
 _REAL_JOB = 2.0  # what the cells of users' real jobs count for
 _JOBS_PER_SLICE, _JOBS_PER_VOCABULARY = {"dbpedia": 72, "wikidata": 24}, 6
 _SHORT, _ANY_LENGTH, _LONG = (
@@ -167,7 +166,7 @@ def _jobs(
             number % FOLDS if fold is None else fold,
         )
         batch = entity_batch(*job, GENERATED["jobs"])
-        yield replace(batch, step_weights={**batch.step_weights, **_MADE_UP_JOBS})
+        yield replace(batch, step_weights={**batch.step_weights, "decide": _MADE_UP_DECISION})
         if lengths != _SHORT and len(index.names.key) <= _EMBEDDED_JOB_NAMES:
             yield _with_encoder(*job, GENERATED["jobs"] / 2, DEFAULT_ENCODER)
 

@@ -1,5 +1,6 @@
 """Linking to a user's own reference: codes, contradictions, coordinates and names in two columns."""
 
+from itertools import product
 from random import Random
 
 import pytest
@@ -108,12 +109,9 @@ def test_a_shared_date_and_state_never_link_an_unlike_name(towns):
 
 def test_a_few_codes_are_not_joined_on_whichever_of_many_properties_holds_them():
     others = "|".join(f':note{n} "x"' for n in range(70))
-    tongues = [f'l{n}|{name}|:iso "{name[:3].upper()}"' for n, name in enumerate(NAMES[::2])]
+    codes = ["".join(code) for code in Random(1).sample(list(product("BDKLMRTZ", repeat=3)), 210)]
+    tongues = [f'l{n}|{name}|:iso "{codes[n]}"' for n, name in enumerate(NAMES[::2])]
     graph = graph_of(things("Language", f"more|More|{others}", *tongues))
-    codes = sorted(
-        {name[:3].upper() for name in NAMES[::2]},
-        key=lambda code: sum(n.upper().startswith(code) for n in NAMES),
-    )
     assert not any(links(graph, table("land", [[code] for code in codes[:3]])))
     assert all(links(graph, table("land", [[code] for code in codes[:10]])))
 

@@ -117,7 +117,9 @@ class FieldOdds:
         least = np.where(degree >= Degree.CLOSE, 1, differing)
         ratio = np.where(degree == Degree.DIFFERENT, differing, np.maximum(ratio, least))
         # Another column's names may be those of other things, such as the countries beside towns.
-        ratio = np.where(pairings.field[matches.pairing] == 0, np.maximum(ratio, 1), ratio)
+        is_name = pairings.field[matches.pairing] == 0
+        says_little = (degree < Degree.SLIP) & ~self._roles.describing[pairings.column[matches.pairing]]
+        ratio = np.where(is_name & (says_little | (ratio < 1)), 1, ratio)
         return self._with_foretold(np.log(1 - trust[side] + trust[side] * ratio), vote).astype(np.float32)
 
     def _false_conflicts(self, vote: Floats, decoy: Floats) -> Floats:

@@ -8,7 +8,7 @@ from anyascii import anyascii
 
 from annotator.pipeline.evidence.kind import STATED, WRITTEN, Degree, Kind, Level, Verdict, share_matching
 
-HELD_NAME = Level(Degree.CLOSE, "The text holds the whole name “{stated}”.", 2.5, least_share=0.4)
+HELD_NAME = Level(Degree.CLOSE, "The text holds the whole name “{stated}”.", 2.9, least_share=0.4)
 ADDRESS_LINE = Level(Degree.CLOSE, "“{stated}” stands between commas, as a line of an address does.", 0.7)
 
 _SHORTEST = 7  # letters

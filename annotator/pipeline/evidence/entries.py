@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Floats, Ints, factorize, members, offsets_of
+from annotator.arrays import Floats, Ints, factorize, members, offsets_of, pack
 from annotator.graph.index import Index, ValueKind
 from annotator.graph.local.master_lists import COLUMN
 from annotator.graph.vocabulary import PLAIN
@@ -56,6 +56,8 @@ class Field:
     @classmethod
     def of(cls, label: str, count: int, entity: Ints, text: pl.Series, number: Floats, date: Ints) -> "Field":
         value = text.rank("dense").to_numpy().astype(np.int64) - 1
+        if not np.isnan(number).all():  # a quantity is held as written, and in the base unit
+            value = factorize(pack(value, np.unique(number, return_inverse=True)[1]))[1]
         example = np.zeros(value.max(initial=-1) + 1, np.int64)
         example[value] = np.arange(len(value))
         text = text.gather(example)
