@@ -103,3 +103,8 @@ def test_a_user_s_feature_sees_the_row_and_the_facts():
     table = pl.DataFrame({"shop": ["Tamarack Laundry"], "place": ["Dunmere"]})
     annotator.annotate(table, FIRMS, features=[feature])
     assert {("Dunmere", ("Dunmere",)), ("Dunmere", ("Harrowgate",))} <= seen
+
+
+def test_a_list_whose_names_are_mere_symbols_is_no_error():
+    graph = list_of("id,name,town", "a,!!,Oxley", "b,??,Wyck", "c,**,Dunmere")
+    assert links(graph, "name,town\n!!,Oxley\n??,Wyck", link=(0,)) == [None, None]

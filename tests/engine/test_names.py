@@ -59,6 +59,7 @@ def test_an_equivalent_form_links(text, label, rivals):
         ("Scandinavia except Norway", ["Scandinavia", "Norway"]),
         ("Ankle swelling (left)", ["left", "right"]),
         ("Newark", ["New York"]),
+        ("Hex bolt M3 x 25", ["Hex bolt M13 x 25"]),
         ("Salix alba subsp. caerulea", ["Salix alba"]),
     ],
 )

@@ -172,7 +172,7 @@ def test_the_summary_says_what_was_guessed_guarded_or_not_linked(annotate, table
     (table := tmp_path / "t.csv").write_text("\n".join(["City,Sum", *strangers]))
     assert "too few of the names in the columns 'City'" in annotate(table).lines[0]
     run = annotate(table, "--link", "City")
-    assert "no candidate reaches" in run.lines[0]
+    assert "too few of the names" in run.lines[0]
     assert "running 12 cells" in run.summary and "try --encoder" in run.summary
     assert "Nothing is linked in 1 file: t." in annotate(table, tables / "films.csv").summary
 

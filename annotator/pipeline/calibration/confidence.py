@@ -46,7 +46,7 @@ def confidences(
 
     def judged(which: Ints, share: Floats) -> Choice:
         features = {name: each.take(which) for name, each in choice.features.items() if name not in OF_RIVALS}
-        features |= _of_the_rank(features, share[which])
+        features |= rank_features(features, share[which])
         features |= {name: values[group[which]] for name, values in of_column.items()}
         is_contradicted = features["fields.balance"] < _CONTRADICTED
         features["fields.namesakes"] = is_contradicted * np.minimum(6 * namesakes[group[which]], 2)
@@ -74,7 +74,15 @@ def confidences(
     return probability.astype(np.float32)
 
 
-def _of_the_rank(best: FeatureValues, share: Floats) -> FeatureValues:
+def field_features(agree: Floats, differ: Floats) -> FeatureValues:
+    return {
+        "fields.agree": np.log1p(agree / 3),
+        "fields.differ": np.log1p(differ / 3),
+        "fields.balance": np.arcsinh((agree - differ) / 4),
+    }
+
+
+def rank_features(best: FeatureValues, share: Floats) -> FeatureValues:
     odds = np.log((share + 1e-3) / (1.001 - share)) / 4
     # A target in a small graph likely has an answer, if only the nearest term.
     small = 1 - best["popularity.graph_size"]

@@ -9,7 +9,7 @@ _ROWS_IN_DOUBT = 100  # in a table of so few, the expected F1 is itself too unsu
 
 
 def cutoffs(table: Ints, probability: Floats, targeted: Bools) -> Floats:
-    """For each table, from its cells' probabilities. F1 peaks at half of its best value (Lipton et al., 2014).
+    """For each table, from its cells' probabilities. F1 peaks at half its best value (Lipton et al., 2014).
 
     Every target is taken to have an answer. Other cells have as many as the probabilities say.
     """

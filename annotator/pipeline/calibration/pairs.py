@@ -5,7 +5,7 @@ import numpy as np
 from annotator.arrays import Floats, Ints
 from annotator.learning.clustering import Dendrogram
 from annotator.odds import logistic, share_of_matches
-from annotator.pipeline.calibration.confidence import _of_the_rank
+from annotator.pipeline.calibration.confidence import field_features, rank_features
 from annotator.pipeline.ranking.model import Model
 from annotator.pipeline.ranking.network import softmax
 from annotator.pipeline.ranking.scoring import ScoredCandidates
@@ -30,18 +30,13 @@ def pair_odds(scored: ScoredCandidates, model: Model) -> Floats:
     taught = votes
     for _ in range(_ROUNDS):
         features = scorer.score("second", model, votes).features
-        _, agree, differ, of_names = scorer._own_odds(taught)
+        _, agree, differ, of_names = scorer.own_odds(taught)
         of_fields = SETTINGS.field_weight * (agree - differ)
         odds = model.networks["second"].log_odds(features) + of_fields + of_names
         # The networks know only rows with one vote each, but all of a row's duplicates teach the fields.
         votes, taught = softmax(group, odds - _TEACHING), logistic(odds - _TEACHING)
     alone = np.full(len(group), 0.95, np.float32)
-    features |= _of_the_rank(features, alone) | {
-        "fields.agree": np.log1p(agree / 3),
-        "fields.differ": np.log1p(differ / 3),
-        "fields.balance": np.arcsinh((agree - differ) / 4),
-        "rank.usual_share": alone,
-    }
+    features |= rank_features(features, alone) | field_features(agree, differ) | {"rank.usual_share": alone}
     # What the column's other best candidates say of a link is left to `pair_probabilities`.
     decide = model.networks["decide"]
     features |= {name: 0 * alone for name in decide.names if name not in features}

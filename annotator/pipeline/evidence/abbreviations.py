@@ -26,8 +26,10 @@ def _words(text: str) -> tuple[str, ...]:
 
 def _shortens(short: str, word: str) -> bool:
     """By its beginning, or by leaving out letters before the last one, as in "Natl"."""
-    if word.startswith(short) or short.isdigit():
-        return word == short or not short.isdigit()
+    if not (short + word).isalpha():  # M3 is no M13
+        return word == short
+    if word.startswith(short):
+        return True
     letters = iter(word)
     return short[0] == word[0] and short[-1] == word[-1] and all(letter in letters for letter in short)
 

@@ -188,7 +188,7 @@ def _rough_matches(
 def _agreement_of_namesakes(
     batch: Batch, entries: Entries, cell: Ints, row: Ints, exact: Ints, pairs: Ints
 ) -> Floats:
-    """For `pairs` of a row and an entity. Words alone may not show which of its `exact` namesakes a row means."""
+    """For `pairs` of a row and an entity. Words may not show which of its `exact` namesakes a row means."""
     own_row, entity = unpack(exact)
     # Where most rows have no namesakes, those show enough.
     table = batch.columns.table[batch.cells.column[cell]]
@@ -278,7 +278,7 @@ def _held(batch: Batch, gain: Floats, headed: Bools, naming: Bools, is_names: Bo
     """A column holds its best field, and any other that none holds better, as an address holds a town."""
     table = batch.columns.table
     score = gain + 0.3 * headed
-    score[:, is_names] *= (score[:, is_names] == score[:, is_names].max(axis=1, keepdims=True)) & (
+    score[:, is_names] *= (score[:, is_names] == score[:, is_names].max(1, keepdims=True, initial=0)) & (
         ~naming | (np.bincount(table, naming)[table] > 1)
     )[:, None]
     best_column = np.stack([maxima(table, each, len(batch.tasks))[table] for each in score.T], 1)

@@ -116,7 +116,7 @@ def stated_names(index: Index, hits: Hits) -> pl.Series:
 def _in_telling_columns(
     batch: Batch, kinds: list[Kind], hits: Hits, written: pl.Series, stated: pl.Series
 ) -> Bools:
-    """The hits of short columns, and of those in which a sample gets verdicts from the kinds of whole columns."""
+    """The hits of short columns, and of those whose sample gets verdicts from the kinds of whole columns."""
     column, count = batch.mentions.column, len(batch.columns)
     step = np.bincount(column, minlength=count) // SETTINGS.sampled_values + 1
     is_sampled = (ranks(column) % step[column] == 0) & (step[column] > 1)

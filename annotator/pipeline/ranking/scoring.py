@@ -7,7 +7,7 @@ import numpy as np
 
 from annotator.arrays import Bools, Floats, Ints, locate, maxima, pack, pick, sums
 from annotator.pipeline.batch import Batch
-from annotator.pipeline.calibration.confidence import confidences, without_best
+from annotator.pipeline.calibration.confidence import confidences, field_features, without_best
 from annotator.pipeline.calibration.name_odds import NameOdds
 from annotator.pipeline.calibration.odds import FieldOdds
 from annotator.pipeline.calibration.taken import odds_of_the_taken
@@ -90,7 +90,7 @@ class Scorer:
         self._is_page = index.is_disambiguation_page(candidates.entity)
         gained = 12 * (hits.quality - self.found.hits.quality)[candidates.hit]
         self.fields, self.names = FieldOdds(batch, roles, candidates), NameOdds(batch, candidates, verdicts)
-        _, agree, differ, of_names = self._own_odds(np.zeros(len(candidates), np.float32))
+        _, agree, differ, of_names = self.own_odds(np.zeros(len(candidates), np.float32))
         rough = np.minimum(pruned.score + gained, 40) + of_names + np.minimum(agree, 4) - differ
         self.first_guess = softmax(candidates.group, rough - 10)
         # Fields are weighed by the table's own odds, and not once more as facts.
@@ -137,7 +137,7 @@ class Scorer:
         candidates, group = self.candidates, self.candidates.group
         votes, row_votes = self.coherence.votes(probability), self.rows.votes(probability)
         against, clashes = self._contradiction.score(row_votes)
-        field_odds, agree, differ, of_names = self._own_odds(probability, decoys)
+        field_odds, agree, differ, of_names = self.own_odds(probability, decoys)
         features = (
             self._for_candidates(self._down_column(votes))
             | self.rows.agreement(row_votes)
@@ -156,13 +156,8 @@ class Scorer:
                 - 100 * ~allowed
             )
             share = softmax(group, score, none=False) * allowed
-            of_fields = {
-                "fields.agree": np.log1p(agree / 3),
-                "fields.differ": np.log1p(differ / 3),
-                "fields.balance": np.arcsinh((agree - differ) / 4),
-            }
             assumed = of_names + SETTINGS.field_weight / 2 * (agree - differ)
-            choice = replace(choice, features=features | of_fields, offset=assumed)
+            choice = replace(choice, features=features | field_features(agree, differ), offset=assumed)
             kind = self.lookup.index.entities.typeset[candidates.entity]
             found = confidences(model, choice, score, probability, self._in_full, kind) * allowed
         else:
@@ -188,7 +183,7 @@ class Scorer:
             field_odds,
         )
 
-    def _own_odds(
+    def own_odds(
         self, probability: Floats, decoys: Floats | None = None
     ) -> tuple[Floats, Floats, Floats, Floats]:
         """Of each field; and for each candidate, of the fields for it, of those against it, and the rest."""
