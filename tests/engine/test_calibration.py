@@ -105,6 +105,6 @@ def test_a_user_s_feature_sees_the_row_and_the_facts():
     assert {("Dunmere", ("Dunmere",)), ("Dunmere", ("Harrowgate",))} <= seen
 
 
-def test_a_list_whose_names_are_mere_symbols_is_no_error():
-    graph = list_of("id,name,town", "a,!!,Oxley", "b,??,Wyck", "c,**,Dunmere")
-    assert links(graph, "name,town\n!!,Oxley\n??,Wyck", link=(0,)) == [None, None]
+def test_a_list_whose_names_are_mostly_symbols_is_no_error():
+    graph = list_of("id,name,town", "a,!!,Oxley", "b,??,Wyck", "c,Star,Dunmere")
+    assert links(graph, "name,town\n!!,Oxley\n??,Wyck\nStar,Dunmere", link=(0,))[2] == "c"

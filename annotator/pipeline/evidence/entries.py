@@ -202,7 +202,7 @@ def _periods(fields: list[Field]) -> list[Field]:
 @lru_cache(maxsize=2)
 def entries_of(index: Index) -> Entries | None:
     """None for an encyclopaedia, whose things have no fields in common."""
-    if index.vocabulary != PLAIN or not len(index.names.key):
+    if index.vocabulary != PLAIN or not len(index):
         return None
     known, every = index.properties, np.arange(len(index.properties.kind))
     shared = (2 * known.subjects > len(index)) | known.iri.all().str.starts_with(COLUMN).to_numpy()
