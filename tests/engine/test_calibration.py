@@ -108,3 +108,12 @@ def test_a_user_s_feature_sees_the_row_and_the_facts():
 def test_a_list_whose_names_are_mostly_symbols_is_no_error():
     graph = list_of("id,name,town", "a,!!,Oxley", "b,??,Wyck", "c,Star,Dunmere")
     assert links(graph, "name,town\n!!,Oxley\n??,Wyck\nStar,Dunmere", link=(0,))[2] == "c"
+
+
+def test_a_column_holds_the_like_fields_of_two_lists():
+    shops = pl.DataFrame({"name": TITLES[:6], "city": TITLES[20:26]})
+    schools = pl.DataFrame({"name": TITLES[6:12], "town": TITLES[26:32]})
+    table = pl.DataFrame({"who": TITLES[4:12], "place": TITLES[24:32]})
+    result = annotator.annotate(table, annotator.open_graph([shops, schools]))
+    assert result.cells["label"].to_list() == TITLES[4:12]
+    assert '"place" with city, "place" with town' in result.summary

@@ -87,6 +87,7 @@ def rank_features(best: FeatureValues, share: Floats) -> FeatureValues:
     # A target in a small graph likely has an answer, if only the nearest term.
     small = 1 - best["popularity.graph_size"]
     asked, unlike = best["column.targeted"] * small, (best["class.best"] < 0.1) & ~best["class.none"]
+    unlike &= best["fields.balance"] < -_CONTRADICTED  # a second list's entries are of another class
     return {
         "class.alien": unlike * np.minimum(2 * best["class.usual"], 1) * small,
         "rank.share": share,

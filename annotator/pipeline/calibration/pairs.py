@@ -36,7 +36,8 @@ def pair_odds(scored: ScoredCandidates, model: Model) -> Floats:
         # The networks know only rows with one vote each, but all of a row's duplicates teach the fields.
         votes, taught = softmax(group, odds - _TEACHING), logistic(odds - _TEACHING)
     alone = np.full(len(group), 0.95, np.float32)
-    features |= rank_features(features, alone) | field_features(agree, differ) | {"rank.usual_share": alone}
+    features |= field_features(agree, differ)
+    features |= rank_features(features, alone) | {"rank.usual_share": alone}
     # What the column's other best candidates say of a link is left to `pair_probabilities`.
     decide = model.networks["decide"]
     features |= {name: 0 * alone for name in decide.names if name not in features}

@@ -39,6 +39,7 @@ from annotator.text.keys import name_keys, singular
 from annotator.text.names import Form
 
 _LEAST_GAIN = 0.06  # in likeness, over chance
+_HEADED = 0.3  # what a header that names the field adds to that
 _LEAST_FORESIGHT = 0.12  # in the logarithm of the odds, for each row
 _FIELDS_PER_COLUMN = 3
 _CHANCE_PAIRS = 400  # for each column and field
@@ -118,7 +119,9 @@ def find_roles(batch: Batch, index: Index, identified: Bools) -> ColumnRoles:
     headed = _headed(batch, entries) & open_[:, None]
     equal = np.any([each[0] > 0.8 for each in likeness], axis=0)
     equals = sums(column, equal, count) > 0.3 * np.bincount(column, minlength=count)
-    holds = _held(batch, gain, headed, naming, is_names, equals)
+    # A column that equals one field has nothing left to say of another, unless that is of other entries.
+    spent = equals[:, None] & entries.held_together[(gain + _HEADED * headed).argmax(axis=1)]
+    holds = _held(batch, gain, headed, naming, is_names, spent)
     foresight = _foresight(batch, entries, cell, entity, repeating & ~naming & ~holds.any(axis=1))
     column, field = np.nonzero(
         holds | ((foresight > _LEAST_FORESIGHT) & (foresight == foresight.max(1)[:, None]))
@@ -274,10 +277,10 @@ def _headed(batch: Batch, entries: Entries) -> Bools:
     return (headed & (labels != "id")) | ((batch.columns.kind == ColumnKind.DATE)[:, None] & is_period)
 
 
-def _held(batch: Batch, gain: Floats, headed: Bools, naming: Bools, is_names: Bools, equals: Bools) -> Bools:
+def _held(batch: Batch, gain: Floats, headed: Bools, naming: Bools, is_names: Bools, spent: Bools) -> Bools:
     """A column holds its best field, and any other that none holds better, as an address holds a town."""
     table = batch.columns.table
-    score = gain + 0.3 * headed
+    score = gain + _HEADED * headed
     score[:, is_names] *= (score[:, is_names] == score[:, is_names].max(1, keepdims=True, initial=0)) & (
         ~naming | (np.bincount(table, naming)[table] > 1)
     )[:, None]
@@ -285,8 +288,7 @@ def _held(batch: Batch, gain: Floats, headed: Bools, naming: Bools, is_names: Bo
     place = np.argsort(np.argsort(-score, axis=1, kind="stable"), axis=1)
     is_best = (place == 0) & (score > 0.5 * best_column) & (score >= gain.max(axis=1, keepdims=True) - 1e-6)
     unclaimed = (score >= best_column - 1e-6) & (place < _FIELDS_PER_COLUMN)
-    # A column that equals one field has nothing left to say of another.
-    unclaimed &= ~equals[:, None] | headed
+    unclaimed &= ~spent | headed
     return (score > _LEAST_GAIN) & (is_best | unclaimed)
 
 

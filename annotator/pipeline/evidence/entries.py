@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Floats, Ints, factorize, members, offsets_of, pack
+from annotator.arrays import Bools, Floats, Ints, factorize, members, offsets_of, pack
 from annotator.graph.index import Index, ValueKind
 from annotator.graph.local.master_lists import COLUMN
 from annotator.graph.vocabulary import PLAIN
@@ -158,6 +158,12 @@ class Entries:
             if field.until is None
         ]
         return TfIdf(self.together(parts, count), self.term_bits)
+
+    @cached_property
+    def held_together(self) -> Bools:
+        """For each two fields, whether any entry has both. Those of two lists are never held together."""
+        has = np.array([np.diff(field.offsets) > 0 for field in self.fields], np.float32)
+        return has @ has.T > 0
 
     @cached_property
     def in_names(self) -> Floats:
