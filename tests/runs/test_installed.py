@@ -31,6 +31,7 @@ CORE_COMMANDS = [
     "annotate sample/master-list/invoices.csv --graph sample/master-list/suppliers.csv --out listed",
     "annotate out/annotated/cities.xlsx sample/tables/films.csv --graph index --out again",
     "explain sample/tables/cities.csv --graph index --row 2 --column City",
+    "dedupe sample/master-list/invoices.csv --out clean",
     "export sample/tables --out tables.ttl",
     "evaluate out --gold sample/gt --graph index",
     "report out --gold sample/gt",
