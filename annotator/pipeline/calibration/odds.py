@@ -30,6 +30,9 @@ _USUAL_LOOK_ALIKES = 20  # that agree only by chance, before the table's own are
 _TELLING_NAME = 16  # letters
 _CAUTION = 1.5  # what the list lacks is more like its entries than they are like one another
 _SHARED_ID = 1e-4  # how likely a stranger is to have an entry's id, beside another value that is as rare
+_LONE_FIELD = (
+    1.5  # log odds; so far short of singling an entry out does one field fall, beside an unlike name
+)
 _FORETOLD_ODDS = 3.0  # with which a value that goes with the cell in other rows counts as agreeing
 
 
@@ -59,6 +62,7 @@ class FieldOdds:
         self._slot_of_side = unpack(sides)[0]
         self._group, quality = candidates.group, candidates.hits.quality[candidates.hit]
         self._alike = ((quality[matches.candidate] - 0.6) / 0.3).clip(0, 1) ** 2
+        self._unlike = ((0.6 - quality[matches.candidate]) / 0.2).clip(0, 1) * batch.cells.filled[self._cell]
         # Slips in a field are as common beside exact names as beside others, but false matches are not.
         self._say = np.where(quality[matches.candidate] >= SETTINGS.exact_quality, 1, _INEXACT_VOTE)
         # A short name may well be a namesake's, and so proves no slip.
@@ -69,6 +73,15 @@ class FieldOdds:
     def total(self, odds: Floats) -> Floats:
         """For each candidate, the sum over its matches, but for those that only repeat its name."""
         return sums(self.matches.candidate, odds * self.is_new[self.slot], self._count)
+
+    def unconfirmed(self, odds: Floats, entries: int) -> Floats:
+        """For each candidate with an unlike name, what its best field claims beyond singling it out.
+
+        One value may be shared or copied. It makes a candidate, and it takes something else to make a link.
+        """
+        candidate = self.matches.candidate
+        excess = (odds - np.log(entries) + _LONE_FIELD).clip(0) * self._unlike * self.is_new[self.slot]
+        return maxima(candidate, excess, self._count)
 
     def odds(self, probability: Floats, decoys: Floats | None = None) -> Floats:
         """For each match, the logarithm of the odds that it adds.

@@ -189,6 +189,7 @@ class Scorer:
         """Of each field; and for each candidate, of the fields for it, of those against it, and the rest."""
         field_odds, entries = self.fields.odds(probability, decoys), len(self.lookup.index)
         agree, differ = (self.fields.total((sign * field_odds).clip(0)) for sign in (1, -1))
+        agree -= self.fields.unconfirmed(field_odds, entries)
         proven = 1 / (1 + entries * np.exp(differ - agree, dtype=np.float64))
         of_names, counted = self.names.odds(probability, proven)
         if self.roles.entries and not self.batch.seeks_duplicates:
