@@ -168,7 +168,7 @@ def test_a_run_is_repeated_with_its_options(annotate, tables, sample_index, tmp_
 
 
 def test_the_summary_says_what_was_guessed_guarded_or_not_linked(annotate, tables, tmp_path):
-    strangers = [f"Qwz{letter}xv Vvq{letter},=1+1" for letter in "abcdefghijkl"]
+    strangers = [f"Qwz{letter}xv vvq{letter},=1+1" for letter in "abcdefghijkl"]
     (table := tmp_path / "t.csv").write_text("\n".join(["City,Sum", *strangers]))
     assert "too few of the names in the columns 'City'" in annotate(table).lines[0]
     run = annotate(table, "--link", "City")

@@ -63,6 +63,7 @@ class FieldOdds:
         self._group, quality = candidates.group, candidates.hits.quality[candidates.hit]
         self._alike = ((quality[matches.candidate] - 0.6) / 0.3).clip(0, 1) ** 2
         self._unlike = ((0.6 - quality[matches.candidate]) / 0.2).clip(0, 1) * batch.cells.filled[self._cell]
+        self._unlike *= ~roles.pairings.holds_ids[matches.pairing]
         # Slips in a field are as common beside exact names as beside others, but false matches are not.
         self._say = np.where(quality[matches.candidate] >= SETTINGS.exact_quality, 1, _INEXACT_VOTE)
         # A short name may well be a namesake's, and so proves no slip.
