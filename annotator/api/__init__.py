@@ -75,10 +75,21 @@ def annotate(
 ) -> "Result":
     """Annotate one table: a DataFrame, a Series or list of names, or a file.
 
-    Rows and columns count from 0, and a DataFrame's header is row 0. A column is given by its header or
-    number. `types` sets columns' classes, by IRI or label; `link` names the only columns to link, and
-    `require` those with which an entity must agree; `cells` settles the entity at (row, column), or that
-    there is none. The other keywords are the options of `annotator annotate`.
+    It runs in this process. `graph` is an open graph, or what `open_graph` takes. Rows and columns count
+    from 0, and a DataFrame's header is row 0. A column is given by its header or number.
+
+        link=["City"]              links only these columns
+        require=["State"]          links a row only to an entity that agrees with these columns
+        types={"City": "city"}     sets columns' classes, by IRI or label
+        cells={(1, "City"): iri}   settles a cell's entity; None means that it has none
+        decisions=path             applies one file or several, and warns of decisions that do not fit
+        sheet="2024"               chooses among the sheets of a workbook
+        header=False               reads every row of a file as data
+        features=, generators=     add your own evidence and sources of candidates
+
+    `min_confidence`, `model`, `encoder`, `llm`, `llm_url`, `llm_limit`, `encoding`, `header_row`,
+    `separator`, `hidden_sheets`, `targets` and `format` are the options that `annotator annotate --help`
+    describes. If nothing is linked, a warning gives the cause.
 
     >>> annotate(["Paris", "Rome"], "data/sample/graph.ttl").cells
     """
@@ -133,7 +144,12 @@ def annotate_files(
     out: str | Path,
     **options: Any,
 ) -> "RunResult":
-    """What `annotator annotate` does, on all cores. The options are the other fields of `Job`."""
+    """What `annotator annotate` does, on all cores. It returns the run, as `open_run` does.
+
+    `graph` is what `open_graph` takes, since each worker opens it. The options are the command's: `write`,
+    `add`, `nil`, `one_class`, `method`, `jobs` and `scheduler`, and those of `annotate` except for cells,
+    sheet, features and generators. A bad table raises nothing, but adds a line to the run's `problems`.
+    """
     options |= {"targets": Path(options["targets"])} if options.get("targets") else {}
     options |= {"decisions": _paths(options.get("decisions") or ())}
     lists = ("write", "add", "link", "require")
@@ -143,7 +159,17 @@ def annotate_files(
 
 
 def open_run(out: str | Path) -> "RunResult":
-    """The finished run in an output folder. It needs neither the input files nor the graph."""
+    """The finished run in an output folder. It needs neither the input files nor the graph.
+
+        tables                      the tables' names
+        annotation(name)            a table's frames, `notes` and `to_frame()`, as in `Result`; `rivals` is
+                                    filled only if the run wrote jsonl
+        summary                     a frame that counts each table's cells, links and doubts
+        problems, warnings, notes   the lines that the command prints
+        changes                     from `annotate_files`, how the links differ from the last run's
+
+    Iterating over a run gives each table's annotation.
+    """
     return RunResult(finished.open_run(out))
 
 

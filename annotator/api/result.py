@@ -60,37 +60,48 @@ class TableResult:
 
     @cached_property
     def cells(self) -> "pd.DataFrame":
-        """Row, column, text, entity, label and confidence of each cell in a linked column."""
+        """Each cell of a linked column: row, column, text, entity, label, confidence, no_match_confidence.
+
+        Without a link, `entity` and `confidence` are missing, and `no_match_confidence` is the chance that
+        none of the cell's candidates is meant.
+        """
         return cells_to_pandas(self.annotation.cells, self._integer_ids)
 
     @cached_property
     def listed(self) -> "pd.DataFrame":
-        """The links of cells that list several entities, one for each item."""
+        """Each linked item of a cell that lists several: row, column, text, entity, label, confidence."""
         return to_pandas(self.annotation.listed, self._integer_ids)
 
     @cached_property
     def broader(self) -> "pd.DataFrame":
-        """The unlinked cells for which the graph has only a broader term, with that term."""
+        """Each unlinked cell for which the graph has a broader term, in the columns of `listed`."""
         return to_pandas(self.annotation.broader, self._integer_ids)
 
     @cached_property
     def columns(self) -> "pd.DataFrame":
-        """Header, kind, type and confidence of each column."""
+        """Each column: column, header, kind, is_subject, type, label, confidence, types.
+
+        `kind` is entity for a linked column. Otherwise it is number or date (over two thirds of it), code,
+        counter, prose, empty or, in doubt, name. `types` is the set of classes for SemTab 2019.
+        """
         return to_pandas(self.annotation.columns)
 
     @cached_property
     def relations(self) -> "pd.DataFrame":
-        """Subject column, object column, property and confidence of each related pair."""
+        """Each related pair of columns: subject, object, property, label, confidence, guessed."""
         return to_pandas(self.annotation.relations)
 
     @cached_property
     def rivals(self) -> "pd.DataFrame":
-        """The best candidates of each cell, with the evidence for each."""
+        """Up to five candidates a cell: row, column, rank, entity, label, confidence, description, evidence.
+
+        The first use of this or of `explain` annotates the table again, to gather the evidence.
+        """
         return to_pandas(self._with_rivals().rivals, self._integer_ids)
 
     @cached_property
     def judged(self) -> "pd.DataFrame":
-        """Where a language model was asked, what it said, and how far that is trusted."""
+        """What a language model said: about, row, column, subject, model, said, entity, label, trust."""
         return to_pandas(self.annotation.judged.drop("share", "shown", "types"))
 
     def to_frame(self) -> "pd.DataFrame":
@@ -124,7 +135,10 @@ class TableResult:
 
 
 class Result(TableResult):
-    """What was found in one table, with the graph at hand to explain it and to add to it."""
+    """What was found in one table, with the graph at hand to explain it and to add to it.
+
+    Its frames are pandas'. `problems` lists why a language model could not be asked.
+    """
 
     def __init__(
         self,
@@ -161,7 +175,11 @@ class Result(TableResult):
         return Explanation(explain(self._explained, row, require_column(self.table, column)))
 
     def to_frame(self, add: Sequence[str] | str = ()) -> "pd.DataFrame":
-        """Your own frame, with links and the properties in `add` beside each linked column."""
+        """Your own frame, with links and the properties in `add` beside each linked column.
+
+        For a file it is the file's text, indexed by row. A cell that lists several entities has the
+        confidence of its least sure link.
+        """
         own = to_pandas(self._source) if isinstance(self._source, pl.DataFrame) else self._source
         return with_links(
             self.annotation, self._facts(add), None if isinstance(own, Path) else own, self._integer_ids

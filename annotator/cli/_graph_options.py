@@ -15,8 +15,17 @@ _NAMING = (
     ("--label", "label_predicates", "PREDICATE", "the predicate of names in RDF: an IRI or its last part"),
 )
 _REMOTE: dict[str, tuple[Any, str, str]] = {
-    "contact": (str, "EMAIL", "your e-mail address or URL; Wikidata allows 20 times the requests with one"),
-    "rate": (float, "N", "requests a minute to each service, instead of its usual limit"),
+    "contact": (
+        str,
+        "EMAIL",
+        "your e-mail address or URL, for the User-Agent; Wikidata's query service needs one",
+    ),
+    "rate": (
+        float,
+        "N",
+        "requests a minute to each service; default: 60 to Wikidata's query service, 200 to its API "
+        "(10 without --contact), 600 to other hosts, and no limit on this machine",
+    ),
     "lookup_url": (str, "URL", f"a mirror of {GraphSpec.lookup_url}"),
     "dbpedia_sparql_url": (str, "URL", f"a mirror of {GraphSpec.dbpedia_sparql_url}"),
     "wikidata_api_url": (str, "URL", f"a mirror of {GraphSpec.wikidata_api_url}"),
@@ -35,7 +44,15 @@ def add_graph_options(parser: argparse.ArgumentParser, required: bool = True) ->
     )
     add_naming_options(parser)
     add_cache_option(parser)
-    _add(parser, "language", str, "CODE", "the language of the graph's names, such as de or de,en")
+    _add(
+        parser,
+        "language",
+        str,
+        "CODE",
+        "the language of the graph's names, such as de or de,en; pt-br falls back on pt, Wikidata is "
+        "searched in the first, and an index keeps those that it was built with; default: English for "
+        "dbpedia and wikidata, else all",
+    )
     add_remote_options(parser)
 
 

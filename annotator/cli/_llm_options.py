@@ -16,5 +16,9 @@ def add_llm_options(parser: argparse.ArgumentParser) -> None:
         "--llm-url", metavar="URL", help="its OpenAI-compatible address, such as http://localhost:11434/v1"
     )
     group.add_argument(
-        "--llm-limit", type=int, metavar="N", help=f"the most questions to ask; default: {DEFAULT_LIMIT}"
+        "--llm-limit",
+        type=int,
+        metavar="N",
+        help="the most questions for a run, a table in dedupe, or an upload or request in serve; stored "
+        f"replies count, and checks do not; default: {DEFAULT_LIMIT}",
     )

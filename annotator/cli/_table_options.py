@@ -40,12 +40,14 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         choices=[format.value for format in Format],
         help="of targets and submissions; default: the one under which the targets fit the tables",
     )
-    constraints = parser.add_argument_group("constraints", "COLUMN is a header or a number from 0.")
+    constraints = parser.add_argument_group(
+        "constraints", "COLUMN is a header or a number from 0, in each table that has it."
+    )
     constraints.add_argument(
         "--min-confidence",
         type=float,
         metavar="P",
-        help="from 0 to 1; no less likely link, class or relation is given",
+        help="from 0 to 1; no less likely link, class or relation is given, and 0 gives every best guess",
     )
     constraints.add_argument(
         "--type",
@@ -53,7 +55,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="COLUMN=CLASS",
-        help="a column's class, by IRI or label; repeatable",
+        help="a column's class, by IRI or, in a local graph, by label; a decision wins over it; repeatable",
     )
     constraints.add_argument(
         "--link", action="append", default=[], metavar="COLUMN", help="link only this column; repeatable"

@@ -10,7 +10,12 @@ from annotator.graph.opening import open_spec
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("ancestors", help="write the ancestor and descendant files of CTA gold")
+    parser = commands.add_parser(
+        "ancestors",
+        help="write the ancestor and descendant files of CTA gold",
+        description="From a local graph, write the gold classes' ancestors up to five steps and their "
+        "descendants up to three, which is as far as partial credit reaches.",
+    )
     parser.add_argument("gold", type=Path, metavar="GOLD", help="a gold folder, its parent, or its CTA file")
     add_graph_options(parser)
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: beside the CTA file")

@@ -15,9 +15,26 @@ from annotator.runs.job import METHODS, Job
 _FINISHED_WITH_PROBLEMS = 3  # 1 means that there are no results, and 2 a mistyped command
 _WARNINGS_SHOWN = 10
 
+_DETAILS = """\
+exit status:
+  0  all is done; targets or decisions that fit no table are only a warning
+  1  refused or stopped, as when a service stays down; finished tables are kept
+  2  a mistyped command
+  3  finished, but with problems, each on a line of its own
+
+A problem is an unreadable table, a target outside its table, a file that
+crashes its worker, a language model that cannot be asked, or a result whose
+place holds your own work. The other tables and targets are still annotated.
+"""
+
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("annotate", help="link tables to a graph")
+    parser = commands.add_parser(
+        "annotate",
+        help="link tables to a graph",
+        epilog=_DETAILS,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("sources", nargs="+", metavar="TABLE", help="a file, a folder or an fsspec URL")
     parser.add_argument("--out", required=True, help="a folder or an fsspec URL; a run there is resumed")
     add_graph_options(parser)
@@ -30,14 +47,23 @@ def register(commands: Commands) -> None:
         "or none with targets",
     )
     parser.add_argument(
-        "--add", action="append", default=[], metavar="PROPERTY", help="add its values as columns; repeatable"
+        "--add",
+        action="append",
+        default=[],
+        metavar="PROPERTY",
+        help="add the graph's values beside each linked column, joined by '; ': a property's label, IRI or "
+        "the last part of that, or any column of a master list, whose cells come as written; repeatable",
     )
     parser.add_argument("--nil", action="store_true", help="answer NIL in cea.csv for a cell without a link")
     parser.add_argument(
         "--one-class", action="store_true", help="one class a column in cta.csv, also for semtab2019"
     )
     parser.add_argument(
-        "--method", choices=METHODS, default=METHODS[0], help="lookup is a baseline that goes by names alone"
+        "--method",
+        choices=METHODS,
+        default=METHODS[0],
+        help="lookup is a baseline that prefers names within a column's five commonest classes; it finds no "
+        "relations, and its confidence is only the names' likeness",
     )
     parser.add_argument("--jobs", type=int, metavar="N", help="processes; default: one for each core")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")

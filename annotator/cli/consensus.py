@@ -7,10 +7,25 @@ from annotator.cli import Commands
 from annotator.errors import AnnotatorError
 from annotator.semtab.formats import KEYS, Format
 
+_DETAILS = """\
+A tie is never accepted, and giving no answer is no vote. Case,
+percent-encoding and bare Wikidata ids do not split a vote. Sets of classes are
+voted class by class: of the accepted ones, the least used across all
+submissions is taken as the most specific and written as perfect, and the
+others as okay.
+
+--out gets cea.csv, cta.csv and cpa.csv, which `evaluate --gold` reads, and
+disputed.csv, with every item that was not unanimous and each submission's
+answer.
+"""
+
 
 def register(commands: Commands) -> None:
     parser = commands.add_parser(
-        "consensus", help="vote several submissions into gold, and list the disputes"
+        "consensus",
+        help="vote several submissions into gold, and list the disputes",
+        epilog=_DETAILS,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("submissions", type=Path, nargs="+", metavar="SUBMISSION", help="a system's folder")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the gold")

@@ -17,14 +17,59 @@ if TYPE_CHECKING:
 
 _RANKING_ONLY = {"submission", "ah_share", "interval", "behind"}
 
+_DETAILS = """\
+Submissions are ranked by F1 or AH. The interval is a percentile bootstrap over
+1,000 resamples of whole tables. If that of the gap to the leader spans 0, the
+tables do not separate the two. "Of highest AH" is the share of a flawless
+submission's AH.
+
+If the gold has noise.csv (a header, then table,column,row,noise), CEA is also
+scored for each kind of noise, and for the rest as none. For NIL cells read
+"wrong", the share with a wrong answer, since leaving them alone earns no
+recall.
+
+--json prints an object such as {"cea": {"precision": 0.9, "recall": 0.8, "f1":
+0.847}, "cta": {"ah": 1.5, "ap": 0.4}}, where cea may also hold by_noise and
+errors. For several submissions each task holds a list, best first, whose
+objects also have submission, interval, behind and, for AH, ah_share.
+
+with --graph, each missed cell gets the first kind that fits, here with its remedy:
+  not in the tables                        check the files
+  right, but percent-encoded otherwise     --lenient
+  gold suspect                             mend the gold, which is a redirect
+                                           or a disambiguation page
+  not in the graph, but linked             a higher --min-confidence
+  not in the graph, and left alone         a fuller graph
+  never a candidate                        more names in the graph
+  outranked                                more context in the table or graph
+  ranked first, but withheld               a lower --min-confidence
+  ranked first, but another was submitted  other settings or another system
+
+For this, tables are annotated again with default settings. Of a long table
+only 100 to 200 further rows are taken, so a close call may fall the other way.
+A disambiguation page is recognised only if it lists the answer or its IRI ends
+in _(disambiguation).
+"""
+
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("evaluate", help="score and rank submissions by the official SemTab rules")
+    parser = commands.add_parser(
+        "evaluate",
+        help="score and rank submissions by the official SemTab rules",
+        epilog=_DETAILS,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument(
         "submissions", type=Path, nargs="+", metavar="OUT", help="a folder with cea.csv, cta.csv or cpa.csv"
     )
     parser.add_argument("--gold", type=Path, required=True, metavar="DIR", help="gold folder, or its parent")
-    parser.add_argument("--format", type=Format, choices=list(Format), help="default: that of the targets")
+    parser.add_argument(
+        "--format",
+        type=Format,
+        choices=list(Format),
+        help="the submissions' key order, and the gold's where neither its tables nor its CTA columns show "
+        "it; default: that of the targets, and a submission that is plainly swapped is refused",
+    )
     parser.add_argument("--rules", choices=list(RULES), help="default: those that the gold shows")
     parser.add_argument(
         "--lenient",
@@ -37,7 +82,13 @@ def register(commands: Commands) -> None:
     errors = parser.add_argument_group("sorting CEA errors into kinds")
     errors.add_argument("--graph", type=Path, action="append", help="the local graph that was annotated with")
     errors.add_argument("--tables", type=Path, metavar="DIR", help="default: tables/ beside the gold")
-    errors.add_argument("--errors", type=Path, metavar="FILE", help="list the errors as CSV")
+    errors.add_argument(
+        "--errors",
+        type=Path,
+        metavar="FILE",
+        help="list the errors as CSV: table,row,column,kind,text,answer,gold,gold_rank; only an unedited "
+        "earlier list is replaced",
+    )
     add_naming_options(parser)
     add_cache_option(parser)
     parser.set_defaults(run=run)

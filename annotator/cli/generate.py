@@ -13,9 +13,54 @@ from annotator.errors import AnnotatorError
 from annotator.graph.opening import open_spec
 from annotator.semtab.formats import Format
 
+_DETAILS = """\
+--out gets tables/, targets/ and gt/. Besides the answers, gt/ has noise.csv,
+with the kinds of noise on each target cell, and cta_ancestors.json and
+cta_descendants.json. The same graph, options and seed give the same bytes,
+with the same versions of annotator and its libraries.
+
+Tables: classes take turns, each with its subclasses and some random
+well-filled properties. A row is an instance that has them all: its label, then
+one random value of each. A class gives at most three times as many rows as it
+has instances. Left out are properties that state names or types, objects
+outside a property's range, text over 120 bytes, and text that a spreadsheet
+would take for a formula.
+
+Noise: each rate is among the cells, rows or tables that it can apply to.
+--initials applies to a class labelled person or human, and --genera to one
+labelled species. An invented name blends the table's own, and is kept only if
+no name in the graph is within one edit of it, or two for longer names. In
+noise.csv, numbers, dates, missing and dropped are listed on the row's subject,
+and invented cells under nil alone.
+
+Filter: the baseline is `annotate --method lookup`, and no link counts as the
+answer NIL. Tables are drawn until enough pass, up to 20 times --tables and at
+least 1,000. Few pass where a graph has few namesakes. If none passes the
+default threshold, the set is written unfiltered; with --max-f1, that is an
+error.
+
+gold is worked out from the finished tables:
+  CEA  the entity, then every IRI that redirects to it; or NIL
+  CTA  the commonest of the narrowest classes of the column's distinct
+       entities, and no target if two tie; for semtab2019, its ancestors and
+       equivalent classes are okay
+  CPA  the property, then those declared equivalent to it
+
+Remote graphs: unless the graph is read whole, --rows-per-class instances of
+each of the 200 commonest classes are sampled, and the gold lists only the
+redirects, equivalents and descendants in that sample. Untyped objects are left
+out. The filter and --nil send a query for each name, so on a public service
+start with --no-filter --rows-per-class 50.
+"""
+
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("generate", help="make tables, targets and gold from a graph")
+    parser = commands.add_parser(
+        "generate",
+        help="make tables, targets and gold from a graph",
+        epilog=_DETAILS,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     add_graph_options(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the set")
     parser.add_argument(

@@ -19,10 +19,43 @@ if TYPE_CHECKING:
 
 _LEAST_MEMORY, _MOST_MEMORY = 500 << 20, 1000 << 30
 
+_DETAILS = """\
+--out is replaced only once the new index is complete. After kill -9, delete
+the .*.partial folder beside it. A damaged index is refused; its large arrays
+are checked in samples, and whole after a copy.
+
+Folders are searched to any depth, but a table is read only where it is named.
+A bad line of N-Triples, Wikidata's dump or OBO is skipped, and any other fault
+stops the build. Relative IRIs are resolved against the declared base, or else
+the file's URL.
+
+what is kept:
+  - One label is an entity's own, and the others are aliases. Without any,
+    ex:NewYork is "New York". Descriptions are cut at 300 characters.
+  - Predicates without a special meaning are facts. Home pages, and foreign
+    IRIs of which the graph says nothing, are text.
+  - Classes are entities too if they are OBO terms, or if there are ten for
+    each instance. With at most five instances for each class, so are those
+    without instances, and from 200 classes all. DBpedia's and Wikidata's
+    never become so.
+  - A SKOS concept's scheme is its class. A concept can be a column's class if
+    it has a definition, or the graph is at most 5,000 concepts.
+  - A property is followed upwards if it is transitive, or labelled like
+    "part of" or "located in". Ancestors are followed for eight steps.
+  - In DBpedia, a redirect gives its title and links to its target. A
+    disambiguation page gives its title to what it lists, and is an entity only
+    if a fact points to it.
+  - In Wikidata, statements of the best rank are kept, and no disambiguation
+    pages, categories or templates.
+"""
+
 
 def register(commands: Commands) -> None:
     parser = commands.add_parser(
-        "index", help="build an index from RDF, OBO, a master list, or some classes of a remote graph"
+        "index",
+        help="build an index from RDF, OBO, a master list, or some classes of a remote graph",
+        epilog=_DETAILS,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument(
         "sources",
@@ -59,11 +92,19 @@ def register(commands: Commands) -> None:
         help="leave out the instances of a class and its subclasses: an IRI, or a name such as Q13442814",
     )
     parser.add_argument(
-        "--memory", type=_size, default="2GB", metavar="SIZE", help="working memory (default: %(default)s)"
+        "--memory",
+        type=_size,
+        default="2GB",
+        metavar="SIZE",
+        help="working memory, from 500MB, with a thread for each 400 MB; it changes no byte of the index "
+        "(default: %(default)s)",
     )
     add_naming_options(parser)
     parser.add_argument(
-        "--encoder", metavar="NAME_OR_FOLDER", help="embed names and descriptions now, not at their first use"
+        "--encoder",
+        metavar="NAME_OR_FOLDER",
+        help="embed names and descriptions into the cache now, not at their first use; above 5 million "
+        "names, only candidates are ever embedded",
     )
     add_cache_option(parser)
     add_remote_options(parser)

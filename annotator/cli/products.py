@@ -22,16 +22,63 @@ if TYPE_CHECKING:
 _EXTRA = ("extruct", "huggingface_hub", "lightgbm", "onnxruntime", "scipy", "sklearn", "tokenizers")
 _Handler = Callable[[argparse.Namespace], None]
 
+_DETAILS = """\
+fields, and the other headers that they are read from, in any case or punctuation:
+  id           offer id, product id; default: the row's number, from 0
+  title        name, product, product name, product title; default: the first
+               header that contains "name" or "title"
+  description  desc, product description
+  brand        manufacturer
+  specs        specifications, specTableContent
+  category     CategoryText, breadcrumb, breadcrumbs
+  price
+  url          link
+  gtin         gtin8 to gtin14, ean, upc, isbn, barcode
+  mpn          part number
+  sku
+
+Classification reads title, description, category and url. Matching reads the
+fields but id and url, and every other column that both sides have, except
+label, cluster and cluster_id. Two columns with different headers are paired if
+they hold much the same values.
+
+--column overrules this:
+  --column title=Artikel                      reads a field from that header
+  --column year=Jahr --column year=published  pairs two columns
+  --column seller=                            leaves a column out
+
+`offers` reads schema.org products in Microdata and JSON-LD, and fetches
+nothing. The variants of a product group become separate offers; related
+products and broken blocks are skipped.
+
+`pairs` calls two offers a match if they share a GTIN. A shared MPN or SKU
+counts too, unless GTINs or brands conflict or the titles are unlike. Negatives
+are look-alikes with different GTINs or MPNs. GTINs with a wrong check digit,
+codes of under five characters and identifiers on more than 200 offers are
+ignored.
+"""
+
 
 def register(commands: Commands) -> None:
-    products = commands.add_parser("products", help="match and classify product offers")
+    products = commands.add_parser(
+        "products",
+        help="match and classify product offers",
+        epilog=_DETAILS,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     actions = products.add_subparsers(title="commands", metavar="COMMAND", required=True)
     training = actions.add_parser("train", help="fit a model to labelled pairs or offers")
     tasks = training.add_subparsers(title="tasks", metavar="TASK", required=True)
 
     _add(tasks, "matching", train_matching, "pairs with a label of 0 or 1", "+", "MODEL")
     parser = _add(tasks, "classification", train_classification, "offers with lvl1, lvl2, ...", "+", "MODEL")
-    parser.add_argument("--hierarchy", type=Path, metavar="FILE", help="the real paths, as lvl1, lvl2, ...")
+    parser.add_argument(
+        "--hierarchy",
+        type=Path,
+        metavar="FILE",
+        help="the real paths, as lvl1, lvl2, ..., which mend wrong parents and refuse unknown classes; "
+        "without it, a class that starts with six or more digits gets its commonest parents",
+    )
     parser.add_argument(
         "--encoder", help="Hugging Face name, folder or none (default: Xenova/all-MiniLM-L6-v2, 23 MB)"
     )

@@ -13,7 +13,11 @@ _SAMPLED = 100  # instances of each class of a remote graph
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("profile", help="list a graph's classes and their properties, with counts")
+    parser = commands.add_parser(
+        "profile",
+        help="list a graph's classes and their properties, with counts",
+        description="Of a remote graph that is not read whole, the counts are of 100 instances a class.",
+    )
     add_graph_options(parser)
     parser.add_argument("--class", dest="wanted", metavar="NAME", help="only classes with this label or IRI")
     parser.add_argument("--top", type=int, metavar="N", help="only the N largest classes")

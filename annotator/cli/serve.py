@@ -21,12 +21,15 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--port", type=int, default=8000, metavar="N", help="default: 8000; 0 takes a free one"
     )
-    parser.add_argument("--runs", type=Path, metavar="DIR", help="a finished run, or a folder of them")
+    parser.add_argument(
+        "--runs", type=Path, metavar="DIR", help="a finished run, or a folder with runs up to two levels down"
+    )
     parser.add_argument(
         "--uploads",
         type=Path,
         metavar="DIR",
-        help="keeps uploads, references and decisions; default: your data folder",
+        help="keeps uploads, references and decisions; default: annotator/uploads in your data folder, "
+        "such as ~/.local/share",
     )
     parser.add_argument("--model", type=Path, help="a model from `annotator train`, for the shipped one")
     parser.add_argument(

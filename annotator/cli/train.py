@@ -7,9 +7,30 @@ from annotator.cli import Commands
 from annotator.cli._graph_options import add_graph_options, graph_spec
 from annotator.graph.opening import open_spec
 
+_DETAILS = """\
+Precision, recall and F1 are printed for the shipped model and for yours. Each
+quarter of the answers is scored by a model that learnt from the others, and
+the model that is written learns from all. Whole tables are held out, and those
+that repeat one another stay together; with too few, rows are held out, which
+is easier.
+
+Only the exact class or property counts, and recall leaves out cells with no
+match. Of a review only the decided cells are scored; they are the hard ones,
+so both figures are low. If a task's new weights score below the shipped ones,
+they are dropped.
+
+--out replaces only an unedited model that was written on this machine, or one
+of 0.2.0.
+"""
+
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("train", help="learn from gold or from a reviewed run, for use with --model")
+    parser = commands.add_parser(
+        "train",
+        help="learn from gold or from a reviewed run, for use with --model",
+        epilog=_DETAILS,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument(
         "folders",
         type=Path,
