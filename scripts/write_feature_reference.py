@@ -1,21 +1,15 @@
-"""Write docs/features.md from the declared features.
+"""Print all that the engine weighs, as Markdown, from the declared features.
 
 python -m scripts.write_feature_reference
 """
 
-from pathlib import Path
-
 from annotator.pipeline.features.feature import Direction
 from annotator.pipeline.ranking.model import ENTITY_STEPS, features_of
 
-PAGE = Path(__file__).parents[1] / "docs" / "features.md"
 _INTRODUCTION = """# Features
 
 Everything that the engine weighs. A feature that counts *for* an option never lowers its score, and one that
-counts *against* never raises it. Those named `remembered.*` exist only in a [trained model](training.md).
-You can [add your own](extending.md).
-
-`python -m scripts.write_feature_reference` writes this page from the declarations in the source.
+counts *against* never raises it. Those named `remembered.*` exist only in a trained model.
 """
 _SECTIONS = {
     "An entity for a cell": ENTITY_STEPS,
@@ -39,4 +33,4 @@ def reference() -> str:
 
 
 if __name__ == "__main__":
-    PAGE.write_text(reference(), encoding="utf-8")
+    print(reference(), end="")

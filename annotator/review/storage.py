@@ -1,4 +1,4 @@
-"""The file of decisions. `docs/decisions.md` describes it. Older formats are converted as they are read."""
+"""The file of decisions. `docs/reviewing.md` describes it. Older formats are converted as they are read."""
 
 import json
 from collections import defaultdict

@@ -9,7 +9,8 @@ from pathlib import Path
 import annotator
 from annotator.cli import main
 
-TUTORIAL = (Path(__file__).parents[2] / "docs" / "field-data.md").read_text(encoding="utf-8")
+PAGE = Path(__file__).parents[2] / "docs" / "graphs.md"
+TUTORIAL = PAGE.read_text(encoding="utf-8").split("## Example: field data")[1]
 
 
 def shown(heading):
@@ -21,13 +22,30 @@ def test_the_tutorial(sample, tmp_path, monkeypatch, capsys):
     shutil.copytree(sample, tmp_path / "data" / "sample")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ANNOTATOR_CACHE", str(tmp_path / "cache"))
-    for command in re.findall("```sh\n(.*?)```", TUTORIAL, re.DOTALL):
-        assert main(shlex.split(command.replace("\\\n", ""))[1:]) == 0
+    (commands,) = re.findall("```sh\n(.*?)```", TUTORIAL, re.DOTALL)
+    for command in commands.replace("\\\n", "").splitlines():
+        assert main(shlex.split(command)[1:]) == 0
 
     with Path("out/field/annotated/survey.csv").open(encoding="utf-8-sig") as file:
         links = [(row["Species"], row["Species label"]) for row in csv.DictReader(file, delimiter=";")]
-    assert links == shown("| Species | Species label |")
+    assert links == [
+        ("Q.robur", "Quercus robur"),
+        ("Fagus sylvatica L.", "Fagus sylvatica"),
+        ("B. pendula", "Betula pendula"),
+        ("C. pendula", "Carex pendula"),
+        ("black alder", "Alnus glutinosa"),
+        ("Quercus rubbra", "Quercus rubra"),
+        ("Pinus sylvestris", ""),
+        ("unknown", ""),
+    ]
+    assert set(shown("| Species | Species label |")) <= set(links)
     columns = annotator.open_run("out/field").annotation("survey").annotation.columns
-    assert columns.drop_nulls("type").select("header", "label").rows() == shown("| Column | Class |")
+    assert columns.drop_nulls("type").select("header", "label").rows() == [
+        ("Species", "species"),
+        ("Family", "family"),
+        ("height_cm", "height"),
+        ("Temp (°C)", "temperature"),
+        ("Ca", "calcium"),
+    ]
     assert re.search("^> (.*)", TUTORIAL, re.MULTILINE)[1] in capsys.readouterr().out
-    assert {path.suffix for path in Path("out/field-rdf/annotated").iterdir()} == {".xlsx", ".ttl"}
+    assert {path.suffix for path in Path("out/field/annotated").iterdir()} == {".csv", ".xlsx", ".ttl"}

@@ -153,9 +153,14 @@ def test_the_examples_in_the_docs_run(sample, tmp_path, monkeypatch, capsys):
 
 
 def test_the_reference_names_all_that_is_public():
-    reference = (CHECKOUT / "docs" / "python.md").read_text()
-    names = {*annotator.__all__, *inspect.signature(annotator.annotate).parameters, *Job.__dataclass_fields__}
-    assert not {name for name in names if not re.search(rf"[`(. ]{name}[`(=,]", reference)}
+    def missing(names, text):
+        return {name for name in names if not re.search(rf"[`(. ]{name}[`(=,]", text)}
+
+    assert not missing(annotator.__all__, (CHECKOUT / "docs" / "python.md").read_text())
+    _, _, *keywords = inspect.signature(annotator.annotate).parameters
+    assert not missing(keywords, annotator.annotate.__doc__)
+    further = Job.__dataclass_fields__.keys() - {"sources", "graph", "out", *keywords}
+    assert not missing(further, annotator.annotate_files.__doc__)
 
 
 @pytest.mark.parametrize(

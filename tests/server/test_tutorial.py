@@ -13,7 +13,7 @@ from annotator.review import read_decisions
 from tests.server.browser import settled
 from tests.server.running import ROOT, serving
 
-TUTORIAL = (ROOT / "docs" / "monthly.md").read_text(encoding="utf-8")
+TUTORIAL = (ROOT / "docs" / "reviewing.md").read_text(encoding="utf-8")
 
 
 def shown(heading):
@@ -29,8 +29,8 @@ def test_february_repeats_no_correction(page, sample, tmp_path, monkeypatch):
     shutil.copytree(sample, tmp_path / "data" / "sample")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ANNOTATOR_CACHE", str(tmp_path / "cache"))
-    blocks = re.findall("```sh\n(.*?)```", TUTORIAL, re.DOTALL)
-    january, (_, _, graph, option, runs), february = (shlex.split(b.replace("\\\n", ""))[1:] for b in blocks)
+    lines = "".join(re.findall("```sh\n(.*?)```", TUTORIAL, re.DOTALL)).replace("\\\n", "").splitlines()
+    january, (_, _, graph, option, runs), february = (shlex.split(line)[1:] for line in lines)
     corrections = shown("| Text | Search for | IRI |")
 
     assert main(january) == 0
@@ -51,7 +51,7 @@ def test_february_repeats_no_correction(page, sample, tmp_path, monkeypatch):
     for month in ("january", "february"):
         rows = records(f"out/{month}/annotated/{month}.csv")
         assert all(iri in row.values() for text, _, iri in corrections for row in rows if row["City"] == text)
-    assert [(row["City"], row["City label"]) for row in rows] == shown("| City | City label |")
+    assert [row["City label"] for row in rows] == ["Edinburgh", "Ulm", "Portland", "Tbilisi", "Portland"]
     decided = {
         row["text"]: row["entity"]
         for row in records("out/february/crosswalk.csv")
@@ -61,5 +61,5 @@ def test_february_repeats_no_correction(page, sample, tmp_path, monkeypatch):
 
 
 def test_the_manuals_file_of_decisions_is_read():
-    example = re.search("```json\n(.*?)```", (ROOT / "docs" / "decisions.md").read_text("utf-8"), re.DOTALL)
+    example = re.search("```json\n(.*?)```", TUTORIAL, re.DOTALL)
     assert len(read_decisions(example[1].encode(), "example")) == 6

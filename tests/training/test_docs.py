@@ -1,4 +1,4 @@
-"""The pages on training and extending run, and give what they say."""
+"""The examples on the page on training run, and give what it says."""
 
 import re
 import shlex
@@ -9,11 +9,14 @@ import pytest
 
 import annotator
 from annotator.cli import main
-from scripts.write_feature_reference import PAGE, reference
+from annotator.pipeline.ranking.model import ENTITY_STEPS, features_of
+from scripts.write_feature_reference import reference
+
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 def blocks(page, language):
-    return re.findall(f"```{language}\n(.*?)```", (PAGE.parent / page).read_text(encoding="utf-8"), re.DOTALL)
+    return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
 @pytest.fixture(autouse=True)
@@ -40,8 +43,8 @@ def test_the_training_page(capsys):
     assert not links(names["result"]).keys() & {"JNPRRW", "SRRLWD", "PETTY CASH"}
 
 
-def test_the_extending_page():
-    (code,) = blocks("extending.md", "python")
+def test_the_example_of_an_own_feature():
+    _, code = blocks("training.md", "python")
     assert len(code.splitlines()) < 40
     exec(code, names := {})
     assert links(names["result"]).items() >= {"JNPRRW": "S-013", "SRRLWD": "S-021"}.items()
@@ -49,5 +52,7 @@ def test_the_extending_page():
         annotator.annotate("data/sample/checked/payments.csv", names["graph"], model="out/codes.model")
 
 
-def test_the_feature_reference_is_current():
-    assert PAGE.read_text(encoding="utf-8") == reference(), "run python -m scripts.write_feature_reference"
+def test_the_feature_reference_has_each_feature_with_its_sentence():
+    listed = set(re.findall(r"^\| `(.+?)` \| [a-z ]+ \| (.+) \|$", reference(), re.MULTILINE))
+    steps = (*ENTITY_STEPS, "type", "property")
+    assert listed == {(each.name, each.sentence) for step in steps for each in features_of(step)}
