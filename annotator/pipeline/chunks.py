@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,13 @@ from annotator.pipeline.annotation import Annotation
 from annotator.pipeline.task import Task
 from annotator.tables.table import Table
 
+
+class Settled(NamedTuple):
+    annotation: Annotation  # of the rows that need no chunk
+    rest: Ints  # the places of those that do
+
+
+Settle: TypeAlias = Callable[[Task, Annotation], Settled | None]  # given the first chunk's annotation
 Annotate: TypeAlias = Callable[[list[Task]], list[Annotation]]
 # Annotates these chunks of the task, wherever it likes, and gives their annotations in the same order.
 Spread: TypeAlias = Callable[[Task, range], Iterable[Annotation]]
@@ -22,7 +29,9 @@ _FEWEST_ROWS, _MOST_ROWS = 200, 20_000
 _LATER_TO_FIRST = 5  # how much larger a later chunk is
 
 
-def in_chunks(tasks: Sequence[Task], annotate: Annotate, spread: Spread | None = None) -> list[Annotation]:
+def in_chunks(
+    tasks: Sequence[Task], annotate: Annotate, spread: Spread | None = None, settle: Settle | None = None
+) -> list[Annotation]:
     """Chunks take rows in turn, so the first one can speak for the table's columns and relations."""
 
     def one_by_one(task: Task, numbers: range) -> Iterable[Annotation]:
@@ -32,7 +41,7 @@ def in_chunks(tasks: Sequence[Task], annotate: Annotate, spread: Spread | None =
         _check_constraints(task)
     firsts = annotate([chunk(task, 0) for task in tasks]) if tasks else []
     return [
-        first if chunk_count(task) == 1 else _with_other_chunks(task, first, spread or one_by_one)
+        first if chunk_count(task) == 1 else _with_other_chunks(task, first, spread or one_by_one, settle)
         for task, first in zip(tasks, firsts, strict=True)
     ]
 
@@ -56,28 +65,36 @@ def _turns(count: int) -> Ints:
 
 def chunk(task: Task, number: int) -> Task:
     """It holds nothing of the other rows, as it may be sent to another machine."""
-    table, targets, count = task.table, task.targets, chunk_count(task)
-    if count == 1:
+    if (count := chunk_count(task)) == 1:
         return task
-    turns = _turns(count)
-    rows = np.add.outer(np.arange(0, table.height, len(turns)), np.flatnonzero(turns == number))
-    rows = rows[rows < table.height]
-    cells = table.cells.gather((np.arange(table.width)[:, None] * table.height + rows).ravel())
-    part = Table(table.name, table.header, cells, table.rows[rows], table.header_row)
+    turns, height = _turns(count), task.table.height
+    places = np.add.outer(np.arange(0, height, len(turns)), np.flatnonzero(turns == number))
+    part, targets = within(task, places[places < height]), task.targets
+    if targets is None or not number:  # the first chunk must see which columns have targets
+        return part
+    cells = targets.cells[np.isin(targets.cells[:, 0], part.table.rows)]
+    return replace(part, targets=replace(targets, cells=cells))
+
+
+def within(task: Task, places: Ints) -> Task:
+    """The task for some of its table's rows."""
+    table = task.table
+    cells = table.cells.gather((np.arange(table.width)[:, None] * table.height + places).ravel())
+    part = Table(table.name, table.header, cells, table.rows[places], table.header_row)
     inside = set(part.rows.tolist()) if task.constraints.cells else set()
-    constraints = replace(
-        task.constraints, cells={at: iri for at, iri in task.constraints.cells.items() if at[0] in inside}
-    )
-    if targets is not None and number:  # the first chunk must see which columns have targets
-        targets = replace(targets, cells=targets.cells[np.isin(targets.cells[:, 0], part.rows)])
-    return replace(task, table=part, targets=targets, constraints=constraints)
+    decided = {at: iri for at, iri in task.constraints.cells.items() if at[0] in inside}
+    return replace(task, table=part, constraints=replace(task.constraints, cells=decided))
 
 
-def _with_other_chunks(task: Task, first: Annotation, spread: Spread) -> Annotation:
+def _with_other_chunks(task: Task, first: Annotation, spread: Spread, settle: Settle | None) -> Annotation:
     linked = {*first.columns.filter(kind="entity")["column"], *task.named_columns()}
     constraints = replace(task.constraints, link=tuple(sorted(linked)))
-    settled = replace(task, constraints=constraints, only_cells=True)
-    parts = [first, *spread(settled, range(1, chunk_count(task)))]
+    later = replace(task, constraints=constraints, only_cells=True)
+    if settle and (settled := settle(task, first)):
+        rest = within(later, settled.rest)
+        parts = [first, settled.annotation, *spread(rest, range(chunk_count(rest)))]
+    else:
+        parts = [first, *spread(later, range(1, chunk_count(task)))]
     merged = {
         name: pl.concat(getattr(part, name) for part in parts).sort("column", "row", maintain_order=True)
         for name in (field.name for field in fields(first))

@@ -15,7 +15,7 @@ from annotator.pipeline.evidence.kind import LEVELS, Degree
 from annotator.pipeline.evidence.names import stated_names
 from annotator.pipeline.features.coherence import classes_of
 from annotator.pipeline.features.facts import same_property
-from annotator.pipeline.ranking.attribution import AGAINST_IT, decisive_features
+from annotator.pipeline.ranking.attribution import AGAINST_IT, against_it, decisive_features
 from annotator.pipeline.ranking.scoring import ScoredCandidates
 from annotator.text.names import Form
 
@@ -125,10 +125,6 @@ def _of_name(match: dict[str, Any]) -> str:
     )
 
 
-def _against(sentence: str) -> str:
-    return AGAINST_IT + sentence[0].lower() + sentence[1:]
-
-
 def _of_kinds(scored: ScoredCandidates, shown: Ints) -> Iterator[tuple[int, str]]:
     scorer, verdicts = scored.scorer, scored.scorer.names
     told = np.flatnonzero(np.isin(verdicts.candidate, shown))
@@ -138,7 +134,7 @@ def _of_kinds(scored: ScoredCandidates, shown: Ints) -> Iterator[tuple[int, str]
         verdicts.candidate[told].tolist(), verdicts.level[told].tolist(), written, stated, strict=True
     ):
         sentence = LEVELS[number].sentence.format(written=texts[0], stated=texts[1])
-        yield candidate, _against(sentence) if LEVELS[number].odds < -1.5 else sentence
+        yield candidate, against_it(sentence) if LEVELS[number].odds < -1.5 else sentence
 
 
 def _of_fields(scored: ScoredCandidates, shown: Ints) -> Iterator[tuple[int, str]]:
@@ -159,7 +155,7 @@ def _of_fields(scored: ScoredCandidates, shown: Ints) -> Iterator[tuple[int, str
         sentence = sentence.format(
             field=field.label, written=written, stated=field.text[int(matches.value[at])]
         )
-        yield int(matches.candidate[at]), sentence if speaks_for else _against(sentence)
+        yield int(matches.candidate[at]), sentence if speaks_for else against_it(sentence)
 
 
 def _of_rows(scored: ScoredCandidates, shown: Ints) -> Iterator[tuple[int, str]]:

@@ -122,6 +122,7 @@ def _broader(scored: ScoredCandidates, unlinked: Ints) -> tuple[Ints, pl.DataFra
     hits = candidates.hits[candidates.hit[found]]
     found = found[(hits.form == Form.LABEL) | (index.names.key.counts(hits.name) > 5)]  # no acronyms
     found = found[locate(unlinked, candidates.cell[found]) >= 0]
+    found = found[scored.scorer.fields.total(scored.field_odds)[found] >= 0]
     # Only a kind of thing is broader than another; "Smith" is not broader than "Mary Smith".
     owner, place = index.outgoing.of(candidates.entity[found], SETTINGS.sampled_facts)
     in_hierarchy = maxima(owner, index.properties.transitive[index.outgoing.property[place]], len(found)) > 0

@@ -14,6 +14,7 @@ from annotator.pipeline.batch import Batch, make_batch
 from annotator.pipeline.candidates.identifiers import identify
 from annotator.pipeline.candidates.split_names import join_split_names
 from annotator.pipeline.candidates.variants import VariantKind, Variants, mention_variants, written_variants
+from annotator.pipeline.cascade.links import settle
 from annotator.pipeline.cea import link
 from annotator.pipeline.chunks import Annotate, Spread, in_chunks
 from annotator.pipeline.columns.stage import annotate_columns
@@ -59,7 +60,10 @@ def annotate_as_given(
     spread: Spread | None = None,
 ) -> list[Annotation]:
     """Annotate tables with the header and cells that they have."""
-    annotate = partial(in_chunks, annotate=chunk_annotator(graph, options, model), spread=spread)
+    roughly = None if model else partial(settle, index=graph.whole, options=options)
+    annotate = partial(
+        in_chunks, annotate=chunk_annotator(graph, options, model), spread=spread, settle=roughly
+    )
     return with_headers(tasks, annotate, profiles()[graph.vocabulary].things_are_classes, options)
 
 

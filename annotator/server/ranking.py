@@ -8,7 +8,7 @@ import polars as pl
 
 from annotator.arrays import Ints, locate, pack
 from annotator.pipeline.annotation import RIVALS, Annotation
-from annotator.pipeline.chunks import chunk, chunk_count, chunks_of
+from annotator.pipeline.chunks import chunk, chunk_count, chunks_of, within
 from annotator.pipeline.task import Constraints, Options, Task
 from annotator.server.service import Service
 from annotator.tables.table import Table, Targets
@@ -228,12 +228,7 @@ def _changed_cells(state: State, constraints: Constraints) -> set[Cell]:
 
 
 def _within(task: Task, rows: Ints) -> Task:
-    table, inside = task.table, set(rows.tolist())
-    places = np.searchsorted(table.rows, rows)
-    cells = table.cells.gather((np.arange(table.width)[:, None] * table.height + places).ravel())
-    decided = {at: iri for at, iri in task.constraints.cells.items() if at[0] in inside}
-    part = Table(table.name, table.header, cells, rows, table.header_row)
-    return Task(part, task.targets, replace(task.constraints, cells=decided), opinions=task.opinions)
+    return within(task, task.table.rows.searchsorted(rows))
 
 
 def _overwritten(cells: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:

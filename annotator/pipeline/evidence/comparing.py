@@ -79,7 +79,7 @@ def _levels(batch: Batch, entries: Entries, field: Field, cell: Ints, value: Int
     open_ = np.flatnonzero((written != stated).to_numpy() | counted)
     if not len(open_):
         return level, likeness
-    slip = _is_slip(written.gather(open_), stated.gather(open_))
+    slip = slips(written.gather(open_), stated.gather(open_))
 
     at = dated[open_]
     level[open_[at]], likeness[open_[at]] = _of_dates(field.date[value[open_[at]]], cells, cell[open_[at]])
@@ -104,7 +104,7 @@ def _levels(batch: Batch, entries: Entries, field: Field, cell: Ints, value: Int
     return level, likeness
 
 
-def _is_slip(written: pl.Series, stated: pl.Series) -> Ints:
+def slips(written: pl.Series, stated: pl.Series) -> Ints:
     """1 for a slip, and 2 if only spaces differ."""
     one, other = (
         each.str.head(_LONGEST_SLIP).str.replace_all(" ", "", literal=True) for each in (written, stated)

@@ -17,6 +17,10 @@ _PRESENT = 0.3 * INPUT_STEPS
 _STATED = ("name.", "whole.", "variant.", "clash.", "class.", "agreement", "fields.")
 
 
+def against_it(sentence: str) -> str:
+    return AGAINST_IT + sentence[0].lower() + sentence[1:]
+
+
 def decisive_features(scored: ScoredCandidates, shown: Ints) -> Iterator[tuple[int, str]]:
     """`shown` is by cell, best first. The best is compared with the second, and every other with the best."""
     network, places = scored.network, np.arange(len(shown))
@@ -40,7 +44,7 @@ def decisive_features(scored: ScoredCandidates, shown: Ints) -> Iterator[tuple[i
         for place, sentence in _strongest(told, FOR, gains, 0):
             yield int(shown[place]), sentence
         for place, sentence in _strongest(told, AGAINST, losses, _TELLING):
-            yield int(shown[place]), AGAINST_IT + sentence[0].lower() + sentence[1:]
+            yield int(shown[place]), against_it(sentence)
         yield from ((candidate, AGAINST_IT + behind) for candidate in shown[total < -_TELLING].tolist())
 
 
