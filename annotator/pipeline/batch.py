@@ -147,7 +147,7 @@ class Batch:
         if texts is not None:
             source[cells] = len(self.texts) + len(self.mentions) + np.arange(len(texts))
             known.append(texts)
-        renumbered, distinct = distinct_texts(pl.concat(known, rechunk=True))
+        renumbered, distinct = _distinct(pl.concat(known, rechunk=True))
         mention, mentions = _mentions(distinct, renumbered[source], column, looked_up)
         columns = replace(self.columns, searched=searched)
         return replace(self, columns=columns, cells=replace(self.cells, mention=mention), mentions=mentions)
@@ -179,7 +179,7 @@ def make_batch(tasks: Sequence[Task], index: Index | None = None) -> Batch:
         asked[typed], context[named + typed + related] = True, False
 
     own_column = np.repeat(np.arange(len(table)), heights[table])
-    text_id, texts = distinct_texts(
+    text_id, texts = _distinct(
         _with_calendar_names(_with_targets(parsed, tasks, index), own_column, searched)
     )
     source, source_cell, aside_id, asides = _asides(texts, text_id, own_column, searched)
@@ -285,7 +285,7 @@ def _with_calendar_names(parsed: Profile, column: Ints, searched: Bools) -> pl.S
     )
 
 
-def distinct_texts(texts: pl.Series) -> tuple[Ints, pl.Series]:
+def _distinct(texts: pl.Series) -> tuple[Ints, pl.Series]:
     """Ids in the order of the texts themselves, so that no table's order depends on its batch."""
     ids = texts.rank("dense").to_numpy().astype(np.int64) - 1
     example = np.zeros(ids.max(initial=-1) + 1, np.int64)
@@ -298,7 +298,7 @@ def _asides(
 ) -> tuple[Ints, Ints, Ints, pl.Series]:
     """The columns with asides, all their cells, each cell's aside, and the distinct asides."""
     parts = texts.str.extract_groups(_ASIDE).struct.unnest()
-    aside_id, asides = distinct_texts(parts["1"].fill_null(parts["2"]).fill_null(""))
+    aside_id, asides = _distinct(parts["1"].fill_null(parts["2"]).fill_null(""))
     present = (asides != "").to_numpy()[aside_id[text_id]]
     counts, heights = (np.bincount(column, weights, len(searched)) for weights in (present, None))
     chosen = searched & (counts > SETTINGS.aside_share * heights)

@@ -69,7 +69,7 @@ def score_pairs(rows: pl.DataFrame, name: tuple[str, ...]) -> ScoredPairs:
     if 2 * (name_keys(names.drop_nulls()) != "").sum() <= names.count():  # mere symbols cannot be looked up
         return ScoredPairs(numbers[:0], numbers[:0], np.empty(0))
     listed = MasterList("records", "records", rows, layout, pl.Series(numbers).cast(pl.String), ())
-    graph = LocalGraph(index_in_memory([listed.triples()]))
+    graph = LocalGraph(index_in_memory(listed.triples()))
     others = rows.drop(name if len(name) == 1 else ())
     cells = pl.concat([names.alias(""), *(each.alias("") for each in others)], rechunk=True)
     table = Table("records", ["name", *others.columns], cells.fill_null(""), numbers, None)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from annotator.tables.headers import read_headers
 from annotator.tables.table import Table
 from annotator.text.dates import from_serial, read_dates
+from annotator.text.hashing import numbered_texts
 from annotator.text.keys import clean
 from annotator.text.numbers import read_numbers
 from annotator.text.values import is_code, is_missing, is_prose, plain_digits
@@ -81,7 +82,9 @@ def profile(tables: Sequence[Table]) -> Profile:
     headers, header_units = read_headers(
         pl.Series([name for t in tables for name in t.header], dtype=pl.String)
     )
-    texts, ids = _distinct(pl.concat([pl.Series(dtype=pl.String), *(t.cells for t in tables)], rechunk=True))
+    ids, texts = numbered_texts(
+        pl.concat([pl.Series(dtype=pl.String), *(t.cells for t in tables)], rechunk=True)
+    )
     texts = clean(texts)
     filled = _filled(texts, ids, columns)
 
@@ -117,14 +120,6 @@ def profile(tables: Sequence[Table]) -> Profile:
         kinds=_kinds(shapes, headers, columns),
         headers=headers.to_list(),
     )
-
-
-def _distinct(cells: pl.Series) -> tuple[pl.Series, NDArray[np.int64]]:
-    """The distinct texts, and for each cell the position of its text among them."""
-    frame = cells.to_frame("text").with_row_index()
-    first = frame.select(pl.col("index").first().over("text")).to_series().to_numpy()
-    is_first = first == np.arange(len(cells))
-    return cells.gather(np.flatnonzero(is_first)), (np.cumsum(is_first) - 1)[first]
 
 
 def _filled(texts: pl.Series, ids: NDArray[np.int64], columns: _Columns) -> Flags:

@@ -30,6 +30,19 @@ def short(hashes: Hashes) -> Ints:
     return (hashes >> np.uint64(32)).astype(np.uint32)
 
 
+def numbered_texts(texts: pl.Series) -> tuple[Ints, pl.Series]:
+    """Each text's place among the distinct ones, and those, in the order in which they first come."""
+    first = (
+        texts.to_frame("text")
+        .with_row_index()
+        .select(pl.col("index").first().over("text"))
+        .to_series()
+        .to_numpy()
+    )
+    is_first = first == np.arange(len(texts))
+    return (is_first.cumsum() - 1).take(first), texts.filter(is_first)
+
+
 def likeness(sought: Hashes, found: Hashes) -> Floats:
     """From 0 to 1, by signatures. What the sought name holds counts for more than what the found one adds."""
     shared = np.bitwise_count(sought & found).astype(np.float32)

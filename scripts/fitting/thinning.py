@@ -37,7 +37,7 @@ def thinned(examples: Examples, reference: Path) -> Iterator[tuple[Examples, Loc
         answers = cea["answers"].explode().unique().sort()
         removed = answers.filter(random.random(len(answers)) < share).implode()
         index = index_in_memory(
-            [replace(listed, ids=listed.ids.set(listed.ids.is_in(removed), None)).triples()]
+            replace(listed, ids=listed.ids.set(listed.ids.is_in(removed), None)).triples()
         )
         left = pl.col("answers").list.filter(~pl.element().is_in(removed))
         cea = cea.with_columns(answers=pl.when(left.list.len() > 0).then(left).otherwise(pl.lit([NIL])))

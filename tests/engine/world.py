@@ -44,7 +44,7 @@ def list_of(header, *entries):
     """A master list, from its lines."""
     rows = as_rows(table_of("\n".join([header, *entries])))
     listed = MasterList("list", "list", rows, find_layout(rows, ListColumns()), rows["id"], ())
-    return LocalGraph(index_in_memory([listed.triples()]))
+    return LocalGraph(index_in_memory(listed.triples()))
 
 
 def things(kind, *entries):

@@ -14,7 +14,7 @@ from annotator.graph.indexing.tables import HashTableWriter, hashes_of
 from annotator.graph.indexing.workspace import Workspace
 from annotator.graph.probes import value_probes
 from annotator.graph.storage import HashTable
-from annotator.text.hashing import short
+from annotator.text.hashing import numbered_texts, short
 from annotator.text.names import value_keys
 
 
@@ -97,5 +97,6 @@ def _keyed(piece: pl.DataFrame) -> tuple[pl.DataFrame, Ints, Hashes]:
     piece = piece.sort(identity)
     piece = piece.filter(pl.any_horizontal(pl.col(identity).ne_missing(pl.col(identity).shift())))
     entity, used, kind, value = (column.to_numpy() for column in piece.drop("text"))
-    keys = short(hashes_of(value_keys(piece["text"])))
+    text, texts = numbered_texts(piece["text"])
+    keys = short(hashes_of(value_keys(texts)))[text]
     return piece, keys, HashTable.encode(value_probes(used, kind == ValueKind.TEXT, keys, value), entity)

@@ -24,8 +24,7 @@ from annotator.graph.vocabulary import profiles
 _SPILL_FILES_IN_MEMORY = 64  # a dozen fill at once, and sorting one takes several times its size
 _THREAD_MEMORY = 400 << 20
 _MOST_GROWTH = 1000  # the bytes that a build may hold for each byte of a compressed file
-_TRIPLE_BYTES = 1000  # and for each triple
-_PIECE_TRIPLES = 1 << 17
+_TRIPLE_BYTES = 500  # and for each triple
 _FEW_NAMED = 0.05  # of the entities
 
 
@@ -54,10 +53,11 @@ def _write_list(path: Path, folder: Path, options: BuildOptions, base: Index | N
     from annotator.graph.local.list_reading import read_list
 
     listed = read_list(path, options, base)
-    triples = listed.triples()
-    pieces = triples.iter_slices(_PIECE_TRIPLES)
-    index, _ = _write(pieces, len(triples) * _TRIPLE_BYTES, folder, options, ())
-    return Built(replace(index, integer_ids=listed.integer_ids).noting(listed.summary), len(triples))
+    pieces = listed.triples()
+    count = sum(map(len, pieces))
+    # Each piece is let go once it is read.
+    index = write_triples((pieces.pop() for _ in range(len(pieces))), count, folder, options)
+    return Built(replace(index, integer_ids=listed.integer_ids).noting(listed.summary), count)
 
 
 def _write_dumps(sources: Sequence[Path], folder: Path, options: BuildOptions, base: Index | None) -> Built:

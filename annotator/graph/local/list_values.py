@@ -38,6 +38,8 @@ def typed(values: pl.Series) -> pl.DataFrame:
 
 
 def _numbers(values: pl.Series) -> pl.Series:
+    if 2 * values.str.contains(r"\pN").sum() <= len(values):
+        return values.clear(len(values))
     values = values.str.normalize("NFKC")  # for full-width digits and non-breaking spaces
     plain = values.str.contains(_PLAIN_NUMBER)
     possible = plain if plain.all() else plain | values.str.contains(_GROUPED_NUMBER)

@@ -15,6 +15,7 @@ from annotator.graph.local.list_values import separator_of, typed
 from annotator.graph.triples import OWL, RDF, RDFS, SCHEMA, SKOS, triples_of
 from annotator.text.keys import clean
 
+_PIECE_TRIPLES = 1 << 17
 _MOST = 0.8  # of a column's values; a list may be cut out of a larger one, and lack some parents
 _NO_NAME = r"^(?:[-–—?.]+|[nN]/[aA]|NULL|null|NaN|#N/A)$"
 
@@ -58,7 +59,8 @@ class MasterList:
         heading = f"{self.location}: {size:,} {'entity' if size == 1 else 'entities'}"
         return f"{'; '.join([heading, *found, *self.remarks])} (--id, --name and --alias overrule)"
 
-    def triples(self) -> pl.DataFrame:
+    def triples(self) -> list[pl.DataFrame]:
+        """In pieces that each hold all about some rows, so that an id is met in few of them."""
         layout, value = self.layout, col("value")
         # An id that comes again is the same entity under another name.
         predicate = pl.when(col("subject").is_first_distinct()).then(pl.lit(RDFS + "label"))
@@ -76,7 +78,16 @@ class MasterList:
             frames.append(
                 triples_of(self._beside_ids(self.rows[layout.definition]), SKOS + "definition", value)
             )
-        triples = pl.concat([*frames, *self._types(), *self._facts()])
+        frames += [*self._types(), *self._facts()]
+        count = sum(map(len, frames)) // _PIECE_TRIPLES + 1
+        return [
+            self._with_iris(
+                pl.concat(each[at * len(each) // count : (at + 1) * len(each) // count] for each in frames)
+            )
+            for at in range(count)
+        ]
+
+    def _with_iris(self, triples: pl.DataFrame) -> pl.DataFrame:
         if self.iris is None:
             return triples
         ids, iris = pl.DataFrame({"id": self.ids, "iri": self.iris}).drop_nulls().unique("id", keep="first")

@@ -64,11 +64,14 @@ def neighbours(
 def _sharing_a_text(
     batch: Batch, index: Index, relations: Relations, doubtful: Ints
 ) -> tuple[Ints, Ints, Ints]:
-    """A doubtful cell, a cell of its row, and each entity that has that text, such as a country."""
+    """A doubtful cell, a cell of its row, and each entity that has that text, if it is one of the rarest."""
     cell, beside, property = _values_beside(batch, relations, doubtful)
     probes = value_probes(property, np.ones(len(cell), bool), batch.cells.key[beside], np.zeros(len(cell)))
     starts, counts = index.literals.postings.ranges(probes)
-    owner, entity = index.literals.postings.read(starts, counts * (counts <= SETTINGS.neighbours))
+    rare = np.flatnonzero((counts > 0) & (counts <= SETTINGS.neighbours))
+    rare = rare[top(cell[rare], -counts[rare], 2)]
+    owner, entity = index.literals.postings.read(starts[rare], counts[rare])
+    owner = rare[owner]
     return cell[owner], beside[owner], entity
 
 

@@ -21,7 +21,6 @@ from annotator.arrays import (
 )
 from annotator.graph.index import Index
 from annotator.graph.storage import HashTable
-from annotator.pipeline.batch import distinct_texts
 from annotator.pipeline.candidates.lookup import Hits, Lookup
 from annotator.pipeline.candidates.search import Search
 from annotator.pipeline.candidates.variants import Variants
@@ -29,7 +28,7 @@ from annotator.pipeline.cascade.fields import CodedField, HeldField
 from annotator.pipeline.evidence.kind import judge
 from annotator.pipeline.evidence.names import name_kinds
 from annotator.pipeline.settings import SETTINGS
-from annotator.text.hashing import mix
+from annotator.text.hashing import mix, numbered_texts
 from annotator.text.keys import name_keys
 
 _MOST_FIELDS = 7  # the rarest ones; their pairs grow with the square
@@ -47,7 +46,7 @@ class NamedEntries:
 
     @classmethod
     def of(cls, cells: pl.Series, index: Index) -> "NamedEntries":
-        text, texts = distinct_texts(cells)
+        text, texts = numbered_texts(cells)
         keys, every = name_keys(texts.str.head(SETTINGS.longest_mention)), np.arange(len(texts))
         search = Search(Lookup(index, Variants.of(every, np.zeros(len(keys), np.uint8), keys)), len(keys))
         search.near(np.bincount(search.hits.mention, search.hits.edits == 0, len(keys)) == 0, 1)

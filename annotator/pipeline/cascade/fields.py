@@ -11,6 +11,7 @@ from annotator.pipeline.evidence.comparing import slips
 from annotator.pipeline.evidence.entries import Entries, Field
 from annotator.tables.profile import profile
 from annotator.tables.table import Table
+from annotator.text.hashing import numbered_texts
 from annotator.text.keys import name_keys
 
 _LEAST_GAIN = 0.3  # of the known matches, beyond chance
@@ -71,14 +72,10 @@ class HeldField:
 
     @classmethod
     def of(cls, table: Table, position: int, listed: CodedField) -> "HeldField":
-        cells = table.column(position)
-        hashes, text = factorize(cells.hash().to_numpy())
-        example = np.zeros(len(hashes), np.int64)
-        example[text] = np.arange(len(text))
-        texts = cells.gather(example)
+        text, texts = numbered_texts(table.column(position))
         keys, number, date = name_keys(texts), np.full(len(texts), np.nan), np.zeros(len(texts), np.int64)
         if not _is_text(listed.field):
-            parsed = profile([Table(table.name, [table.header[position]], texts, example)])
+            parsed = profile([Table(table.name, [table.header[position]], texts, np.arange(len(texts)))])
             number, date = parsed.number, parsed.date.astype(np.int64)
         return cls(position, listed, keys, text, listed.codes(keys, number, date)[text])
 

@@ -1,6 +1,5 @@
 """The rows of a long table whose links need no more than the rough odds."""
 
-
 from typing import NamedTuple
 
 import numpy as np

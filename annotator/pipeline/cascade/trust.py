@@ -7,7 +7,7 @@ from annotator.arrays import Bools, Floats, sums
 LEAST_SAMPLE = 1000  # rows; fewer cannot show that errors are rare
 _MOST_ERRORS, _MOST_WITH_A_TRAIT = 0.001, 0.02  # of the whole sample, and of its rows with any one trait
 _LEAST_SUPPORT = 20  # rows of the sample with a trait
-_BANDS = np.array([-9, -6, -3, 2, 4, 6, 12])  # of log odds
+_BANDS = np.array([-9, -6, -3, 2, 4, 6])  # of log odds
 _UNSURE = 3  # the band in which no row is settled
 
 

@@ -18,7 +18,7 @@ from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.evidence import addresses, contacts, organisations, persons, regions
 from annotator.pipeline.evidence.kind import Kind, share_matching
 from annotator.pipeline.settings import SETTINGS
-from annotator.text.hashing import Letters, mix, short
+from annotator.text.hashing import Letters, mix, numbered_texts, short
 from annotator.text.keys import name_keys, singular
 
 _VALUE_KINDS = (
@@ -55,7 +55,7 @@ class Field:
 
     @classmethod
     def of(cls, label: str, count: int, entity: Ints, text: pl.Series, number: Floats, date: Ints) -> "Field":
-        value = text.rank("dense").to_numpy().astype(np.int64) - 1
+        value = numbered_texts(text)[0]
         if not np.isnan(number).all():  # a quantity is held as written, and in the base unit
             value = factorize(pack(value, np.unique(number, return_inverse=True)[1]))[1]
         example = np.zeros(value.max(initial=-1) + 1, np.int64)
