@@ -43,6 +43,11 @@ class Dendrogram(NamedTuple):
         contested = np.zeros(items, bool)
         contested[left[odds > 0]] = contested[right[odds > 0]] = True
         kept = contested[left] & contested[right] & (odds > _UNLIKE)
+        partners = np.bincount(np.append(left[kept], right[kept]), minlength=items)
+        # Most duplicates are pairs that nothing else comes near, and need no queue.
+        lone = np.flatnonzero(kept & (partners[left] + partners[right] == 2))
+        kept[lone], homes = False, np.arange(items + len(lone))
+        homes[left[lone]] = homes[right[lone]] = homes[items:]
         # The sum of two clusters' pairs, and the best of them; both counted from `_UNLIKE`.
         between: dict[int, dict[int, tuple[float, float]]] = defaultdict(dict)
         queue = []
@@ -50,8 +55,9 @@ class Dendrogram(NamedTuple):
             between[one][other] = between[other][one] = (own - _UNLIKE,) * 2
             queue += [(-own, one, other)] * (own > 0)
         heapify(queue)
-        parent, size = list(range(items)), [1] * items
-        heights, outside, joins_groups = [-np.inf] * items, [0.0] * items, [False] * items
+        parent, size = homes.tolist(), [1] * items + [2] * len(lone)
+        heights, outside = [-np.inf] * items + odds[lone].tolist(), [0.0] * items + [_UNLIKE] * len(lone)
+        joins_groups = [False] * len(parent)
         while queue:
             negated, one, other = heappop(queue)
             if parent[one] != one or parent[other] != other:

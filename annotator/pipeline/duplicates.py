@@ -15,7 +15,8 @@ from annotator.graph.local.master_lists import MasterList, names_in
 from annotator.graph.spec import ListColumns
 from annotator.learning.clustering import Clusters, cluster
 from annotator.pipeline.calibration.pairs import pair_odds, pair_probabilities
-from annotator.pipeline.chunks import chunk, chunk_count
+from annotator.pipeline.cascade.duplicates import PairOdds, settle_pairs
+from annotator.pipeline.chunks import chunk, chunk_count, within
 from annotator.pipeline.evidence.kind import RULES_OUT
 from annotator.pipeline.ranking.model import shipped
 from annotator.pipeline.run import score_batch
@@ -73,14 +74,24 @@ def score_pairs(rows: pl.DataFrame, name: tuple[str, ...]) -> ScoredPairs:
     others = rows.drop(name if len(name) == 1 else ())
     cells = pl.concat([names.alias(""), *(each.alias("") for each in others)], rechunk=True)
     table = Table("records", ["name", *others.columns], cells.fill_null(""), numbers, None)
-    task, found = Task(table, constraints=Constraints(link=(0,)), is_reference=True), []
-    for number in range(chunk_count(task)):
-        scored = score_batch([chunk(task, number)], graph, Options(), model)
+    task = Task(table, constraints=Constraints(link=(0,)), is_reference=True)
+    own = graph.whole.find_iris(listed.ids)
+
+    def judged(part: Task) -> PairOdds:
+        scored = score_batch([part], graph, Options(), model)
         batch, candidates = scored.scorer.batch, scored.candidates
-        own = np.flatnonzero(batch.cells.column[candidates.cell] == 0)
-        other = graph.whole.entities.iri.take(candidates.entity[own]).cast(pl.Int64).to_numpy()
-        found.append((batch.row_numbers(candidates.cell[own]), other, pair_odds(scored, model)[own]))
-    one, other, odds = map(np.concatenate, zip(*found, strict=True))
+        at = np.flatnonzero(batch.cells.column[candidates.cell] == 0)
+        return PairOdds(
+            batch.row_numbers(candidates.cell[at]), candidates.entity[at], pair_odds(scored, model)[at]
+        )
+
+    found, later = [judged(first := chunk(task, 0))], range(1, chunk_count(task))
+    if later and (settled := settle_pairs(task, first.table, found[0], graph.whole, own)):
+        found, task = found + settled[0], within(task, settled[1])
+        later = range(chunk_count(task))
+    found += [judged(chunk(task, number)) for number in later]
+    one, entity, odds = map(np.concatenate, zip(*found, strict=True))
+    other = own.argsort()[entity]
     pairs, pair = factorize(pack(np.minimum(one, other), np.maximum(one, other)))
     (left, right), both_ways = unpack(pairs), np.bincount(pair, odds) / np.bincount(pair)
     # The networks may take M13 for a slip in M3.

@@ -8,11 +8,9 @@ import numpy as np
 import polars as pl
 
 from annotator.arrays import (
-    Bools,
     Floats,
     Hashes,
     Ints,
-    factorize,
     locate,
     members,
     offsets_of,
@@ -25,7 +23,7 @@ from annotator.pipeline.candidates.lookup import Hits, Lookup
 from annotator.pipeline.candidates.search import Search
 from annotator.pipeline.candidates.variants import Variants
 from annotator.pipeline.cascade.fields import CodedField, HeldField
-from annotator.pipeline.evidence.kind import judge
+from annotator.pipeline.evidence.kind import Verdicts, judge
 from annotator.pipeline.evidence.names import name_kinds
 from annotator.pipeline.settings import SETTINGS
 from annotator.text.hashing import mix, numbered_texts
@@ -61,11 +59,10 @@ class NamedEntries:
         hits = self.hits
         return pick(hits.quality, locate(pack(hits.mention, hits.entity), pack(self.text[row], entity)))
 
-    def have_verdicts(self, row: Ints, entity: Ints) -> Bools:
-        pairs, pair = factorize(pack(self.text[row], entity))
-        written, stated = self.texts.gather(pairs >> 32), self.index.entities.label.take(pairs & 0xFFFFFFFF)
+    def verdicts(self, row: Ints, entity: Ints) -> Verdicts:
+        """Those of the kinds of value, as on "Tony" and "Toby"."""
         kinds = [kind for kind in name_kinds(self.index) if not kind.is_of_columns]
-        return np.isin(pair, judge(kinds, written, stated).pair)
+        return judge(kinds, self.texts.gather(self.text[row]), self.index.entities.label.take(entity))
 
 
 class Blocks:

@@ -1,18 +1,19 @@
 """The rows of a long table whose links need no more than the rough odds."""
 
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from annotator.arrays import Bools, Floats, Ints, pick, sums, top
+from annotator.arrays import Bools, Ints, sums, top
 from annotator.graph.index import Index
 from annotator.odds import logistic
 from annotator.pipeline.annotation import CELLS, RIVALS, Annotation
+from annotator.pipeline.cascade.dividing import LEAST_MATCHES, LEAST_SAMPLE, NO_CANDIDATE, Guesses, divide
 from annotator.pipeline.cascade.fields import Agreement
 from annotator.pipeline.cascade.scoring import CodedTable, RoughMatcher, RoughPairs
-from annotator.pipeline.cascade.trust import LEAST_SAMPLE, Trust, as_in_sample
-from annotator.pipeline.chunks import Settled, within
+from annotator.pipeline.cascade.trust import as_in_sample
+from annotator.pipeline.chunks import Settled
 from annotator.pipeline.evidence.comparing import DIFFERENT, SAME, SLIP
 from annotator.pipeline.evidence.entries import entries_of
 from annotator.pipeline.ranking.attribution import against_it
@@ -21,10 +22,6 @@ from annotator.pipeline.task import Options, Task
 from annotator.tables.table import Table
 
 _SURE = 0.7  # the engine's confidence in an answer that a rough one may stand in for
-_MOST_DOUBTFUL = 0.12  # of the rows; with more, little is saved
-_TEACHING_PER_DOUBTFUL, _LEAST_TEACHING = 4, 300  # rows
-_CELLS_AT_ONCE = 1_000_000
-_NO_CANDIDATE = -20.0  # log odds
 _OF_NAMES = pl.Series([None, "The cell is near one of its names.", "The cell matches one of its names."])
 _SENTENCES = {
     Agreement.SAME: SAME.sentence,
@@ -45,84 +42,62 @@ def settle(task: Task, first: Annotation, index: Index | None, options: Options)
     """`first` is the engine's annotation of a sample of the rows."""
     if index is None or not may_settle(task, index, options):
         return None
-    table, entries = task.table, entries_of(index)
-    positions = first.columns.filter(kind="entity")["column"]
-    if len(positions) != 1 or first.cells.height < LEAST_SAMPLE or not entries:
-        return None
+    positions, entries = first.columns.filter(kind="entity")["column"], entries_of(index)
     confidence, answer = (
         first.cells["confidence"].to_numpy(),
         index.find_iris(first.cells["entity"].fill_null("")),
     )
-    if len(known := np.flatnonzero((answer >= 0) & (confidence >= _SURE))) < LEAST_SAMPLE / 10:
+    known = np.flatnonzero((answer >= 0) & (confidence >= _SURE))
+    if len(positions) != 1 or len(answer) < LEAST_SAMPLE or len(known) < LEAST_MATCHES or not entries:
         return None
-    matcher = RoughMatcher(index, entries, first.table, positions[0], known, answer[known])
-    sample = _Guesses.of(matcher, first.table)
+    position = positions[0]
+    guess = partial(_guess, RoughMatcher(index, entries, first.table, position, known, answer[known]))
+    sample = guess(first.table)
     agreed = (
-        (sample.entity == answer) & (confidence >= _SURE) & ~np.isin(first.table.rows, first.broader["row"])
+        (_entities(sample) == answer)
+        & (confidence >= _SURE)
+        & ~np.isin(first.table.rows, first.broader["row"])
     )
-    trust = Trust(sample.odds, sample.traits, agreed, len(agreed))
-    shown = trust.holds(sample.odds, sample.traits)
-    if (doubtful := 1 - shown.mean()) > _MOST_DOUBTFUL:
+    if not (division := divide(task, sample, agreed, guess, _near_decisions(task, position))):
         return None
-
-    later = np.delete(np.arange(table.height), table.rows.searchsorted(first.table.rows))
-    # Among doubtful rows alone, the engine would learn that matches agree in little.
-    teaching = _TEACHING_PER_DOUBTFUL * (doubtful + 1 / len(agreed)) + _LEAST_TEACHING / table.height
-    is_kept = (np.arange(len(later)) * teaching % 1 < teaching) | _near_decisions(task, positions[0])[later]
-    rest, later = [later[is_kept]], later[~is_kept]
+    shown = sample.odds[division.vouched], (confidence * agreed)[division.vouched]
     cells, rivals = [], [first.rivals.clear()]
-    for places in np.array_split(later, len(later) * table.width // _CELLS_AT_ONCE + 1):
-        part = within(task, places).table
-        guesses = _Guesses.of(matcher, part)
-        settled = np.flatnonzero(trust.holds(guesses.odds, guesses.traits))
-        rest.append(np.delete(places, settled))
-        odds, entity = guesses.odds[settled], guesses.entity[settled]
-        sureness = as_in_sample(
-            odds, sample.odds[shown], (confidence * agreed)[shown], logistic(np.abs(odds))
-        )
+    for part, is_settled in division.settled:
+        entity, odds = _entities(part)[is_settled], part.odds[is_settled]
         found = {
-            "row": part.rows[settled],
-            "column": positions[0],
-            "text": part.column(positions[0]).gather(settled),
+            "row": part.table.rows[is_settled],
+            "column": position,
+            "text": part.table.column(position).filter(is_settled),
             "entity": index.entities.iri.take(entity),
             "label": index.entities.label.take(entity),
-            "confidence": sureness.astype(np.float64).round(3),
+            "confidence": as_in_sample(odds, *shown, logistic(np.abs(odds))).astype(np.float64).round(3),
         }
         cells.append(pl.DataFrame(found).cast(CELLS))
         if options.rivals:
-            best = guesses.best[settled]
+            pairs = part.pairs[is_settled[part.pairs.row]]
             rivals.append(
-                _rivals(
-                    part, index, guesses.table, guesses.pairs[best[best >= 0]], cells[-1].filter(best >= 0)
-                )
+                _rivals(part.table, index, part.coded, pairs, cells[-1][(is_settled.cumsum() - 1)[pairs.row]])
             )
-    annotation = Annotation(table, pl.concat(cells), first.columns, first.relations, pl.concat(rivals))
-    return Settled(annotation, np.sort(np.concatenate(rest)))
+    annotation = Annotation(task.table, pl.concat(cells), first.columns, first.relations, pl.concat(rivals))
+    return Settled(annotation, division.rest)
 
 
-class _Guesses(NamedTuple):
-    table: CodedTable
-    pairs: RoughPairs
-    # For each row:
-    best: Ints  # its pair, or -1
-    entity: Ints  # -1 for no link
-    odds: Floats  # their logarithm, of the best pair against the others and against none
-    traits: Bools
+def _guess(matcher: RoughMatcher, table: Table) -> Guesses:
+    """The odds are those of a row's best pair against its others and against none."""
+    pairs = matcher.pairs(coded := matcher.coded(table))
+    leading, others = top(pairs.row, pairs.odds, 1), np.exp(pairs.odds.clip(max=60))
+    best, others[leading], odds = pairs[leading], 0, np.full(table.height, NO_CANDIDATE, np.float32)
+    lead = best.odds - np.log1p(sums(pairs.row, others, table.height))[best.row]
+    # A row with rivals is in doubt, and not the nearer to having no entry.
+    odds[best.row] = np.maximum(lead, best.odds.clip(max=0))
+    return Guesses(table, coded, best, odds)
 
-    @classmethod
-    def of(cls, matcher: RoughMatcher, table: Table) -> "_Guesses":
-        pairs = matcher.pairs(coded := matcher.coded(table))
-        best, leading = np.full(table.height, -1), top(pairs.row, pairs.odds, 1)
-        best[pairs.row[leading]] = leading
-        own, others = pick(pairs.odds, best, _NO_CANDIDATE), np.exp(pairs.odds.clip(max=60))
-        others[leading] = 0
-        # A row with rivals is in doubt, and not the nearer to having no entry.
-        odds = np.maximum(own - np.log1p(sums(pairs.row, others, table.height)), own.clip(max=0))
-        odds[pairs.row[leading[coded.are_special(pairs[leading])]]] = 0
-        of_leading = pairs[leading].traits()
-        traits = np.zeros((table.height, of_leading.shape[1]), bool)
-        traits[pairs.row[leading]] = of_leading
-        return cls(coded, pairs, best, np.where(odds > 0, pick(pairs.entity, best, -1), -1), odds, traits)
+
+def _entities(guesses: Guesses) -> Ints:
+    """For each row; -1 for no link."""
+    found = np.full(guesses.table.height, -1)
+    found[guesses.pairs.row] = guesses.pairs.entity
+    return np.where(guesses.odds > 0, found, -1)
 
 
 def _near_decisions(task: Task, position: int) -> Bools:

@@ -1,14 +1,16 @@
 """Rough odds for every row of a table and its likely entries, after Fellegi and Sunter."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, Ints, distinct, maxima, unpack
+from annotator.arrays import Floats, Ints, distinct, maxima, unpack
 from annotator.graph.index import Index
 from annotator.pipeline.cascade.blocking import Blocks, NamedEntries
 from annotator.pipeline.cascade.fields import Agreement, HeldField, held_fields
 from annotator.pipeline.evidence.entries import Entries
+from annotator.pipeline.evidence.kind import LEVELS
 from annotator.pipeline.records import Records
 from annotator.pipeline.settings import SETTINGS
 from annotator.tables.table import Table
@@ -31,12 +33,6 @@ class RoughPairs(Records):
     name_band: Ints
     agreement: Ints  # a column for each field
 
-    def traits(self) -> Bools:
-        """A column for each way in which a pair can agree or differ."""
-        bands = self.name_band[:, None] == np.arange(len(_NAME_BANDS) + 1)
-        levels = self.agreement[:, :, None] == np.arange(len(Agreement))
-        return np.concatenate([bands, levels.reshape(len(self), levels.shape[1] * len(Agreement))], axis=1)
-
 
 @dataclass(frozen=True, eq=False)
 class CodedTable:
@@ -45,15 +41,22 @@ class CodedTable:
 
     def name_bands(self, row: Ints, entity: Ints) -> Ints:
         quality = self.names.quality(row, entity) if self.names else np.zeros(len(row))
-        return _NAME_BANDS.searchsorted(quality, "right").astype(np.int8)
+        return _NAME_BANDS.searchsorted(quality, "right")
 
-    def are_special(self, pairs: RoughPairs) -> Bools:
-        """The likely pairs on whose names a kind of value has a verdict, as on "Tony" and "Toby"."""
-        found = pairs.odds > 0
-        found[found] = (
-            self.names.have_verdicts(pairs.row[found], pairs.entity[found]) if self.names else False
-        )
-        return found
+    def traits(self, pairs: RoughPairs) -> Iterator[tuple[Ints, Ints]]:
+        """Places among the pairs, each with the number of a way in which it agrees or differs."""
+        every, start = np.arange(len(pairs)), len(LEVELS) + len(_NAME_BANDS) + 1
+        if self.names:
+            likely = np.flatnonzero(pairs.odds > 0)
+            verdicts = self.names.verdicts(pairs.row[likely], pairs.entity[likely])
+            yield likely[verdicts.pair], verdicts.level
+        yield every, len(LEVELS) + pairs.name_band
+        for number, agreement in enumerate(pairs.agreement.T):
+            yield every, agreement + np.int32(start + number * len(Agreement))
+
+    @property
+    def trait_count(self) -> int:
+        return len(LEVELS) + len(_NAME_BANDS) + 1 + len(self.fields) * len(Agreement)
 
 
 class RoughMatcher:
@@ -65,7 +68,9 @@ class RoughMatcher:
         self._index, self._position = index, position
         self._fields = held_fields(sample, entries, row, entity)
         self._blocks = Blocks(list(self._fields.values()))
-        self._by_name = (
+        # Where fields hold a name's parts, the whole name would count them twice.
+        within = entries.in_names[1, [entries.fields.index(each.field) for each in self._fields.values()]]
+        self._by_name = np.count_nonzero(within > 0.5) < 2 and (
             NamedEntries.of(sample.column(position), index).quality(row, entity).mean() > _LEAST_NAMED
         )
         coded = self.coded(sample)

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, sums
+from annotator.arrays import Bools, Floats, Ints, sums
 
-LEAST_SAMPLE = 1000  # rows; fewer cannot show that errors are rare
-_MOST_ERRORS, _MOST_WITH_A_TRAIT = 0.001, 0.02  # of the whole sample, and of its rows with any one trait
+_MOST_ERRORS, _MOST_WITH_A_TRAIT = 0.002, 0.02  # of the whole sample, and of its rows with any one trait
 _LEAST_SUPPORT = 20  # rows of the sample with a trait
 _BANDS = np.array([-9, -6, -3, 2, 4, 6])  # of log odds
 _UNSURE = 3  # the band in which no row is settled
@@ -17,20 +16,11 @@ class Trust:
     Links and their absence are judged apart. The trait with the most errors is given up, until few are left.
     """
 
-    def __init__(self, odds: Floats, traits: Bools, agreed: Bools, rows: int) -> None:
-        traits, self._dropped = _with_bands(odds, traits), []
-        for side in _sides(odds):
-            shown, wrong, dropped = traits[side], ~agreed[side], np.zeros(traits.shape[1], bool)
-            while wrong.sum() > _MOST_ERRORS * rows:
-                dropped[(shown[wrong].sum(axis=0) / (shown.sum(axis=0) + 1)).argmax()] = True
-                kept = ~shown[:, dropped].any(axis=1)
-                shown, wrong = shown[kept], wrong[kept]
-            support = shown.sum(axis=0)
-            dropped |= shown[wrong].sum(axis=0) > _MOST_WITH_A_TRAIT * support
-            # A rare trait may mark a few links that are all wrong, as those of twins are.
-            self._dropped.append(
-                dropped | ((support < _LEAST_SUPPORT) & (not self._dropped or len(shown) < _LEAST_SUPPORT))
-            )
+    def __init__(self, odds: Floats, traits: Bools, agreed: Bools) -> None:
+        traits = _with_bands(odds, traits)
+        links, others = (_support(traits[side], ~agreed[side], len(agreed)) for side in _sides(odds))
+        # A rare trait may mark a few links that are all wrong, as those of twins are.
+        self._dropped = links < _LEAST_SUPPORT, (others < 0) | (others.max() < _LEAST_SUPPORT)
 
     def holds(self, odds: Floats, traits: Bools) -> Bools:
         traits = _with_bands(odds, traits)
@@ -39,6 +29,21 @@ class Trust:
             for side, each in zip(_sides(odds), self._dropped, strict=True)
         )
         return links | others
+
+
+def _support(traits: Bools, wrong: Bools, sampled: int) -> Ints:
+    """For each trait, the rows that show it to be safe; -1 if it is given up."""
+    dropped = np.zeros(traits.shape[1], bool)
+    while wrong.sum() > _MOST_ERRORS * sampled:
+        dropped[(traits[wrong].sum(axis=0) / (traits.sum(axis=0) + 1)).argmax()] = True
+        kept = ~traits[:, dropped].any(axis=1)
+        traits, wrong = traits[kept], wrong[kept]
+    rows = traits.sum(axis=0)
+    return np.where(dropped | (traits[wrong].sum(axis=0) > _MOST_WITH_A_TRAIT * rows), -1, rows)
+
+
+def is_unsure(odds: Floats) -> Bools:
+    return _BANDS.searchsorted(odds) == _UNSURE
 
 
 def _sides(odds: Floats) -> tuple[Bools, Bools]:
