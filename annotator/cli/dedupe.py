@@ -10,6 +10,7 @@ from annotator.cli._table_options import add_reading_options
 from annotator.errors import AnnotatorError
 from annotator.files import ANNOTATED, only_own_files, whole
 from annotator.runs.wording import counted
+from annotator.runs.workers import keep_freed_memory
 from annotator.tables.reading import READING_OPTIONS
 
 _SURE = 0.9
@@ -29,6 +30,7 @@ def register(commands: Commands) -> None:
 
 
 def _dedupe(arguments: argparse.Namespace) -> int:
+    keep_freed_memory()
     import numpy as np
 
     from annotator.pipeline.duplicates import find_clusters

@@ -121,7 +121,8 @@ class Batch:
         """The entities that these cells' rows are, in a table that is its own reference; else -1."""
         if not self.seeks_duplicates:
             return np.full(len(cells), -1)
-        return index.find_iris(pl.Series(self.row_numbers(cells)).cast(pl.String))
+        rows, row = factorize(self.row_numbers(cells))
+        return index.find_iris(pl.Series(rows).cast(pl.String))[row]
 
     @property
     def seeks_duplicates(self) -> bool:

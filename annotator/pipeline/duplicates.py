@@ -22,6 +22,7 @@ from annotator.pipeline.ranking.model import shipped
 from annotator.pipeline.run import score_batch
 from annotator.pipeline.task import Constraints, Options, Task
 from annotator.tables.table import Table
+from annotator.text.hashing import numbered_texts
 from annotator.text.keys import clean, name_keys
 from annotator.text.sizes import Sizes
 
@@ -50,10 +51,12 @@ def find_clusters(table: Table, rescore: Rescore | None = None) -> Clusters:
     # A record's own id differs from that of its duplicates, and so tells nothing.
     if layout.id and layout.id not in layout.name and rows[layout.id].drop_nulls().is_unique().all():
         rows = rows.drop(layout.id)
-    folded = pl.DataFrame([clean(column).str.to_lowercase().alias(column.name) for column in rows])
-    same = folded.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy().astype(np.int64)
+    same: Ints = np.zeros(table.height, np.int64)
+    for column in rows:
+        text, texts = numbered_texts(column)
+        same = factorize(pack(same, numbered_texts(clean(texts).str.to_lowercase())[0][text]))[1]
     is_empty = rows.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
-    _, first, same = np.unique(np.where(is_empty, -np.arange(table.height), same), True, True)
+    _, first, same = np.unique(np.where(is_empty, ~np.arange(table.height), same), True, True)
     distinct, copy_of = factorize(first[same])
     pairs = score_pairs(rows[distinct], layout.name)
     if rescore:

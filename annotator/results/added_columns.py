@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from annotator.arrays import Floats
 from annotator.pipeline.annotation import Annotation
 from annotator.results.facts import Facts
 
@@ -28,6 +29,24 @@ def cells_by_column(annotation: Annotation) -> Iterator[tuple[int, pl.DataFrame]
     )
     for column, start, count in zip(columns.tolist(), starts.tolist(), counts.tolist(), strict=True):
         yield column, annotation.cells.slice(start, count)
+
+
+def in_hundredths(confidence: Floats) -> pl.Series:
+    return pl.Series(HUNDREDTHS).gather(np.rint(confidence * 100).astype(np.int64))
+
+
+def link_frames(annotation: Annotation) -> dict[int, pl.DataFrame]:
+    """What `added_columns` gives a cell with one link or none, for all rows at once."""
+    frames = {}
+    for column, cells in cells_by_column(annotation):
+        confidence = in_hundredths(cells["confidence"].fill_null(0).to_numpy()).set(
+            cells["entity"].is_null(), None
+        )
+        frame = cells.select("row", "entity", "label", confidence=confidence)
+        frames[column] = (
+            frame.with_columns(broader=pl.lit("")) if column in annotation.broader["column"] else frame
+        )
+    return frames
 
 
 def added_columns(annotation: Annotation, facts: Facts | None = None) -> dict[int, Added]:

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from annotator.pipeline.annotation import Annotation
-from annotator.results.added_columns import Added, added_columns
+from annotator.results.added_columns import Added, added_columns, link_frames
 from annotator.results.facts import Facts
 from annotator.results.large_csv import plain_lines
 from annotator.tables import delimited
@@ -19,7 +19,7 @@ from annotator.tables.workbooks import Workbook
 from annotator.text.formulas import is_formula_text
 
 _CHUNK_CELLS = 100_000  # held as Python objects at once
-_MANY_ROWS = 3000  # from here on, Polars is quicker than a loop
+MANY_ROWS = 3000  # from here on, Polars is quicker than a loop
 _NAMES = -1  # the number of a header row that the source does not have as a row
 
 
@@ -29,28 +29,36 @@ def to_csv(annotation: Annotation, facts: Facts | None = None) -> bytes:
 
 def guarded_csv(annotation: Annotation, facts: Facts | None = None) -> tuple[bytes, int]:
     """The file in UTF-8, and how many cells got an apostrophe so that no spreadsheet runs them."""
-    table, origin = annotation.table, annotation.table.origin
-    if table.height > _MANY_ROWS and not facts and origin and (lines := plain_lines(annotation)) is not None:
-        odd = lines.filter(pl.col("annotated").is_null())
+    table, lines = annotation.table, None
+    if table.height > MANY_ROWS and not facts and not annotation.judged.height:
+        odd_rows = [*annotation.listed["row"], *annotation.broader["row"]]
+        lines = plain_lines(table, link_frames(annotation), odd_rows)
+    if lines is not None:
         # Each column keeps a cell, so that it keeps its added columns.
-        needed = (
-            pl.col("row").is_in(odd["row"].cast(pl.Int64).implode()) | pl.col("column").is_first_distinct()
-        )
-        records = delimited.written_records("".join(odd["text"]).encode(), origin.separator)
-        rest = replace(annotation, cells=annotation.cells.filter(needed))
-        written = list(_written_lines(table, added_columns(rest), zip(odd["row"], records, strict=True)))
-        text = lines["annotated"].scatter(
-            odd["row"], pl.Series([line for line, _ in written], dtype=pl.String)
-        )
-        out = io.BytesIO()
+        needed = pl.col("row").is_in(other_rows(lines).implode()) | pl.col("column").is_first_distinct()
+        annotation = replace(annotation, cells=annotation.cells.filter(needed))
+    return csv_with(table, added_columns(annotation, facts), lines)
+
+
+def other_rows(lines: pl.DataFrame) -> pl.Series:
+    return lines.filter(pl.col("annotated").is_null())["row"].cast(pl.Int64)
+
+
+def csv_with(
+    table: Table, added: Mapping[int, Added], lines: pl.DataFrame | None = None
+) -> tuple[bytes, int]:
+    """As `guarded_csv`, with any columns added after those at the given positions.
+
+    With `plain_lines`, they are needed only for the `other_rows`.
+    """
+    origin, out, guarded = table.origin, io.BytesIO(), 0
+    if origin and lines is not None:
+        odd = other_rows(lines)
+        records = delimited.written_records("".join(lines["text"].gather(odd)).encode(), origin.separator)
+        written = list(_written_lines(table, added, zip(odd, records, strict=True)))
+        text = lines["annotated"].scatter(odd, pl.Series([line for line, _ in written], dtype=pl.String))
         text.to_frame().write_csv(out, include_header=False, quote_style="never", line_terminator="")
         return _marked(origin, out.getvalue()), sum(count for _, count in written)
-    return csv_with(table, added_columns(annotation, facts))
-
-
-def csv_with(table: Table, added: Mapping[int, Added]) -> tuple[bytes, int]:
-    """As `guarded_csv`, with any columns added after those at the given positions."""
-    origin, out, guarded = table.origin, io.BytesIO(), 0
     out.write(delimited.declaration(origin.content) if origin and origin.sheet is None else b"")
     for line, count in _written_lines(table, added):
         out.write(line.encode())

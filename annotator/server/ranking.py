@@ -8,6 +8,7 @@ import polars as pl
 
 from annotator.arrays import Ints, locate, pack
 from annotator.pipeline.annotation import RIVALS, Annotation
+from annotator.pipeline.cascade.links import may_settle
 from annotator.pipeline.chunks import chunk, chunk_count, chunks_of, within
 from annotator.pipeline.task import Constraints, Options, Task
 from annotator.server.service import Service
@@ -82,7 +83,10 @@ class Ranker:
         if constraints == state.constraints:
             return state
         touched = self._chunks_of([row for row, _ in _changed_cells(state, constraints)])
-        if len(touched) in (0, self._chunks) or state.annotation.listed.height:  # lists span the chunks
+        spans_chunks = state.annotation.listed.height or may_settle(
+            self._task(constraints), self._service.graph.whole, self._options
+        )
+        if len(touched) in (0, self._chunks) or spans_chunks:
             return self.rank(constraints)
         # The first chunk speaks for the columns, and so for which of them the others link.
         parts = {n: self._annotate_chunk(constraints, n, state.linked if n else None) for n in touched}

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from annotator.arrays import Ints
 from annotator.tables.headers import read_headers
 from annotator.tables.table import Table
 from annotator.text.dates import from_serial, read_dates
@@ -122,7 +123,7 @@ def profile(tables: Sequence[Table]) -> Profile:
     )
 
 
-def _filled(texts: pl.Series, ids: NDArray[np.int64], columns: _Columns) -> Flags:
+def _filled(texts: pl.Series, ids: Ints, columns: _Columns) -> Flags:
     filled = ~is_missing(texts)[ids]
     # Among other codes of its length, NA is Namibia or North America, and NAN or TBA an airport.
     capitals = texts.str.contains(r"^[A-Z]{2,4}$").to_numpy()
@@ -136,7 +137,7 @@ def _filled(texts: pl.Series, ids: NDArray[np.int64], columns: _Columns) -> Flag
 
 
 def _dates(
-    texts: pl.Series, ids: NDArray[np.int64], columns: _Columns
+    texts: pl.Series, ids: Ints, columns: _Columns
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], Flags]:
     dates = read_dates(texts)
     day_first, month_first = dates.value.astype(np.int32)[:, ids]
@@ -154,7 +155,7 @@ def _serial_dates(number: Floats, filled: Flags, headers: pl.Series, columns: _C
     return serial & columns.spread(dated)
 
 
-def _footers(texts: pl.Series, ids: NDArray[np.int64], number: Floats, columns: _Columns) -> Flags:
+def _footers(texts: pl.Series, ids: Ints, number: Floats, columns: _Columns) -> Flags:
     """Words in a table's last row that name nothing: a note, or "Total" beside a column's sum."""
     footer = np.zeros(len(ids), np.bool_)
     tall = np.flatnonzero(columns.heights > 2)

@@ -14,6 +14,7 @@ from annotator.pipeline.annotation import CELLS
 from annotator.pipeline.run import annotate_tasks
 from annotator.pipeline.task import Options, Task
 from annotator.results import sheets
+from annotator.results.added_columns import link_frames
 from annotator.results.large_csv import plain_lines
 from annotator.results.sheets import guarded_csv, to_csv
 from annotator.results.workbook import to_xlsx
@@ -93,9 +94,16 @@ def test_large_files_are_written_like_small_ones(sample_graph, monkeypatch):
         for each in found[::3]
     ]
     slow = list(map(guarded_csv, found))
-    monkeypatch.setattr(sheets, "_MANY_ROWS", 0)
+    monkeypatch.setattr(sheets, "MANY_ROWS", 0)
     assert list(map(guarded_csv, found)) == slow
-    assert sum(lines["annotated"].count() for each in found if (lines := plain_lines(each)) is not None) > 200
+    assert (
+        sum(
+            lines["annotated"].count()
+            for each in found
+            if (lines := plain_lines(each.table, link_frames(each))) is not None
+        )
+        > 200
+    )
 
 
 @pytest.fixture(scope="module")

@@ -93,7 +93,7 @@ class RoughMatcher:
         row, entity = unpack(distinct(np.concatenate([named, *self._blocks.pairs(table.fields)])))
         if own is not None:
             row, entity = row[entity != own[row]], entity[entity != own[row]]
-        agreement = np.empty((len(table.fields), len(row)), np.int8)
+        agreement: Ints = np.empty((len(table.fields), len(row)), np.int8)
         for field, levels in zip(table.fields, agreement, strict=True):
             levels[:] = field.agreement(row, entity)
         pairs = self._weighed(table, row, entity, agreement)

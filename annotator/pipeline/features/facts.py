@@ -150,15 +150,13 @@ def _values(batch: Batch, index: Index, candidates: Candidates) -> FactMatches:
         pack(cells.row[filled], cells.key[filled]),
         pack(row, literals.key.take(literal.take(texts))),
     )
+    likely, order = _perhaps_among(written, stated), sorting(written)
+    fact, place = join(written[order], stated[likely])
+    found = matches(texts[likely[fact]], filled[order[place]], np.ones(len(fact), np.float32))
     # An identifier that lost its leading zeros still matches, but less than one that kept them.
-    may_match = is_text & ~np.isnan(value) & numeric.any()
-    may_match[texts[_perhaps_among(written, stated)]] = True
-    fact, cell = pairs(may_match, cells.filled)
-    found = matches(
-        fact,
-        cell,
-        np.maximum(literals.key[literal[fact]] == cells.key[cell], 0.5 * (value[fact] == cells.number[cell])),
-    )
+    fact, cell = pairs(is_text & ~np.isnan(value), numeric & cells.filled)
+    is_respelt = (value[fact] == cells.number[cell]) & (literals.key[literal[fact]] != cells.key[cell])
+    found += matches(fact, cell, 0.5 * is_respelt)
     fact, cell = pairs(kind == ValueKind.NUMBER, numeric)
     strength = compare_numbers(value[fact], cells, cell)
     is_axis = batch.columns.header.str.contains("|".join(pattern for pattern, _ in AXES)).to_numpy()
