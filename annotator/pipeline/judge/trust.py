@@ -70,7 +70,7 @@ def trust(marks: Mapping[bool, Sequence[float]], answers: Mapping[Question, Answ
     agreement = (sum(best == pick for best, pick in likely) + _PRESUMED_AGREEMENTS) / (
         sum(best.probability for best, _ in likely) + _PRESUMED_AGREEMENTS
     )
-    passed = np.interp(rates.sum() - 1 - error, [0.37, 0.6], [0, 1])
+    passed = np.interp(rates.sum() - 1 - error, [0.2, 0.5], [0, 1])
     return round(float(_MOST_TRUST * passed * np.interp(agreement, [0.35, 0.65], [0, 1])), 3)
 
 
@@ -84,6 +84,6 @@ def weight(trust: float, probability: float, none: float, shown: int) -> float:
     A model that does not know goes half by the likeness of names, as the engine does, and half by chance.
     What the engine takes for no match may be a synonym that it cannot see, so no answer is ruled out.
     """
-    knew = trust * (probability + 0.05 * none + 0.01)
+    knew = trust * (probability + 0.05 * none + 0.04)
     guessed = (1 - trust) * (probability + 1 / max(shown + 1, 2)) / 2
     return knew / (knew + guessed)
