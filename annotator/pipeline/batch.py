@@ -117,6 +117,12 @@ class Batch:
             starts[self.columns.table[column]] + cells - self.columns.start[column]
         ]
 
+    def is_typical(self, cells: Ints) -> Bools:
+        """Whether these cells' rows are a fair sample of their table. A chunk is alone in its batch."""
+        if (singled_out := self.tasks[0].singled_out) is None:
+            return np.ones(len(cells), bool)
+        return locate(singled_out, self.row_numbers(cells)) < 0
+
     def own_entities(self, cells: Ints, index: Index) -> Ints:
         """The entities that these cells' rows are, in a table that is its own reference; else -1."""
         if not self.seeks_duplicates:

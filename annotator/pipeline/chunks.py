@@ -14,9 +14,20 @@ from annotator.pipeline.task import Task
 from annotator.tables.table import Table
 
 
+class Rest(NamedTuple):
+    """The places of the rows that are left to the engine."""
+
+    by_lot: Ints
+    doubtful: Ints
+
+    def of(self, task: Task) -> Task:
+        part = within(task, np.sort(np.concatenate(self)))
+        return replace(part, singled_out=task.table.rows[self.doubtful])
+
+
 class Settled(NamedTuple):
     annotation: Annotation  # of the rows that need no chunk
-    rest: Ints  # the places of those that do
+    rest: Rest
 
 
 Settle: TypeAlias = Callable[[Task, Annotation], Settled | None]  # given the first chunk's annotation
@@ -91,7 +102,7 @@ def _with_other_chunks(task: Task, first: Annotation, spread: Spread, settle: Se
     constraints = replace(task.constraints, link=tuple(sorted(linked)))
     later = replace(task, constraints=constraints, only_cells=True)
     if settle and (settled := settle(task, first)):
-        rest = within(later, settled.rest)
+        rest = settled.rest.of(later)
         parts = [first, settled.annotation, *spread(rest, range(chunk_count(rest)))]
     else:
         parts = [first, *spread(later, range(1, chunk_count(task)))]

@@ -16,7 +16,7 @@ from annotator.graph.spec import ListColumns
 from annotator.learning.clustering import Clusters, cluster
 from annotator.pipeline.calibration.pairs import pair_odds, pair_probabilities
 from annotator.pipeline.cascade.duplicates import PairOdds, settle_pairs
-from annotator.pipeline.chunks import chunk, chunk_count, within
+from annotator.pipeline.chunks import chunk, chunk_count
 from annotator.pipeline.evidence.kind import RULES_OUT
 from annotator.pipeline.ranking.model import shipped
 from annotator.pipeline.run import score_batch
@@ -90,7 +90,7 @@ def score_pairs(rows: pl.DataFrame, name: tuple[str, ...]) -> ScoredPairs:
 
     found, later = [judged(first := chunk(task, 0))], range(1, chunk_count(task))
     if later and (settled := settle_pairs(task, first.table, found[0], graph.whole, own)):
-        found, task = found + settled[0], within(task, settled[1])
+        found, task = found + settled[0], settled[1].of(task)
         later = range(chunk_count(task))
     found += [judged(chunk(task, number)) for number in later]
     one, entity, odds = map(np.concatenate, zip(*found, strict=True))

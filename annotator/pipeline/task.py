@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from annotator.arrays import Ints
 from annotator.pipeline.features.feature import CandidateGenerator, Feature
 from annotator.pipeline.settings import SETTINGS
 from annotator.tables.table import Table, Targets
@@ -29,10 +30,9 @@ class Task:
     targets: Targets | None = None
     constraints: Constraints = field(default_factory=Constraints)
     is_header: bool = False  # the table is another table's header, written as one column
-    is_reference: bool = (
-        False  # its rows are the entities, with their numbers as ids; each seeks its duplicates
-    )
+    is_reference: bool = False  # its rows are the entities, by their numbers; each seeks its duplicates
     only_cells: bool = False  # a later chunk; the first has given the classes and relations
+    singled_out: Ints | None = field(default=None, compare=False)  # rows kept for being doubtful, not by lot
     opinions: pl.DataFrame | None = field(default=None, compare=False)  # as in `Annotation.judged`
 
     def named_columns(self) -> set[int]:

@@ -36,7 +36,8 @@ def _lines(annotation: Annotation, row: int, column: int) -> Iterator[str]:
     elif rivals.is_empty():
         yield "Not linked: nothing in the graph fits this cell."
     else:
-        yield f"Not linked: the chance that none of the candidates is meant is {cell['confidence']:.0%}."
+        best, none = f"{rivals['confidence'][0]:.0%}", f"{cell['confidence']:.0%}"
+        yield f"Not linked: the best candidate has only {best}, and the chance that none is meant is {none}."
     yield from map(sentence, annotation.judged.filter(here).iter_rows(named=True))
     yield from _context(annotation, column)
     for rival in rivals.iter_rows(named=True):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.engine.world import annotated, links, list_of
+from tests.engine.world import annotated, graph_of, links, list_of, things
 
 PEOPLE = [
     "Margaret Oakeshott",
@@ -41,6 +41,8 @@ JAPANESE = ["株式会社サクラ運送", "高峰精密株式会社", "有限�
         (PEOPLE, "Dr Alice Thornbury PhD", 6, "order, titles"),
         (FIRMS, "Kovarna Dvorsky", 1, "legal form"),
         (FIRMS, "Северный Причал", 2, "legal form"),
+        (FIRMS, "POS 7731 BRINDLEWOOD TIMBER 0042", 3, "holds the whole name"),
+        ([*FIRMS, "Quenby Air Freight Ltd"], "QAF", 4, "initials"),
         (SCHOOLS, "RDCS", 0, "initials"),
         (SHOPS, "POS 7731 TAMARACK LAUNDRY 0042", 1, "holds the whole name"),
         (JOURNALS, "J. Glac. Mech.", 1, "abbreviates"),
@@ -53,6 +55,7 @@ JAPANESE = ["株式会社サクラ運送", "高峰精密株式会社", "有限�
         (DOSES, "KRT9- stem cell", None, "opposite signs"),
         (TAXA, "Lathraea sp.", 1, "authorities, ranks"),
         (TAXA, "Orontia sp.", None, "does not name the species"),
+        (TAXA, "Cerastis litoralis", None, "different species"),
         (TAXA, "Cerastis alpina (L.) Hoffm. ex DC.", 3, "authorities, ranks"),
         (SCIENCE, "β-Cedranol", 1, "same Greek letters"),
         (SCIENCE, "δ-Lorvene", None, "different Greek letters"),
@@ -67,6 +70,13 @@ def test_a_name_is_judged_by_its_kind(names, cell, meant, sentence):
     found = annotated(graph, f'name\n"{cell}"', rivals=5, link=(0,))
     assert found.cells["entity"].to_list() == [None if meant is None else f"e{meant}"]
     assert any(sentence in line for lines in found.rivals["evidence"] for line in lines)
+
+
+def test_a_kind_that_only_one_class_of_a_graph_holds_is_known_there():
+    others = [f"o{number}|{name}" for number, name in enumerate(SHOPS + JOURNALS + STREETS + SCHOOLS)]
+    people = [f"p{number}|{name}" for number, name in enumerate(PEOPLE)]
+    graph = graph_of(things("Place", *others) + things("Person", *people))
+    assert links(graph, "name\nPeggy Oakeshott\nTony Wrexford\nAlice Thornbury") == ["p0", None, "p6"]
 
 
 @pytest.mark.parametrize("placeholder", ["Other", "Unknown"])

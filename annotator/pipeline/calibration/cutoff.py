@@ -19,5 +19,7 @@ def cutoffs(table: Ints, probability: Floats, targeted: Bools) -> Floats:
     cells, right = np.diff(offsets), (running[1:] - running[offsets[table]]) / 1000
     answers = np.where(targeted, cells, np.diff(running[offsets]) / 1000)
     best = maxima(table, right / (ranks(table) + 1 + answers[table]), len(targeted))
-    lowered = (SETTINGS.usual_link - best.clip(SETTINGS.least_link)) * cells / (cells + _ROWS_IN_DOUBT)
+    lowered = (
+        (SETTINGS.usual_link - best.clip(SETTINGS.least_link)) * cells**2 / (cells**2 + _ROWS_IN_DOUBT**2)
+    )
     return np.where(targeted, best.clip(SETTINGS.least_target_link), SETTINGS.usual_link - lowered)

@@ -14,7 +14,7 @@ from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.evidence.abbreviations import ABBREVIATIONS, LEFT_OUT, SUBTITLE
 from annotator.pipeline.evidence.kind import judge
 from annotator.pipeline.evidence.names import name_kinds
-from annotator.pipeline.evidence.organisations import ACRONYM_PATTERN, ACRONYMS
+from annotator.pipeline.evidence.organisations import ACRONYM_PATTERN, ACRONYMS, ORGANISATIONS, bare_name
 from annotator.text.hashing import Letters
 from annotator.text.keys import name_keys
 
@@ -28,11 +28,12 @@ def _initials(texts: pl.Series) -> pl.Series:
 
 @lru_cache(maxsize=2)
 def _by_initials(index: Index) -> HashTable:
-    """Of each label, also without its subtitles."""
+    """Of each label, also without its subtitles or legal form."""
     labels = index.entities.label.all()
     parts = labels.str.replace_all(SUBTITLE, "\n").str.split("\n")
+    bare = [pl.Series(map(bare_name, labels), dtype=pl.String)] if ORGANISATIONS in name_kinds(index) else []
     titles = pl.concat(
-        [labels, *(parts.list.head(count + 1).list.join(" ") for count in range(_MOST_TITLES))]
+        [labels, *bare, *(parts.list.head(count + 1).list.join(" ") for count in range(_MOST_TITLES))]
     )
     return HashTable(
         HashTable.encode(Letters.of(_initials(titles)).hashes(), np.arange(len(titles)) % len(index))

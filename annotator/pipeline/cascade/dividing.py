@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotator.arrays import Bools, Floats, Ints
+from annotator.arrays import Bools, Floats
 from annotator.pipeline.cascade.scoring import CodedTable, RoughPairs
 from annotator.pipeline.cascade.trust import Trust
-from annotator.pipeline.chunks import within
+from annotator.pipeline.chunks import Rest, within
 from annotator.pipeline.task import Task
 from annotator.tables.table import Table
 
@@ -38,7 +38,7 @@ class Guesses(NamedTuple):
 class Division(NamedTuple):
     vouched: Bools  # the sample's rows that would have been settled
     settled: list[tuple[Guesses, Bools]]  # some rows, and which of them are
-    rest: Ints  # places in the table
+    rest: Rest
 
 
 def divide(
@@ -58,9 +58,9 @@ def divide(
     teaching = _TEACHING_PER_DOUBTFUL * doubtful + _LEAST_TEACHING / table.height
     is_kept = (np.random.default_rng(0).random(table.height) < teaching) | reserved
     later = np.delete(np.arange(table.height), table.rows.searchsorted(sample.table.rows))
-    rest, later, settled = [later[is_kept[later]]], later[~is_kept[later]], []
+    by_lot, later, settled, left = later[is_kept[later]], later[~is_kept[later]], [], []
     for places in np.array_split(later, len(later) * table.width // _CELLS_AT_ONCE + 1):
         guesses = guess(within(task, places).table)
         settled.append((guesses, trust.holds(guesses.odds, guesses.traits())))
-        rest.append(places[~settled[-1][1]])
-    return Division(vouched, settled, np.sort(np.concatenate(rest)))
+        left.append(places[~settled[-1][1]])
+    return Division(vouched, settled, Rest(by_lot, np.concatenate(left)))

@@ -10,6 +10,7 @@ from annotator.graph.index import Index
 from annotator.pipeline.cascade.dividing import LEAST_MATCHES, LEAST_SAMPLE, NO_CANDIDATE, Guesses, divide
 from annotator.pipeline.cascade.scoring import RoughMatcher
 from annotator.pipeline.cascade.trust import as_in_sample, is_unsure
+from annotator.pipeline.chunks import Rest
 from annotator.pipeline.evidence.entries import entries_of
 from annotator.pipeline.task import Task
 from annotator.tables.table import Table
@@ -25,8 +26,8 @@ class PairOdds(NamedTuple):
 
 def settle_pairs(
     task: Task, sample: Table, first: PairOdds, index: Index, own: Ints
-) -> tuple[list[PairOdds], Ints] | None:
-    """Some rows' pairs, and the places of the other rows. `first` has the engine's pairs for the `sample`.
+) -> tuple[list[PairOdds], Rest] | None:
+    """Some rows' pairs, and the other rows. `first` has the engine's pairs for the `sample`.
 
     `own` has the entity that each row is.
     """

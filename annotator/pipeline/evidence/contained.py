@@ -7,8 +7,9 @@ import polars as pl
 from anyascii import anyascii
 
 from annotator.pipeline.evidence.kind import STATED, WRITTEN, Degree, Kind, Level, Verdict, share_matching
+from annotator.pipeline.evidence.organisations import bare_name
 
-HELD_NAME = Level(Degree.CLOSE, "The text holds the whole name “{stated}”.", 2.9, least_share=0.4)
+HELD_NAME = Level(Degree.CLOSE, "The text holds the whole name “{stated}”.", 2.9, least_share=0.4, rarer=0.15)
 ADDRESS_LINE = Level(Degree.CLOSE, "“{stated}” stands between commas, as a line of an address does.", 0.7)
 
 _SHORTEST = 7  # letters
@@ -22,9 +23,9 @@ def _letters(text: str) -> tuple[str, frozenset[int]]:
 
 
 def _compare(written: str, stated: str) -> Verdict | None:
-    (text, edges), (name, _) = _letters(written), _letters(stated.partition(" (")[0])
-    start = text.find(name)
-    is_held = {start, start + len(name)} <= edges and _SHORTEST <= len(name) < len(text)
+    (text, edges), (name, _) = _letters(written), _letters(bare_name(stated.partition(" (")[0]))
+    start, room = text.find(name), len(_letters(bare_name(written))[0])
+    is_held = {start, start + len(name)} <= edges and _SHORTEST <= len(name) < room
     return Verdict(HELD_NAME) if is_held else None
 
 
@@ -36,7 +37,7 @@ def _holds_proper_names(values: pl.Series) -> bool:
 CONTAINED = Kind(
     _compare,
     WRITTEN.str.to_lowercase().str.contains(STATED.str.head(3).str.to_lowercase(), literal=True)
-    & (WRITTEN.str.len_bytes() > STATED.str.replace(r" \(.*", "").str.len_bytes() + 2),
+    & (WRITTEN.str.len_bytes() > STATED.str.replace(r" \(.*| \S+$", "").str.len_bytes() + 2),
     _holds_proper_names,
     is_of_columns=True,
 )

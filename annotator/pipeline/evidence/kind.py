@@ -1,6 +1,6 @@
 """What a kind of value is, and the levels at which two values can agree."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
@@ -37,6 +37,7 @@ class Level:
     sentence: str
     odds: float = 0  # between names: the logarithm of the odds that it adds, until the table shows better
     least_share: float = 0  # between names: it counts only if so many of the column's texts reach it
+    rarer: float = 0  # what the odds gain as a shorter reference makes a coincidence rarer
     number: int = field(default_factory=lambda: len(LEVELS))
 
     def __post_init__(self) -> None:
@@ -51,7 +52,7 @@ class Verdict(NamedTuple):
     restated: str | None = None  # the written value in the stated one's words, as far as they mean the same
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Kind:
     """Values that mean more than their letters. Where `compare` has no verdict, they are compared as text."""
 
@@ -73,18 +74,17 @@ class Verdicts(NamedTuple):
 
 
 def judge(
-    kinds: Sequence[Kind], written: pl.Series, stated: pl.Series, open_: Bools | None = None
+    kinds: Sequence[Kind], written: pl.Series, stated: pl.Series, only: Mapping[Kind, Bools] | None = None
 ) -> Verdicts:
     """The kinds' verdicts on pairs of texts, kind by kind. Each sees a text as those before restated it.
 
-    The kinds that are of whole columns judge only the `open_` pairs.
+    A kind may be given `only` some of the pairs.
     """
     pairs = pl.DataFrame({"written": written, "stated": stated}).with_row_index().filter(WRITTEN != STATED)
-    is_open = pairs if open_ is None else pairs.filter(open_[pairs["index"].to_numpy()])
     current: dict[int, str] = {}
     found: list[tuple[int, int, str | None]] = []
     for kind in kinds if pairs.height else ():
-        chosen = is_open if kind.is_of_columns else pairs
+        chosen = pairs.filter(only[kind][pairs["index"].to_numpy()]) if only and kind in only else pairs
         for pair, one, other in chosen.filter(kind.applies).rows() if chosen.height else ():
             if verdict := kind.compare(current.get(pair, one), other):
                 found.append((pair, verdict.level.number, verdict.restated))

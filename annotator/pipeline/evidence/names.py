@@ -1,5 +1,6 @@
 """The kinds of value at work on names: further spellings to look up, and verdicts on what was found."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -48,6 +49,7 @@ _NAME_KINDS = (
     contained.ADDRESS_LINES,
 )
 _TELLING_SHARE = 0.12
+_MOST_CLASSES, _LEAST_MEMBERS = 20, 5
 _BY_LABEL = [Form.LABEL, *MADE_FORMS]
 
 
@@ -56,8 +58,26 @@ def name_kinds(index: Index) -> list[Kind]:
     """None for an encyclopaedia, which holds every kind, and whose redirects spell out such variants."""
     if index.vocabulary != PLAIN:
         return []
-    sample = index.entities.label.take(np.arange(0, len(index), len(index) // SETTINGS.sampled_values + 1))
+    sample = _labels(index, np.arange(len(index)))
     return [kind for kind in _NAME_KINDS if kind.holds(sample)]
+
+
+def _labels(index: Index, entity: Ints) -> pl.Series:
+    return index.entities.label.take(entity[:: len(entity) // SETTINGS.sampled_values + 1])
+
+
+@lru_cache(maxsize=2)
+def _kinds_of_classes(index: Index) -> dict[Kind, list[int]]:
+    """The kinds that only a part of a mixed reference holds, each with those entities' sets of classes."""
+    typeset, found = index.entities.typeset, defaultdict(list)
+    size = np.bincount(typeset)
+    for number in np.argsort(-size, kind="stable")[:_MOST_CLASSES].tolist():
+        if _LEAST_MEMBERS <= size[number] < len(index):
+            sample = _labels(index, np.flatnonzero(typeset == number))
+            for kind in _NAME_KINDS:
+                if kind not in name_kinds(index) and not kind.is_of_columns and kind.holds(sample):
+                    found[kind].append(number)
+    return found
 
 
 def spellings(batch: Batch, index: Index, mentions: Ints) -> Variants:
@@ -136,9 +156,11 @@ def judge_names(batch: Batch, lookup: Lookup, hits: Hits) -> tuple[Lookup, Hits,
     written = written.zip_with(pl.Series(by_label), lookup.variants.key.gather(hits.mention))
     is_remembered = lookup.variants.kind[hits.variant] == VariantKind.REMEMBERED
     written, stated = written.set(pl.Series(is_remembered), ""), stated_names(index, hits)
-    hit, level, restated = judge(
-        kinds, written, stated, _in_telling_columns(batch, kinds, hits, written, stated)
-    )
+    telling, typeset = _in_telling_columns(batch, kinds, hits, written, stated), index.entities.typeset
+    only = {kind: telling for kind in kinds if kind.is_of_columns}
+    only |= {kind: np.isin(typeset[hits.entity], sets) for kind, sets in _kinds_of_classes(index).items()}
+    held = [kind for kind in _NAME_KINDS if kind in kinds or kind in only]
+    hit, level, restated = judge(held, written, stated, only)
 
     column = batch.mentions.column[hits.mention[hit]]
     keys, place = factorize(pack(column, level))

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import cache, lru_cache
 
 import polars as pl
@@ -69,8 +68,8 @@ def _compare(written: str, stated: str) -> Verdict | None:
     return Verdict(WITHOUT_LEGAL_FORM, restated) if _words(name) == _words(stated_name) else None
 
 
-def _spellings(text: str) -> Iterator[str]:
-    yield _parse(text)[0]
+def bare_name(text: str) -> str:
+    return _parse(text)[0]
 
 
 def _holds(values: pl.Series) -> bool:
@@ -82,10 +81,14 @@ def without_legal_form(text: str) -> str:
 
 
 def _compare_acronym(written: str, stated: str) -> Verdict | None:
-    words = _words(re.sub(r" \(.*", "", stated))
-    spelt = ("".join(word[0] for word in words if word not in left) for left in (FUNCTION_WORDS, ()))
+    name = re.sub(r" \(.*", "", stated)
+    spelt = (
+        "".join(word[0] for word in _words(each) if word not in left)
+        for each in (name, bare_name(name))
+        for left in (FUNCTION_WORDS, ())
+    )
     return Verdict(ACRONYM, stated) if "".join(_words(written)) in spelt else None
 
 
-ORGANISATIONS = Kind(_compare, WRITTEN != "", _holds, _spellings)
+ORGANISATIONS = Kind(_compare, WRITTEN != "", _holds, lambda text: [bare_name(text)])
 ACRONYMS = Kind(_compare_acronym, WRITTEN.str.contains(ACRONYM_PATTERN) & STATED.str.contains(" .* "))

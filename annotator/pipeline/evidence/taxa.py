@@ -4,10 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import polars as pl
 from anyascii import anyascii
+from rapidfuzz.distance import OSA
 
 from annotator.pipeline.evidence.kind import (
     RULES_OUT,
@@ -23,11 +25,13 @@ from annotator.pipeline.evidence.kind import (
 SAME_TAXON = Level(Degree.EQUIVALENT, "“{written}” is “{stated}”, but for authorities, ranks or marks.")
 COMPARED_TAXON = Level(Degree.CLOSE, "“{written}” is a tentative “{stated}”.", -1)
 OTHER_RANK = Level(Degree.PARTLY, "“{written}” does not name the species “{stated}”.", RULES_OUT)
+OTHER_SPECIES = Level(Degree.PARTLY, "“{written}” and “{stated}” are different species.", RULES_OUT)
 OTHER_GENUS = Level(Degree.ALIKE, "“{stated}” may be “{written}” in another genus.", 4)
 SAME_LETTERS = Level(Degree.ALIKE, "“{written}” and “{stated}” have the same Greek letters.")
 OTHER_LETTER = Level(Degree.DIFFERENT, "“{written}” and “{stated}” have different Greek letters.", RULES_OUT)
 GENE_AS_DATE = Level(Degree.EQUIVALENT, "“{written}” is what a spreadsheet makes of “{stated}”.")
 
+_UNLIKE = 0.5  # epithets that share less are no spellings of each other
 _UNDETERMINED = {"sp", "spp", "spec", "indet", "aff", "nr"}
 _MARKS = {"cf", "x", "subsp", "ssp", "var", "subvar", "f", "forma", "agg", "s", "l", "str", "lat"}
 _IN_AUTHORITIES = {"ex", "et", "al", "de", "van", "von", "der", "den", "in", "and", "du", "la", "fil"}
@@ -62,7 +66,10 @@ def _compare_taxa(written: str, stated: str) -> Verdict | None:
         return Verdict(OTHER_GENUS) if moved else None
     if _stems(one) == _stems(other) and (one.epithets or one.qualifiers):
         return Verdict(COMPARED_TAXON if "cf" in one.qualifiers else SAME_TAXON, stated)
-    return Verdict(OTHER_RANK) if bool(one.epithets) != bool(other.epithets) else None
+    if not one.epithets or not other.epithets:
+        return Verdict(OTHER_RANK) if one.epithets or other.epithets else None
+    likeness = max(OSA.normalized_similarity(*pair) for pair in product(_stems(one), _stems(other)))
+    return Verdict(OTHER_SPECIES) if likeness < _UNLIKE else None
 
 
 def _taxon_spellings(text: str) -> Iterator[str]:

@@ -89,7 +89,8 @@ class Scorer:
         self._in_full = pruned.in_full
         self._is_page = index.is_disambiguation_page(candidates.entity)
         gained = 12 * (hits.quality - self.found.hits.quality)[candidates.hit]
-        self.fields, self.names = FieldOdds(batch, roles, candidates), NameOdds(batch, candidates, verdicts)
+        self.fields = FieldOdds(batch, roles, candidates)
+        self.names = NameOdds(batch, candidates, verdicts, len(index))
         _, agree, differ, of_names = self.own_odds(np.zeros(len(candidates), np.float32))
         rough = np.minimum(pruned.score + gained, 40) + of_names + np.minimum(agree, 4) - differ
         self.first_guess = softmax(candidates.group, rough - 10)
