@@ -69,6 +69,7 @@ class FieldOdds:
         # A short name may well be a namesake's, and so proves no slip.
         letters = batch.mentions.text.str.len_bytes().to_numpy()[batch.cells.mention[self._cell]]
         self._say *= np.where(self.degree == Degree.DIFFERENT, (letters / _TELLING_NAME).clip(max=1) ** 2, 1)
+        self._say *= batch.is_typical(self._cell)
         self.is_new = ~_repeats_the_name(batch, roles, self.slot_column, self.slot_pairing)
 
     def total(self, odds: Floats) -> Floats:

@@ -15,8 +15,8 @@ from annotator.tables.table import Table
 LEAST_SAMPLE = 1000  # rows; fewer cannot show that errors are rare
 LEAST_MATCHES = 100  # in the sample, to learn the odds from
 NO_CANDIDATE = -20.0  # log odds
-_MOST_DOUBTFUL = 0.12  # of the rows; with more, little is saved
-_TEACHING_PER_DOUBTFUL, _LEAST_TEACHING = 4, 300  # rows
+_MOST_DOUBTFUL = 0.4  # of the rows; with more, little is saved
+_TEACHING_PER_DOUBTFUL, _LEAST_TEACHING = 0.5, 500  # rows
 _CELLS_AT_ONCE = 1_000_000
 
 

@@ -6,6 +6,7 @@ from annotator.arrays import Bools, Floats, Ints, sums
 
 _MOST_ERRORS, _MOST_WITH_A_TRAIT = 0.002, 0.02  # of the whole sample, and of its rows with any one trait
 _LEAST_SUPPORT = 20  # rows of the sample with a trait
+_MARGIN = 2.0  # in log odds, above the surest error
 _BANDS = np.array([-9, -6, -3, 2, 4, 6])  # of log odds
 _UNSURE = 3  # the band in which no row is settled
 
@@ -13,33 +14,43 @@ _UNSURE = 3  # the band in which no row is settled
 class Trust:
     """From a sample's rough log odds and traits, and whether the engine `agreed` with each rough answer.
 
-    Links and their absence are judged apart. The trait with the most errors is given up, until few are left.
+    Links and their absence are judged apart. For each, a trait has a floor that a row's odds must clear.
     """
 
     def __init__(self, odds: Floats, traits: Bools, agreed: Bools) -> None:
         traits = _with_bands(odds, traits)
-        links, others = (_support(traits[side], ~agreed[side], len(agreed)) for side in _sides(odds))
+        (links, shown), (others, also_shown) = (
+            _floors(np.abs(odds[side]), traits[side], ~agreed[side], len(agreed)) for side in _sides(odds)
+        )
         # A rare trait may mark a few links that are all wrong, as those of twins are.
-        self._dropped = links < _LEAST_SUPPORT, (others < 0) | (others.max() < _LEAST_SUPPORT)
+        links[shown < _LEAST_SUPPORT] = np.inf
+        others[np.where(others > 0, also_shown, also_shown.max()) < _LEAST_SUPPORT] = np.inf
+        self._floors = links, others
 
     def holds(self, odds: Floats, traits: Bools) -> Bools:
         traits = _with_bands(odds, traits)
         links, others = (
-            side & ~traits[:, each].any(axis=1)
-            for side, each in zip(_sides(odds), self._dropped, strict=True)
+            side & ~(traits[:, floor > 0] & (np.abs(odds)[:, None] < floor[floor > 0])).any(axis=1)
+            for side, floor in zip(_sides(odds), self._floors, strict=True)
         )
         return links | others
 
 
-def _support(traits: Bools, wrong: Bools, sampled: int) -> Ints:
-    """For each trait, the rows that show it to be safe; -1 if it is given up."""
-    dropped = np.zeros(traits.shape[1], bool)
-    while wrong.sum() > _MOST_ERRORS * sampled:
-        dropped[(traits[wrong].sum(axis=0) / (traits.sum(axis=0) + 1)).argmax()] = True
-        kept = ~traits[:, dropped].any(axis=1)
-        traits, wrong = traits[kept], wrong[kept]
-    rows = traits.sum(axis=0)
-    return np.where(dropped | (traits[wrong].sum(axis=0) > _MOST_WITH_A_TRAIT * rows), -1, rows)
+def _floors(strength: Floats, traits: Bools, wrong: Bools, sampled: int) -> tuple[Floats, Ints]:
+    """Each trait's floor, and the rows that clear it.
+
+    The floor of the trait with the most errors is raised above them, until few are left.
+    """
+    floors = np.zeros(traits.shape[1], np.float32)
+    while True:
+        rows = traits.sum(axis=0)
+        errors = traits[wrong].sum(axis=0) / (rows + 1)
+        if wrong.sum() <= _MOST_ERRORS * sampled and errors.max() <= _MOST_WITH_A_TRAIT:
+            return floors, rows
+        worst = errors.argmax()
+        floors[worst] = strength[wrong & traits[:, worst]].max() + _MARGIN
+        kept = ~traits[:, worst] | (strength >= floors[worst])
+        strength, traits, wrong = strength[kept], traits[kept], wrong[kept]
 
 
 def is_unsure(odds: Floats) -> Bools:
