@@ -8,6 +8,7 @@ import numpy as np
 
 from annotator.arrays import Floats, Ints, distinct, firsts, members, offsets_of, pack, sorting, sums, top
 
+MANY_DOCUMENTS = 125_000  # with more, a search reads more postings in proportion, as terms are less rare
 _WEIGHT_BITS = 8
 _MOST_TEXT_BITS = 6  # more texts at once would not stay in the processor's cache
 _FAIR = 0.3  # of the best score
@@ -81,6 +82,7 @@ class TfIdf:
 
     def nearest(self, texts: Terms, postings: int, most: int) -> tuple[Ints, Ints]:
         """Pairs of a text and one of its `most` likest documents, by so many postings of its rarest terms."""
+        postings = max(postings, postings * len(self.documents) // MANY_DOCUMENTS)
         order = top(texts.owner, -self._frequency[texts.term], len(self._weight))
         owner, term = texts.owner[order], texts.term[order]
         counts = self._frequency[term]

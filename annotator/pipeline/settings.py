@@ -37,7 +37,8 @@ class EngineSettings:
     names_per_variant: int = 12
     names_per_word: int = 150
     names_per_word_in_class: int = 800
-    studied_names: int = 1_000_000  # a graph with no more gets an n-gram index and a lexicon, at first use
+    studied_names: int = 1_000_000  # an encyclopaedia with so many gets no n-gram index and no lexicon
+    studied_in_list: int = 4_000_000  # only whole words find any other graph's further names
     ngram_postings: int = 2500  # read for one text, its rarest n-grams first
     ngram_shortlist: int = 56
     ngram_names: int = 32

@@ -46,6 +46,7 @@ def rivals_of_last_row(turtle, table, column=0):
 def test_found_by_name(names, cell, label, size, monkeypatch):
     if size == "large":  # a large graph has no index of n-grams, which would stand in for other searches
         monkeypatch.setitem(vars(SETTINGS), "studied_names", 0)
+        monkeypatch.setitem(vars(SETTINGS), "studied_in_list", 0)
         monkeypatch.setattr("annotator.pipeline.candidates.ngrams._SAMPLED_NAMES", 40)
     turtle = things("Thing", f"right|{label}", *(f"{name}|{name}" for name in names[:50]))
     assert "right" in rivals_of_last_row(turtle, f'name\n"{cell}"')

@@ -7,6 +7,7 @@ import numpy as np
 from annotator.arrays import Floats, Ints, distinct, factorize, spread
 from annotator.graph.index import Index
 from annotator.graph.storage import Strings
+from annotator.graph.vocabulary import PLAIN
 from annotator.learning.tfidf import Terms, TfIdf
 from annotator.pipeline.settings import SETTINGS
 from annotator.text.hashing import Letters
@@ -19,9 +20,20 @@ _GRAM_BITS = 16
 _SAMPLED_NAMES = 10_000  # of a larger graph, from which n-grams get their weights
 
 
+def studied_names(index: Index) -> int:
+    """How many of a graph's first names a process reads when it first needs their n-grams.
+
+    An encyclopaedia's share shrinks as it grows: its aliases serve, and a small table should not wait.
+    """
+    count = len(index.names.key)
+    return min(
+        count,
+        SETTINGS.studied_in_list if index.vocabulary == PLAIN else max(SETTINGS.studied_names - count, 0),
+    )
+
+
 def is_studied(index: Index) -> bool:
-    """Whether a graph is small enough for all its names to be read whenever a process first uses it."""
-    return len(index.names.key) <= SETTINGS.studied_names
+    return studied_names(index) > 0 or not len(index.names.key)
 
 
 def letters_of(keys: Strings, ids: Ints) -> Letters:
@@ -42,7 +54,7 @@ class NgramIndex:
 
     def __init__(self, index: Index) -> None:
         self._keys = index.names.key
-        count = len(self._keys) if is_studied(index) else _SAMPLED_NAMES
+        count = studied_names(index) if is_studied(index) else _SAMPLED_NAMES
         name, place = index.names.postings.of(np.arange(count), None if is_studied(index) else 1)
         self._names = distinct(name[~np.isin(index.names.postings.form[place], [Form.INITIAL, Form.ACRONYM])])
         self._tfidf = TfIdf(_grams(letters_of(self._keys, self._names)), _GRAM_BITS)

@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from annotator.arrays import Bools, Ints, maxima
+from annotator.learning.tfidf import MANY_DOCUMENTS
 from annotator.pipeline.candidates.lookup import Lookup
 from annotator.pipeline.candidates.ngrams import is_studied
 from annotator.pipeline.candidates.variants import VariantKind, Variants, trimmed_variants
@@ -73,10 +74,9 @@ class Search:
         self.hits += self.lookup.exact(len(variants) + np.flatnonzero(self._worded[len(variants) :]))
 
     def by_words(self, mentions: Bools) -> None:
-        """By n-grams where the graph has an index of them, and else by whole words."""
-        kind = self.lookup.variants.kind
-        if is_studied(self.lookup.index):
-            if len(fresh := self._fresh("words", mentions, kind == VariantKind.WHOLE)):
-                self.hits += self.lookup.by_ngrams(fresh)
-        else:
+        """By n-grams where the graph has an index of them, and by whole words where it is large."""
+        kind, index = self.lookup.variants.kind, self.lookup.index
+        if is_studied(index) and len(fresh := self._fresh("n-grams", mentions, kind == VariantKind.WHOLE)):
+            self.hits += self.lookup.by_ngrams(fresh)
+        if not is_studied(index) or len(index.names.key) > MANY_DOCUMENTS:
             self.hits += self.lookup.by_words(self._fresh("words", mentions, kind <= VariantKind.HEAD))

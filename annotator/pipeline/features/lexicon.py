@@ -26,12 +26,12 @@ from annotator.arrays import (
     unpack,
 )
 from annotator.graph.index import Index
-from annotator.pipeline.candidates.ngrams import is_studied
+from annotator.pipeline.candidates.ngrams import studied_names
 from annotator.text.hashing import mix
 from annotator.text.names import Form
 from annotator.text.words import word_hashes
 
-_MOST_WORDS = 10
+_MOST_NAMES, _MOST_WORDS = 500_000, 10
 _WINDOW = 3  # among many names that differ in one word, each is paired with so many others
 
 
@@ -54,8 +54,7 @@ class Lexicon:
 
 @lru_cache(maxsize=2)
 def lexicon(index: Index) -> Lexicon:
-    """Empty for a very large graph."""
-    count = len(index.names.key) * is_studied(index)
+    count = min(studied_names(index), _MOST_NAMES)
     name, place = index.names.postings.of(np.arange(count))
     spelt = np.isin(index.names.postings.form[place], [Form.LABEL, Form.BASE, Form.ALIAS, Form.FORMER])
     entity = index.names.postings.entity[place[spelt]]
