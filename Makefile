@@ -64,7 +64,9 @@ benchmark: $(DEV)
 fit: $(DEV)
 	$(PYTHON) -m scripts.fit_weights $(DATA) $(if $(call given,GRAPH)$(ROUND),--graph "$(GRAPH)") $(OPTIONS)
 
+# The tests start many commands, each of which would compile the source where bytecode is not written.
 test: $(DEV)
+	$(PYTHON) -m compileall -q annotator scripts
 	$(PYTHON) -m pytest --numprocesses 2 --dist loadfile -ra $(OPTIONS)
 
 lint: $(DEV)

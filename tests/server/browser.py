@@ -38,7 +38,7 @@ def page(browser):
             "console", lambda line: "Content Security Policy" in line.text and faults.append(line.text)
         )
         yield context.new_page()
-    assert faults == []
+    assert not faults, faults
 
 
 def choose_files(page, client, files):

@@ -17,15 +17,18 @@ export function address(path, parameters = {}) {
   return `api/${path}?${new URLSearchParams(pairs)}`;
 }
 
+/** The server may stop before a reply, or in the middle of one. */
+function unanswered() {
+  throw new Refusal(SILENT);
+}
+
 async function request(url, options) {
-  const reply = await fetch(url, options).catch(() => {
-    throw new Refusal(SILENT);
-  });
+  const reply = await fetch(url, options).catch(unanswered);
   if (reply.ok) return reply;
   throw refusal(await reply.json().catch(() => null), reply);
 }
 
-const json = async (...call) => (await request(...call)).json();
+const json = async (...call) => (await request(...call)).json().catch(unanswered);
 
 export const get = (path, parameters) => json(address(path, parameters));
 export const remove = (path) => json(address(path), { method: "DELETE" });
@@ -56,7 +59,7 @@ export async function saveFile(url) {
   const slow = setTimeout(() => toast("Preparing the download…"), 400);
   const reply = await request(url).finally(() => clearTimeout(slow));
   const download = decodeURIComponent(reply.headers.get("Content-Disposition").split("''")[1]);
-  const href = URL.createObjectURL(await reply.blob());
+  const href = URL.createObjectURL(await reply.blob().catch(unanswered));
   h("a", { href, download }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
