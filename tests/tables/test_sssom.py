@@ -23,8 +23,10 @@ def test_sssom_keeps_every_mapping_and_its_iri_comes_back(tmp_path):
     (ours := tmp_path / "ours.sssom.tsv").write_bytes(
         to_sssom(pl.concat([crosswalk([]), pairs], how="diagonal_relaxed"))
     )
+    # Without metadata, the judge loads all prefixes that it knows: slow, and it hides a missing one.
+    (metadata := tmp_path / "none.yml").write_text("curie_map: {}")
     with (theirs := tmp_path / "theirs.sssom.tsv").open("w", encoding="utf-8") as file:
-        parse_file(str(ours), file, clean_prefixes=True, strict_clean_prefixes=True)
+        parse_file(str(ours), file, metadata_path=metadata, strict_clean_prefixes=True)
     parsed = parse_sssom_table(theirs)
     expanded = [parsed.converter.expand(curie) for curie in parsed.df["object_id"]]
     assert expanded == [*ids[:4], ID + "Bogot%C3%A1", ID + "A_%22B%22"]
