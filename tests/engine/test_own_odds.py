@@ -86,6 +86,18 @@ def test_an_unrelated_column_changes_no_sure_link_and_gets_none(size, seed, head
     assert not cells.filter(column=3)["entity"].count()
 
 
+def test_a_tables_own_ids_seldom_cost_confidence_where_two_happen_to_be_the_lists():
+    worst_losses = []
+    for own in (job(20, seed) for seed in range(1, 13)):
+        listed = [place for place, answer in enumerate(own.answers) if answer][:12]
+        names, ids = [own.rows[place][0] for place in listed], [own.answers[place] for place in listed]
+        numbered = [*zip(names, [*ids[:2], *ids[3:], ids[2]], strict=True)]
+        alone = own.linked([[name] for name in names], header=["supplier"])
+        beside = own.linked(numbered, header=["supplier", "id"])
+        worst_losses.append((alone["confidence"] - beside["confidence"].fill_null(0)).max())
+    assert np.mean(worst_losses) < 0.05
+
+
 @SIZES
 def test_an_unreadable_column_does_no_more_harm_than_deleting_it(size, seed):
     own = job(size, seed)

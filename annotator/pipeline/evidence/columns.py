@@ -240,12 +240,12 @@ def _gains(column: Ints, likeness: list[Floats], weight: Floats, count: int) -> 
             sums(column, weight * ~np.isnan(matched), count),
         )
         chance = sums(column, np.nan_to_num(by_chance), count) / np.maximum(tried, 1)
-        # In a few rows, chance alone may come out a little ahead.
-        expected = compared * chance + np.sqrt(compared * chance * (1 - chance).clip(0))
-        gains.append(
-            (sums(column, weight * np.nan_to_num(matched), count) - expected) / np.maximum(compared, 1)
-        )
-    return np.stack(gains, axis=1)
+        chance += (1 - chance) / (tried + _LEAST_DRAWS)  # the draws may miss a rare agreement
+        total, squares = (sums(column, weight * np.nan_to_num(matched) ** power, count) for power in (1, 2))
+        # In a few rows, chance alone may come out ahead, above all where a row or two make all of the lead.
+        variance = np.maximum(compared * chance * (1 - chance), squares - total**2 / (compared + 1e-9))
+        gains.append((total - compared * chance - np.sqrt(variance.clip(0))) / np.maximum(compared, 1))
+    return np.stack(gains, axis=1).clip(0)
 
 
 def _naming(batch: Batch, entries: Entries, gain: Floats, variety: Floats, open_: Bools) -> Bools:
